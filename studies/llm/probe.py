@@ -1,0 +1,95 @@
+"""Finding out what an endpoint really honours. Some answer 200 and ignore the request, so each check reads the reply.
+
+No study's text is sent.
+"""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from studies.errors import Refusal
+from studies.llm.exchange import Fault, Message, Provider, Reply, Request, Tool
+
+TRIES = 3
+LONGEST_WAIT = 20
+# The prompt never mentions it, so only a server that enforces the schema can reply with it.
+ONLY_VALID_REPLY = {"probe": "heron-417"}
+ECHOED = "The kettle on the shelf is painted a very pale shade of green."
+
+
+@dataclass(frozen=True)
+class Finding:
+    feature: str
+    honoured: bool | None  # None: the check couldn't tell.
+    detail: str
+
+
+@dataclass(frozen=True)
+class Report:
+    served_model: str
+    findings: tuple[Finding, ...]
+    unsupported: frozenset[str]
+
+
+def probe(provider: Provider, model: str) -> Report:
+    """Check each feature with a small call of its own. Refuses, with the reason, if the model doesn't answer at all."""
+    unsupported: set[str] = set()
+
+    def send(request: Request) -> Reply | Fault:
+        for attempt in range(TRIES):
+            result = provider.send(replace(request, unsupported=frozenset(unsupported))).result
+            if isinstance(result, Reply) or result.kind in ("fatal", "rejected"):
+                break
+            if result.kind == "unsupported":
+                if result.parameter != "max_tokens":
+                    break
+                unsupported.add("max_tokens")
+            elif attempt < TRIES - 1:
+                time.sleep(min(1 if result.retry_after is None else result.retry_after, LONGEST_WAIT))
+        return result
+
+    def check(feature: str, request: Request, works: Callable[[Reply], bool], parameter: str = "") -> Finding:
+        result = send(request)
+        if isinstance(result, Fault):
+            finding = Finding(feature, None if result.kind in ("throttled", "transient") else False, result.message)
+        elif works(result):
+            finding = Finding(feature, True, "")
+        elif not result.text and result.finish != "stop":
+            finding = Finding(feature, None, f"The reply was {result.finish} before it showed anything.")
+        else:
+            finding = Finding(feature, False, "The endpoint answered, but ignored the request for it.")
+        if parameter and finding.honoured is False:
+            unsupported.add(parameter)
+        return finding
+
+    plain = Request(model, (Message("user", "Reply with one word: what colour is grass?"),), max_tokens=512)
+    first = send(plain)
+    if isinstance(first, Fault):
+        raise Refusal(first.message)
+    schema = _object_with({"probe": {"type": "string", "enum": [ONLY_VALID_REPLY["probe"]]}})
+    tool = Tool("note_colour", "Write down a colour.", _object_with({"colour": {"type": "string"}}))
+    echo = replace(plain, messages=(Message("user", ECHOED),), mode="echo")
+    findings = (
+        check("Accepts a temperature", replace(plain, temperature=0.5), lambda reply: True, "temperature"),
+        check("JSON schema", replace(plain, schema=schema), _keeps_to_schema, "response_format"),
+        check("Log-probabilities", replace(plain, logprobs=True), _has_alternatives, "logprobs"),
+        check("Tools", replace(plain, tool=tool), lambda reply: tool.name in reply.tools_called),
+        check("Prompt scoring", echo, lambda reply: "shelf" in "".join(token.text for token in reply.tokens)),
+    )
+    return Report(first.model, findings, frozenset(unsupported))
+
+
+def _object_with(properties: dict[str, object]) -> dict[str, object]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _keeps_to_schema(reply: Reply) -> bool:
+    try:
+        return json.loads(reply.text) == ONLY_VALID_REPLY
+    except ValueError:
+        return False
+
+
+def _has_alternatives(reply: Reply) -> bool:
+    return any(token.alternatives for token in reply.tokens)

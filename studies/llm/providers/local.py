@@ -1,0 +1,164 @@
+"""A transformers model in the worker's own process. It can score the options, so that even a small one answers."""
+
+import copy
+import importlib.util
+import json
+import threading
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from studies.errors import Refusal
+from studies.llm.exchange import Connection, Exchange, Fault, Json, Reply, Request, Token, storable
+
+SAMPLING_PARAMETERS = {"top_p", "top_k", "min_p", "repetition_penalty"}
+
+# One call at a time: a model uses every core, and its random numbers are the whole process's.
+_one_at_a_time = threading.Lock()
+
+
+class Local:
+    def __init__(self, connection: Connection) -> None:
+        if not all(importlib.util.find_spec(name) for name in ("torch", "transformers")):
+            raise Refusal('Local models need torch and transformers. In the checkout, run: pip install ".[local]"')
+        self.folder = connection.url
+
+    def send(self, request: Request) -> Exchange:
+        messages = [{"role": "system", "content": request.system}] if request.system else []
+        messages += [asdict(message) for message in request.messages]
+        settings = ("model", "mode", "temperature", "seed", "max_tokens", "schema")
+        sent = {name: getattr(request, name) for name in settings} | {"messages": messages, **request.parameters}
+        if unknown := sorted(request.parameters.keys() - SAMPLING_PARAMETERS):
+            return Exchange(sent, Fault("fatal", f"A local model doesn't take {', '.join(unknown)}."))
+        if request.tool:
+            return Exchange(sent, Fault("rejected", "A local model is given no tools."))
+        with _one_at_a_time:
+            try:
+                model = _load(self._source(request.model))
+            except (OSError, ValueError) as error:
+                return Exchange(sent, Fault("fatal", f"The model {request.model} can't be loaded. {error}"[:500]))
+            try:
+                reply = model.answer(request, messages)
+            except Exception as error:  # Chat templates and torch raise what they like.
+                return Exchange(sent, Fault("rejected", f"The model failed: {error}"[:500]))
+        return Exchange(sent, reply, json.dumps(asdict(reply)))
+
+    def _source(self, name: str) -> str:
+        if not self.folder:
+            return name
+        if ".." in Path(name).parts or Path(name).anchor or not (Path(self.folder) / name).is_dir():
+            raise OSError("The endpoint's folder has no model of that name.")
+        return str(Path(self.folder) / name)
+
+
+@lru_cache(maxsize=1)
+def _load(source: str) -> "_Model":
+    return _Model(source)
+
+
+class _Model:
+    def __init__(self, source: str) -> None:
+        import torch
+        import transformers
+
+        self.torch = torch
+        transformers.logging.disable_progress_bar()
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        self.network = transformers.AutoModelForCausalLM.from_pretrained(
+            source, use_safetensors=True, trust_remote_code=False, dtype="auto" if device == "cuda" else torch.float32
+        ).to(device)
+        revision = getattr(self.network.config, "_commit_hash", None)
+        self.name = f"{source}@{revision}" if revision else source
+        self.context = getattr(self.network.config, "max_position_embeddings", None) or 2**31
+
+    def answer(self, request: Request, messages: list[Json]) -> Reply:
+        if request.mode == "echo":
+            prompt = messages[-1]["content"]
+        elif self.tokenizer.chat_template:
+            prompt = self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        else:
+            prompt = "".join(f"{message['content']}\n\n" for message in messages)
+        ids = self._encode(prompt)
+        if len(ids) >= self.context:
+            return Reply("The prompt is longer than the model's context.", "truncated", model=self.name)
+        with self.torch.inference_mode():
+            if request.mode == "echo":
+                return self._echo(ids)
+            if request.seed is not None:
+                self.torch.manual_seed(request.seed)
+            return self._score(ids, request) if request.mode == "scoring" else self._generate(ids, request)
+
+    def _generate(self, ids: list[int], request: Request) -> Reply:
+        limit = min(request.max_tokens, self.context - len(ids))
+        sampling = {"temperature": request.temperature} if request.temperature else {}
+        inputs = self._tensor(ids)
+        written = self.network.generate(
+            inputs,
+            attention_mask=self.torch.ones_like(inputs),
+            max_new_tokens=limit,
+            do_sample=bool(sampling),
+            **sampling,
+            **request.parameters,
+        )[0, len(ids) :].tolist()
+        ends = self.network.generation_config.eos_token_id
+        ended = written[-1] in (ends if isinstance(ends, list) else [ends])
+        text = storable(self.tokenizer.decode(written, skip_special_tokens=True))
+        finish = "stop" if ended else "truncated"
+        return Reply(text, finish, model=self.name, input_tokens=len(ids), output_tokens=len(written))
+
+    def _echo(self, ids: list[int]) -> Reply:
+        logprobs = self._logprobs(self.network(self._tensor(ids)).logits[0, :-1], ids[1:])
+        tokens = (Token(self.tokenizer.decode([one]), value) for one, value in zip(ids[1:], logprobs, strict=True))
+        return Reply("", model=self.name, input_tokens=len(ids), output_tokens=0, tokens=tuple(tokens))
+
+    def _score(self, ids: list[int], request: Request) -> Reply:
+        """Write the JSON answer for the model, and at each value take the option that it finds likeliest.
+
+        An option's likelihood includes its closing quote, so that `low` doesn't collect the weight of `lower`.
+        With a temperature the option is drawn instead.
+        """
+        unread, text, cache = list(ids), "", None
+
+        def choose(options: list[str]) -> tuple[str, Json]:
+            nonlocal unread, text, cache
+            seen = self.network(
+                self._tensor(unread + self._encode(text + '"')), past_key_values=cache, use_cache=True, logits_to_keep=1
+            )
+            cache, totals = seen.past_key_values, []
+            for option in options:
+                tokens = self._encode(json.dumps(option, ensure_ascii=False)[1:])
+                later = self.network(self._tensor(tokens), past_key_values=copy.deepcopy(cache)).logits[0, :-1]
+                totals.append(sum(self._logprobs(self.torch.cat([seen.logits[0], later]), tokens)))
+            scores = self.torch.tensor(totals, dtype=self.torch.float64)
+            if request.temperature:
+                chosen = options[int(self.torch.multinomial((scores / request.temperature).softmax(0), 1))]
+            else:
+                chosen = options[int(scores.argmax())]
+            unread, text = [], json.dumps(chosen, ensure_ascii=False)[1:]
+            return chosen, dict(zip(options, scores.softmax(0).tolist(), strict=True))
+
+        def fill(schema: Json) -> tuple[Any, Json]:
+            nonlocal text
+            if "enum" in schema:
+                return choose(schema["enum"])
+            values, probabilities = {}, {}
+            for number, (name, inner) in enumerate(schema["properties"].items()):
+                text += f"{', ' if number else '{'}{json.dumps(name, ensure_ascii=False)}: "
+                values[name], probabilities[name] = fill(inner)
+            text += "}"
+            return values, probabilities
+
+        values, probabilities = fill(request.schema or {})
+        answer = json.dumps(values, ensure_ascii=False)
+        return Reply(answer, model=self.name, input_tokens=len(ids), output_tokens=0, probabilities=probabilities)
+
+    def _logprobs(self, logits: Any, tokens: list[int]) -> list[float]:
+        return logits.float().log_softmax(-1)[range(len(tokens)), tokens].tolist()
+
+    def _encode(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def _tensor(self, ids: list[int]) -> Any:
+        return self.torch.tensor([ids], device=self.network.device)

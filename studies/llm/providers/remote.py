@@ -1,0 +1,111 @@
+"""What the HTTP providers share: the client, the key, and turning whatever comes back into an Exchange."""
+
+import json
+import os
+import ssl
+from abc import ABC, abstractmethod
+from types import ModuleType
+from typing import Any
+
+import httpx2
+
+from studies.errors import Refusal
+from studies.llm.exchange import Connection, Exchange, Fault, Json, Reply, Request, storable
+from studies.llm.providers import faults
+
+# The SDKs take a key from the environment unless given one, and would send it to whichever server this is.
+NO_KEY = "none"
+SHORTEST_SECRET = 8
+
+
+def secret_from(variable: str) -> str:
+    secret = os.environ.get(variable, "").strip()
+    if not secret:
+        raise Refusal(f"The environment variable {variable} isn't set. Set it for the server and its workers.")
+    if not (secret.isascii() and secret.isprintable()):
+        raise Refusal(f"The environment variable {variable} holds characters that no key has.")
+    return secret
+
+
+class Remote(ABC):
+    """A provider behind HTTP. Its SDK signs and addresses each call; retries belong to the run, which records them."""
+
+    sdk: ModuleType
+    client: Any
+
+    def __init__(self, connection: Connection) -> None:
+        self.key = secret_from(connection.key_env) if connection.key_env else NO_KEY
+        self.secrets = [self.key]
+        self.timeout = connection.timeout
+        self.http = httpx2.Client(
+            verify=_trust(connection.ca_file),
+            proxy=connection.proxy or None,
+            follow_redirects=False,
+            timeout=connection.timeout,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+
+    @abstractmethod
+    def write(self, request: Request) -> tuple[str, Json]:
+        """The path and the body of the call."""
+
+    @abstractmethod
+    def read(self, body: Any) -> Reply:
+        """The reply in a successful response. A body of another shape may raise."""
+
+    def send(self, request: Request) -> Exchange:
+        path, body = self.write(request)
+        try:
+            response = self.client.post(path, body=body, cast_to=httpx2.Response)
+        except self.sdk.APIStatusError as error:
+            response = error.response
+        except self.sdk.APIConnectionError as error:
+            return Exchange(body, self._unreachable(error.__cause__ or error))
+        text = self.without_secrets(storable(response.text))
+        if response.is_success:
+            return Exchange(body, self._understood(response, text, body), text, response.status_code)
+        result = faults.explain(response.status_code, response.headers, text, body)
+        return Exchange(body, result, text, response.status_code)
+
+    def without_secrets(self, text: str) -> str:
+        """Some servers quote the key in their errors."""
+        for secret in self.secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text
+
+    def _understood(self, response: httpx2.Response, text: str, sent: Json) -> Reply | Fault:
+        try:
+            body = json.loads(text)
+            if body.get("error"):  # Gateways pass an upstream error on with status 200.
+                code = body["error"].get("code")
+                return faults.explain(code if isinstance(code, int) else 502, response.headers, text, sent)
+            return self.read(body)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return Fault("transient", "The endpoint's response wasn't a model's reply.", maybe_billed=True)
+
+    def _unreachable(self, cause: BaseException) -> Fault:
+        detail = self.without_secrets(str(cause))
+        if "CERTIFICATE_VERIFY_FAILED" in detail:
+            return Fault("fatal", f"The endpoint's certificate isn't trusted; it may need --ca-file. {detail}")
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            return Fault("transient", f"The endpoint can't be reached. {detail}")
+        if isinstance(cause, httpx2.TimeoutException):
+            return Fault("transient", f"The endpoint didn't answer within {self.timeout:g} s.", maybe_billed=True)
+        return Fault("transient", f"The connection broke. {detail}", maybe_billed=True)
+
+
+def count(value: Any) -> int | None:
+    """A token count from a usage report, or None if it isn't one."""
+    return value if isinstance(value, int) and 0 <= value < 2**31 else None
+
+
+def _trust(ca_file: str) -> ssl.SSLContext | bool:
+    if not ca_file:
+        return True
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(ca_file)
+    except OSError as error:
+        raise Refusal(f"The certificate file {ca_file} can't be used: {error}") from error
+    return context
