@@ -1,0 +1,138 @@
+"""Excel workbooks (XLSX)."""
+
+import re
+import tempfile
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+
+from studies.errors import Invalid
+from studies.tables import limits
+from studies.tables.cells import Number, as_text, looks_like_formula
+from studies.tables.faults import Ambiguous, BadFile, listed, quoted
+from studies.tables.formats.base import Column, Grid, NumberedRow, Rows
+
+EXCEL_ROWS = 1_048_576
+EXCEL_CELL_CHARACTERS = 32_767
+
+# XML can't carry these characters, so Excel writes them as _x000D_, and guards text that reads like that already.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|[Ff]{3}[EeFf])_")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError, EOFError)
+
+# Drop-down lists and the like are no concern of an importer, and openpyxl warns of each.
+warnings.filterwarnings("ignore", module=r"openpyxl\.")
+
+
+def read(path: Path, sheet: str) -> Grid:
+    _check_size(path)
+    with _opened(path) as book:
+        names = [each.title for each in book.worksheets]
+        filled = [each.title for each in book.worksheets if each.sheet_state == "visible" and _has_cells(each)]
+    if sheet:
+        chosen = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
+        cause = f"The workbook has no sheet {quoted(sheet)}. It has {listed(names)}."
+    else:
+        chosen = filled or names[:1]
+        cause = f"The workbook has several sheets: {listed(filled)}. Choose one."
+    if len(chosen) != 1:
+        raise Ambiguous(cause, "sheet", {name: name for name in filled or names})
+
+    def rows() -> Iterator[NumberedRow]:
+        with _opened(path) as book:
+            for number, cells in enumerate(_cells(book[chosen[0]]), 1):
+                if number > EXCEL_ROWS:
+                    raise BadFile("The sheet has more rows than Excel allows.")
+                yield number, [_text(cell) for cell in cells]
+
+    return Grid(rows, sheets=filled, sheet=chosen[0])
+
+
+def _check_size(path: Path) -> None:
+    """The sizes in a ZIP directory can be relied on: Python reads no more of a member than its entry declares."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parts = archive.infolist()
+    except zipfile.BadZipFile:
+        raise BadFile("The workbook is damaged, or was cut short. Save it again as XLSX.") from None
+    if not any(part.filename.endswith("workbook.xml") for part in parts):
+        raise BadFile("This is a ZIP archive or another kind of document. Unpack it, or save it as XLSX or CSV.")
+    held = sum(part.file_size for part in parts if not re.match(r"xl/(worksheets/[^/]+$|media/)", part.filename))
+    if sum(part.file_size for part in parts) > limits.UNPACKED_BYTES or held > limits.WORKBOOK_PART_BYTES:
+        raise BadFile(
+            f"Unpacked, the workbook is over the limit ({limits.megabytes(limits.UNPACKED_BYTES)}, of which "
+            f"{limits.megabytes(limits.WORKBOOK_PART_BYTES)} of text). Save the sheet as CSV."
+        )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file:
+            yield openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+    except _DAMAGE:
+        raise BadFile("The workbook is damaged. Open it in Excel and save it again as XLSX.") from None
+
+
+def _cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # Some programs declare a size that leaves rows out.
+    return sheet.iter_rows()
+
+
+def _has_cells(sheet: Any) -> bool:
+    return any(cell.value is not None for row in islice(_cells(sheet), 1000) for cell in row)
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
+    if type(value) not in (int, float):
+        return as_text(value)
+    # Excel holds 15 digits, and shows no more: 0.1 + 0.2 is 0.3 there.
+    text = as_text(float(f"{value:.15g}"))
+    shown_as = cell.number_format or ""
+    if shown_as.endswith("%"):
+        return as_text(float(f"{value * 100:.15g}")) + "%"
+    # An id such as 007 is often the number 7, formatted as 000.
+    return Number(text.zfill(len(shown_as))) if text.isdigit() and not shown_as.strip("0") else text
+
+
+def write(columns: Sequence[Column], rows: Rows) -> Iterator[bytes]:
+    """A ZIP file can't be sent before it is whole, so the rows wait on disk, and a refusal precedes the first byte."""
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("table")
+    sheet.freeze_panes = "A2"
+    with tempfile.TemporaryFile() as file:
+        try:
+            for number, row in enumerate(chain([[column.name for column in columns]], rows), 1):
+                if number > EXCEL_ROWS:
+                    raise Invalid(f"Excel holds {EXCEL_ROWS:,} rows, and this table has more. Use CSV or Parquet.")
+                sheet.append([_cell(sheet, value, number) for value in row])
+        finally:
+            book.save(file)  # Only saving removes openpyxl's own temporary file.
+        file.seek(0)
+        while chunk := file.read(1 << 16):
+            yield chunk
+
+
+def _cell(sheet: Any, value: Any, row: int) -> Any:
+    if value is None or isinstance(value, int | float):
+        return value
+    text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
+    if len(text) > EXCEL_CELL_CHARACTERS:
+        raise Invalid(f"Row {row} has a text longer than Excel's {EXCEL_CELL_CHARACTERS:,} characters. Use CSV.")
+    if not looks_like_formula(as_text(value)) and not text.startswith("#"):
+        return text or None
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    cell.quotePrefix = True  # It stays text even when someone edits the cell.
+    return cell

@@ -1,0 +1,1 @@
+"""Work on plain text: sentence splitting and the identifier scan."""
