@@ -1,0 +1,1 @@
+"""Statistics, free of Django: arrays in, estimates out."""

@@ -1,0 +1,68 @@
+"""Three ways from a statistic's resampled values to a 95% interval. benchmarks/coverage.py measures them."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from studies.stats.votes import Floats
+
+
+def critical(freedom: float) -> float:
+    return float(stdtrit(freedom, 0.975))
+
+
+def wilson(share: float, variance: float, cases: int) -> tuple[float, float]:
+    """Wilson's interval at the effective sample size p(1 − p) / variance (after Korn and Graubard, 1998).
+
+    It keeps its width at 0 and 1, where resampling has nothing to vary, and each case then counts once.
+    """
+    share = min(max(share, 0.0), 1.0)
+    spread = share * (1 - share)
+    size = spread / variance if variance > 1e-18 and spread > 1e-12 else cases
+    pull = critical(cases - 1) ** 2 / size
+    centre, half = share + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
+    return (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+
+
+def adjusted_t(gap: float, variance: float, cases: int, units: int) -> tuple[float, float]:
+    """A t interval for a difference of shares, with half a unit added at each of −1, 0, 0 and 1.
+
+    This is Agresti and Min's (2005) adjustment, which keeps its width when the two sides seldom differ.
+    """
+    centre = gap * units / (units + 2)
+    squares = variance * units**2 + units * (gap - centre) ** 2 + 1 + 2 * centre**2
+    half = critical(cases - 1) * math.sqrt(squares) / (units + 2)
+    return centre - half, centre + half
+
+
+def bca(value: float, draws: Floats, jackknife: Floats) -> tuple[float, float]:
+    """Efron's (1987) bias-corrected and accelerated percentiles, expanded for few cases (Hesterberg, 2015).
+
+    The expansion takes its degrees of freedom from the jackknife's kurtosis, so that it widens the interval where
+    a few cases carry the estimate.
+    """
+    draws = np.sort(draws)
+    cases = len(jackknife)
+    below = np.searchsorted(draws, [value - 1e-12, value + 1e-12]).mean() / len(draws)
+    bias = ndtri(min(max(below, 0.02), 0.98))
+    known = jackknife[~np.isnan(jackknife)]
+    influence = known.mean() - known if len(known) else known
+    squares = influence * influence
+    total = squares.sum()
+    acceleration, freedom = 0.0, cases - 1.0
+    if total > 1e-24:
+        acceleration = squares @ influence / (6 * total**1.5)
+        freedom = min(freedom, 2 / max(squares @ squares / total**2 - 1 / cases, 1e-12))
+    reach = bias + np.array([-1, 1]) * critical(freedom) * math.sqrt(cases / (cases - 1))
+    levels = ndtr(bias + reach / np.maximum(1 - acceleration * reach, 1e-3))
+    low, high = draws[np.rint(levels * (len(draws) - 1)).astype(int)]
+    return float(low), float(high)
+
+
+def satterthwaite(components: list[tuple[float, float]]) -> float:
+    """Half the width of a t interval whose variance is a sum of (variance, degrees of freedom) components."""
+    total = sum(variance for variance, _ in components)
+    if total < 1e-24:
+        return 0.0
+    return critical(total**2 / sum(variance**2 / freedom for variance, freedom in components)) * math.sqrt(total)

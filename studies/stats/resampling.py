@@ -1,0 +1,49 @@
+"""One seeded matrix of resampling weights, shared by all of a study's statistics."""
+
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import pdtr
+
+from studies.stats.votes import Floats, Ints
+
+DRAWS = 2000
+#: Cases a step. The weights are kept as bytes, and only this many rows at a time are widened for the product.
+CHUNK = 128
+
+
+@cache
+def _poisson_quantiles() -> NDArray[np.uint8]:
+    """Poisson(1) counts for every 16-bit number. Looking them up is many times as fast as drawing them."""
+    return np.searchsorted(pdtr(np.arange(12), 1), (np.arange(2**16) + 0.5) / 2**16).astype(np.uint8)
+
+
+class Resampler:
+    """The Poisson bootstrap over cases (Hanley and MacGibbon, 2006).
+
+    In each draw a case appears a Poisson(1) number of times, with all its arms, sentences and reads. The counts are
+    independent, so any subset of the rows is a bootstrap of that subset: arms and strata share the matrix.
+    """
+
+    def __init__(self, cases: int, seed: int, draws: int = DRAWS) -> None:
+        self.cases, self.seed, self.draws = cases, seed, draws
+
+    @cached_property
+    def weights(self) -> NDArray[np.uint8]:
+        """Cases by draws: how often each case appears."""
+        bits = np.random.PCG64(abs(self.seed))
+        weights = np.empty((self.cases, self.draws), dtype=np.uint8)
+        for start in range(0, self.cases, CHUNK):
+            rows = weights[start : start + CHUNK].reshape(-1)
+            uniform = bits.random_raw(-(-rows.size // 4)).view(np.uint16)[: rows.size]
+            _poisson_quantiles().take(uniform, out=rows, mode="wrap")
+        return weights
+
+    def totals(self, sums: Floats, cases: Ints) -> Floats:
+        """Terms by draws, from terms by `cases`."""
+        totals = np.zeros((len(sums), self.draws))
+        for start in range(0, len(cases), CHUNK):
+            step = slice(start, start + CHUNK)
+            totals += sums[:, step] @ self.weights[cases[step]].astype(float)
+        return totals

@@ -1,0 +1,92 @@
+"""A statistic is a formula over sums, so that one matrix product resamples any number of them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studies.stats.votes import Bools, Floats
+
+#: A share lies in [0, 1], a gap is a difference of two shares, and anything else is `free`.
+Shape = Literal["share", "gap", "free"]
+
+NO_READS = "No unit has an answer."
+NO_PAIRS = "No unit has two or more reads."
+NOTHING_SHARED = "The two sides have no unit in common."
+NO_VARIATION = "Every answer is the same, so agreement beyond chance cannot be measured."
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    #: Terms by units. Only the columns that `used` marks are read.
+    terms: Floats
+    #: Takes the terms' sums, with a column for each resample, and gives a value for each; NaN where undefined.
+    formula: Callable[[Floats], Floats]
+    used: Bools
+    #: Why there is no value: when no unit is used, and when the formula gives none.
+    if_empty: str = NO_READS
+    if_undefined: str = NO_VARIATION
+    shape: Shape = "free"
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    #: Kinds of unit on which the value hangs. The bootstrap needs enough cases of each.
+    support: tuple[Bools, ...] = ()
+    #: The units to report as n, where they are not all of those used.
+    counted: Bools | None = None
+
+    @property
+    def n(self) -> int:
+        return int(np.count_nonzero(self.used if self.counted is None else self.counted))
+
+    @property
+    def value(self) -> float:
+        """The unweighted value without an interval, or NaN."""
+        return float(self.evaluate(self.terms[:, self.used].sum(axis=1, keepdims=True))[0])
+
+    def evaluate(self, sums: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            values = self.formula(sums)
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its n and 95% interval; or no value, and the reason in `note`."""
+
+    value: float | None
+    n: int
+    low: float | None = None
+    high: float | None = None
+    method: str = ""
+    p: float | None = None
+    #: The interval for clinicians in general.
+    low_raters: float | None = None
+    high_raters: float | None = None
+    note: str = ""
+    #: Why the interval may cover the truth less often than it should.
+    warning: str = ""
+
+    def noting(self, note: str) -> "Estimate":
+        return replace(self, note=f"{self.note} {note}".strip())
+
+
+def stack(rows: Sequence[NDArray[Any]]) -> Floats:
+    return np.vstack(rows, dtype=float)
+
+
+def divide(top: Floats, bottom: Floats) -> Floats:
+    """NaN where the denominator is zero but for rounding. For denominators on the scale of a share."""
+    return top / np.where(np.abs(bottom) < 1e-12, np.nan, bottom)
+
+
+def beyond_chance(observed: Floats, chance: Floats) -> Floats:
+    return divide(observed - chance, 1 - chance)
+
+
+def mean_of(values: NDArray[Any], used: Bools, shape: Shape = "free", if_empty: str = NO_READS) -> Statistic:
+    """The mean of one value a unit."""
+    bounds = {"share": (0.0, 1.0), "gap": (-1.0, 1.0), "free": (-math.inf, math.inf)}[shape]
+    terms = stack([used, np.where(used, values, 0)])
+    return Statistic(terms, lambda sums: sums[1] / sums[0], used, if_empty, shape=shape, bounds=bounds)
