@@ -1,0 +1,31 @@
+"""Question kinds. A new kind is one module, one widget template, and one line in `KINDS`."""
+
+from studies.kinds import checklist, choice, grid, quantity, sentences, sliders, text, yes_no
+from studies.kinds.answers import Given, clean_answers, is_asked
+from studies.kinds.base import Consensus, ItemFacts, Level, QuestionSpec, RaterType, Value
+from studies.kinds.options import Option
+
+KINDS: dict[str, type[QuestionSpec]] = {
+    "yes_no": yes_no.YesNo,
+    "choice": choice.Choice,
+    "checklist": checklist.Checklist,
+    "grid": grid.Grid,
+    "sentences": sentences.Sentences,
+    "sliders": sliders.Sliders,
+    "quantity": quantity.Quantity,
+    "text": text.FreeText,
+}
+
+__all__ = [
+    "KINDS",
+    "Consensus",
+    "Given",
+    "ItemFacts",
+    "Level",
+    "Option",
+    "QuestionSpec",
+    "RaterType",
+    "Value",
+    "clean_answers",
+    "is_asked",
+]

@@ -1,0 +1,24 @@
+from typing import ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from studies.kinds.base import ItemFacts, Level
+from studies.kinds.listed import ListedQuestion, require_numeric_codes
+from studies.kinds.options import Option
+
+
+class Choice(ListedQuestion):
+    title: ClassVar[str] = "One of several options"
+    kind: Literal["choice"] = "choice"
+    level: Level = "nominal"
+
+    @model_validator(mode="after")
+    def _codes_fit_the_level(self) -> Self:
+        require_numeric_codes(self.options, self.level)
+        return self
+
+    def measured_at(self) -> Level:
+        return self.level
+
+    def choices(self, item: ItemFacts) -> tuple[Option, ...]:
+        return self.listed(item)

@@ -1,0 +1,48 @@
+"""The base of kinds that list options: declared in the study file or by each item, and shuffled or not."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import ValidatorFunctionWrapHandler, field_validator
+
+from studies.kinds.base import ItemFacts, Level, QuestionSpec
+from studies.kinds.options import Option, Options
+
+
+class ListedQuestion(QuestionSpec):
+    options: Options | Literal["per_item"]
+    shuffle: bool = False
+
+    @field_validator("options", mode="wrap")
+    @classmethod
+    def _list_or_per_item(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        if given != "per_item" and not isinstance(given, list | tuple):
+            raise ValueError("give a list of options, or per_item")
+        return validate(given)
+
+    def listed(self, item: ItemFacts) -> tuple[Option, ...]:
+        return item.options if self.options == "per_item" else self.options
+
+    def display_order(self, item: ItemFacts, rng: random.Random) -> list[str] | None:
+        if not self.shuffle:
+            return None
+        options = self.listed(item)
+        moving = [option.code for option in options if not option.pinned]
+        rng.shuffle(moving)
+        return [option.code if option.pinned else moving.pop() for option in options]
+
+
+def require_numeric_codes(options: Sequence[Option] | str, level: Level) -> None:
+    """Interval and ratio statistics take distances between the codes themselves."""
+    if level not in ("interval", "ratio"):
+        return
+    if isinstance(options, str):
+        raise ValueError(f"the level {level} needs declared, numeric codes, not per_item")
+    for option in options:
+        try:
+            number = float(option.code)
+        except ValueError:
+            raise ValueError(f"the level {level} needs numeric codes, and {option.code!r} is not a number") from None
+        if not abs(number) < float("inf") or (level == "ratio" and number < 0):
+            raise ValueError(f"the code {option.code!r} can't stand on the {level} level")

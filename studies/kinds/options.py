@@ -1,0 +1,91 @@
+"""Options, and finding the one that a typed or imported value names."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from studies.errors import Invalid
+
+WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
+
+
+def as_text(value: Any) -> Any:
+    """A scalar as it would be typed. Anything else is left for validation to refuse."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def storable(text: str) -> str:
+    """Refuses the characters that a database can't hold: NUL, and half of a surrogate pair."""
+    if re.search("[\x00\ud800-\udfff]", text):
+        raise ValueError("holds a character that is not text")
+    return text
+
+
+Text = Annotated[str, BeforeValidator(as_text), AfterValidator(storable)]
+Code = Annotated[Text, Field(min_length=1, max_length=100)]
+
+
+class Settings(BaseModel):
+    """Part of a study file: frozen, and an unknown field is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Option(Settings):
+    code: Code
+    label: Text = ""
+    pinned: bool = False
+    """Keeps its position when the others are shuffled, as "All of the above" must."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_code(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Option) else {"code": given}
+
+    @property
+    def shown(self) -> str:
+        return self.label or self.code
+
+
+def _distinct(options: tuple[Option, ...]) -> tuple[Option, ...]:
+    seen = set()
+    for option in options:
+        if option.code != option.code.strip():
+            raise ValueError(f"the code {option.code!r} begins or ends with a space")
+        if option.code.casefold() in seen:
+            raise ValueError(f"the code {option.code!r} is used twice")
+        seen.add(option.code.casefold())
+    return options
+
+
+Options = Annotated[tuple[Option, ...], Field(min_length=1, max_length=200), AfterValidator(_distinct)]
+
+
+def quoted(raw: Any) -> str:
+    """A user's value, cut short enough for a message."""
+    text = repr(raw)
+    return text if len(text) <= 60 else f"{text[:57]}…"
+
+
+def find_code(raw: Any, options: Sequence[Option], noun: str = "an option") -> str:
+    """The code that `raw` names: by code first, then by label, in any case. `2.0`, from a spreadsheet, is `2`."""
+    text = as_text(raw)
+    if isinstance(text, str):
+        if any(option.code == text for option in options):
+            return text
+        wanted = text.strip().casefold()
+        whole = WHOLE_NUMBER_WITH_POINT.fullmatch(wanted)
+        for found in (
+            [option.code for option in options if option.code.casefold() == wanted],
+            [option.code for option in options if wanted and option.label.strip().casefold() == wanted],
+            [option.code for option in options if whole and option.code == whole[1]],
+        ):
+            if len(found) == 1:
+                return found[0]
+    if not options:
+        raise Invalid(f"{quoted(raw)} is not {noun}: this item has none.")
+    raise Invalid(f"{quoted(raw)} is not {noun}. Use one of: {', '.join(option.code for option in options)}.")

@@ -1,0 +1,80 @@
+import re
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from studies.errors import Invalid
+from studies.kinds.base import ItemFacts, Level, QuestionSpec
+from studies.kinds.numbers import number_text, read_number
+from studies.kinds.options import Settings, Text, quoted
+from studies.kinds.text import clean_text
+
+NOT_APPLICABLE = "N/A"
+ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+FORMATS = {
+    "decimal": "a number",
+    "integer": "a whole number",
+    "days": "a number of days",
+    "date": "a date as YYYY-MM-DD",
+}
+
+
+class Tolerance(Settings):
+    relative: float = Field(default=0.05, ge=0)
+    integer: int = Field(default=0, ge=0)
+
+
+class Quantity(QuestionSpec):
+    """An answer is a number, a date or `N/A`, alone or as `{"value": "N/A", "reason": "..."}`."""
+
+    title: ClassVar[str] = "A number or date"
+    kind: Literal["quantity"] = "quantity"
+    type: Literal["decimal", "integer", "date", "days"] = "decimal"
+    unit: Text = ""
+    tolerance: Tolerance = Tolerance()
+
+    def type_for(self, item: ItemFacts) -> str:
+        return item.types.get(self.key, self.type)
+
+    def measured_at(self) -> Level:
+        return "interval"
+
+    def fixed_once_answered(self) -> tuple[Any, ...]:
+        return self.kind, self.type == "date"
+
+    def clean_cell(self, raw: Any, item: ItemFacts) -> str:
+        """An integer question takes any number: a wrong answer of 2.5 is still an answer, which the tolerance judges."""
+        if isinstance(raw, Mapping):
+            raw = raw.get("value")
+        if isinstance(raw, str) and raw.strip().upper() in (NOT_APPLICABLE, "NA"):
+            return NOT_APPLICABLE
+        if self.type_for(item) != "date":
+            return number_text(read_number(raw))
+        try:
+            if isinstance(raw, str) and ISO_DATE.fullmatch(raw.strip()):
+                return date.fromisoformat(raw.strip()).isoformat()
+        except ValueError:
+            raise Invalid(f"{quoted(raw)} is not a day in the calendar.") from None
+        raise Invalid(f"{quoted(raw)} is not a date. Write it as YYYY-MM-DD.")
+
+    def reason_in(self, raw: Any) -> str:
+        return clean_text(raw.get("reason") or "") if isinstance(raw, Mapping) else ""
+
+    def agrees(self, value: str, reference: str, item: ItemFacts) -> bool:
+        """Within the tolerance, taken from `reference`. At zero the relative tolerance is absolute."""
+        if NOT_APPLICABLE in (value, reference) or self.type_for(item) == "date":
+            return value == reference
+        distance = abs(Decimal(value) - Decimal(reference))
+        if self.type_for(item) != "decimal":
+            return distance <= self.tolerance.integer
+        return distance <= Decimal(str(self.tolerance.relative)) * (abs(Decimal(reference)) or 1)
+
+    def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
+        return {"type": "string"}
+
+    def cell_format(self, item: ItemFacts) -> str:
+        unit = f" in {self.unit}, without the unit" if self.unit else ""
+        return f'{FORMATS[self.type_for(item)]}{unit}, or "{NOT_APPLICABLE}" if it can\'t be worked out'

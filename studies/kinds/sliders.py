@@ -1,0 +1,31 @@
+from typing import Any, ClassVar, Literal
+
+from studies.errors import Invalid
+from studies.kinds.base import Consensus, ItemFacts, Level
+from studies.kinds.listed import ListedQuestion
+from studies.kinds.numbers import number_text, read_number
+from studies.kinds.options import Option, quoted
+
+
+class Sliders(ListedQuestion):
+    title: ClassVar[str] = "A slider for each option"
+    kind: Literal["sliders"] = "sliders"
+    consensus: Consensus = Consensus(rule="bradley_terry")
+
+    def measured_at(self) -> Level:
+        return "interval"
+
+    def parts(self, item: ItemFacts) -> tuple[Option, ...]:
+        return self.listed(item)
+
+    def clean_cell(self, raw: Any, item: ItemFacts) -> str:
+        number = read_number(raw)
+        if not 0 <= number <= 100:
+            raise Invalid(f"{quoted(raw)} is not between 0 and 100.")
+        return number_text(number)
+
+    def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
+        return {"type": "integer"}
+
+    def cell_format(self, item: ItemFacts) -> str:
+        return "a whole number from 0 to 100"

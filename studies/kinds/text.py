@@ -1,0 +1,37 @@
+from typing import Any, ClassVar, Literal
+
+from studies.errors import Invalid
+from studies.kinds.base import ItemFacts, QuestionSpec
+from studies.kinds.options import as_text, quoted, storable
+
+MAX_LENGTH = 50_000
+
+
+def clean_text(raw: Any) -> str:
+    """Free text from a rater, unchanged."""
+    text = as_text(raw)
+    if not isinstance(text, str):
+        raise Invalid(f"{quoted(raw)} is not text.")
+    if len(text) > MAX_LENGTH:
+        raise Invalid(f"the text has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+    try:
+        return storable(text)
+    except ValueError as fault:
+        raise Invalid(f"the text {fault}.") from None
+
+
+class FreeText(QuestionSpec):
+    title: ClassVar[str] = "Free text"
+    kind: Literal["text"] = "text"
+
+    def measured_at(self) -> None:
+        return None
+
+    def clean_cell(self, raw: Any, item: ItemFacts) -> str:
+        return clean_text(raw)
+
+    def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
+        return {"type": "string"}
+
+    def cell_format(self, item: ItemFacts) -> str:
+        return "text"

@@ -1,0 +1,185 @@
+"""The study file as validated, frozen values."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
+
+from studies.kinds import KINDS, ItemFacts, QuestionSpec, RaterType
+from studies.kinds.base import Key, listed
+from studies.kinds.options import Settings, Text
+from studies.spec.models import ModelSpec
+
+BASELINE = "baseline"
+RESERVED_NAMES = ("clinicians", "models")
+
+
+def _trimmed(name: str) -> str:
+    if name != name.strip():
+        raise ValueError(f"{name!r} begins or ends with a space")
+    return name
+
+
+def _of_its_kind(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    kind = given.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise ValueError(f"kind is {'missing' if kind is None else repr(kind)}; use one of: {', '.join(KINDS)}")
+    return KINDS[kind].model_validate(given)
+
+
+Name = Annotated[Text, Field(min_length=1, max_length=100), AfterValidator(_trimmed)]
+Reads = Annotated[int, Field(ge=0, le=1000)]
+Share = Annotated[float, Field(ge=0, le=1)]
+AnyQuestion = Annotated[SerializeAsAny[QuestionSpec], BeforeValidator(_of_its_kind)]
+
+
+class ArmSpec(Settings):
+    name: Name
+    reference: Name = BASELINE
+    questions: tuple[Key, ...] | None = None
+    reads_per_item: Reads | None = None
+    system: Text = ""
+
+
+class CohortSpec(Settings):
+    name: Name
+    reads_per_item: Reads | None = None
+
+
+class PanelSpec(Settings):
+    name: Name
+    first_of: tuple[Name, ...] = Field(min_length=1)
+
+
+class Qualification(Settings):
+    pass_mark: Share = 0.8
+
+
+class KeyChecks(Settings):
+    """Hidden key items. A clinician is paused if their accuracy is under `pause_below` after `after` of them."""
+
+    rate: Share = 0.1
+    pause_below: Share | None = None
+    after: int = Field(default=5, ge=1)
+
+
+class Repeats(Settings):
+    """Hidden repeats of a clinician's own reads, each at least `gap` reads after the first go."""
+
+    rate: Share = 0.05
+    gap: int = Field(default=20, ge=1)
+
+
+class StudySpec(Settings):
+    version: Literal[1] = 1
+    slug: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+    title: Annotated[Text, Field(max_length=200)] = ""
+    protocol: str | None = None
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    simulated: bool = False
+    """The study holds simulated reads, which every page that shows them then says."""
+
+    instructions: Text = ""
+    consent: Text = ""
+    ask_profile: bool = True
+    ask_confidence: bool = False
+    ask_comment: bool = False
+    survey: bool = False
+
+    reads_per_item: Reads = 3
+    max_reads_per_item: Reads | None = None
+    max_reads_per_clinician: int | None = Field(default=None, ge=1)
+    exposure: Literal["one_arm_per_case", "one_arm_per_round", "any"] = "one_arm_per_case"
+    lease_minutes: int = Field(default=30, ge=1, le=7 * 24 * 60)
+    cohorts: tuple[CohortSpec, ...] = ()
+    qualification: Qualification | None = None
+    key_checks: KeyChecks | None = None
+    repeats: Repeats | None = None
+
+    patient_data: bool = False
+    sample: Literal["random"] | None = None
+    strata: tuple[Annotated[tuple[Name, ...], BeforeValidator(listed), Field(min_length=1)], ...] = ()
+    p_adjust: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
+
+    questions: tuple[AnyQuestion, ...] = Field(max_length=200)
+    arms: tuple[ArmSpec, ...] = ()
+    models: tuple[ModelSpec, ...] = ()
+    panels: tuple[PanelSpec, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.title or self.slug
+
+    @property
+    def needs_sentences(self) -> bool:
+        return any(question.needs_sentences for question in self.questions)
+
+    def question(self, key: str) -> QuestionSpec:
+        return {question.key: question for question in self.questions}[key]
+
+    def arm(self, name: str) -> ArmSpec:
+        """An arm that the study file doesn't list has the defaults."""
+        return next((arm for arm in self.arms if arm.name == name), None) or ArmSpec(name=name)
+
+    def questions_for(self, arm: str, rater_type: RaterType) -> list[QuestionSpec]:
+        """What this type of rater is asked in this arm, stage by stage."""
+        keys = self.arm(arm).questions
+        asked = [q for q in self.questions if rater_type in q.asked_of and (keys is None or q.key in keys)]
+        return sorted(asked, key=lambda question: question.stage)
+
+    def places_for(self, arm: str, only_cohort: str = "") -> dict[str, int]:
+        """The planned reads of one item, by the cohort that must give them ("" is anyone). Their sum is its N."""
+        own = self.arm(arm).reads_per_item
+        wanted = self.reads_per_item if own is None else own
+        if wanted == 0:
+            return {}
+        by_cohort = {c.name: c.reads_per_item for c in self.cohorts if c.reads_per_item is not None}
+        if only_cohort:
+            return {only_cohort: by_cohort.get(only_cohort, wanted)}
+        return by_cohort or {"": wanted}
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        _refuse_repeats("question key", (question.key.casefold() for question in self.questions))
+        _refuse_repeats("arm", (arm.name for arm in self.arms))
+        names = [c.name for c in self.cohorts] + [m.name for m in self.models] + [p.name for p in self.panels]
+        _refuse_repeats("model, cohort or panel name", names)
+        for name in set(names) & set(RESERVED_NAMES):
+            raise ValueError(f"the name {name!r} is reserved for a panel")
+        return self
+
+    @model_validator(mode="after")
+    def _references_exist(self) -> Self:
+        keys = {question.key for question in self.questions}
+        named = [(f"arm {arm.name!r}", arm.questions) for arm in self.arms]
+        named += [(f"model {model.name!r}", model.questions) for model in self.models]
+        named += [(f"question {q.key!r}", (k,)) for q in self.questions if (k := q.consensus.only_if_correct)]
+        for owner, wanted in named:
+            for key in set(wanted or ()) - keys:
+                raise ValueError(f"{owner} names the question {key!r}, which the study doesn't have")
+        if self.max_reads_per_item is not None and self.max_reads_per_item < self.reads_per_item:
+            raise ValueError("max_reads_per_item is less than reads_per_item")
+        return self
+
+    @model_validator(mode="after")
+    def _conditions_look_back(self) -> Self:
+        earlier: dict[str, QuestionSpec] = {}
+        for question in sorted(self.questions, key=lambda question: question.stage):
+            if condition := question.show_if:
+                source = earlier.get(condition.question)
+                if source is None or source.parts(ItemFacts()) is not None:
+                    raise ValueError(f"show_if of {question.key!r} must name an earlier question that takes one answer")
+                codes = source.codes(ItemFacts())
+                for code in set(condition.answer) - set(codes) if codes else ():
+                    raise ValueError(f"show_if of {question.key!r}: {code!r} is not an answer to {source.key!r}")
+            earlier[question.key] = question
+        return self
+
+
+def _refuse_repeats(what: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the {what} {name!r} is used twice")

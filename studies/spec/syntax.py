@@ -1,0 +1,101 @@
+"""YAML and JSON text to plain data and back, within stated limits."""
+
+import io
+import json
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.nodes import ScalarNode
+
+from studies.errors import Invalid
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+
+
+class _WrittenFloat(float):
+    """Remembers its spelling, so that the option code `1.50` is not stored as `1.5`."""
+
+    spelling = ""
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+class _Constructor(SafeConstructor):
+    """Keeps as text what only looks like something else: the code `007`, a title that is a date."""
+
+    def whole_number(self, node: ScalarNode) -> int | str:
+        number = self.construct_yaml_int(node) if len(node.value) < 100 else None
+        return number if str(number) == node.value else node.value
+
+    def fraction(self, node: ScalarNode) -> float:
+        number = _WrittenFloat(self.construct_yaml_float(node))
+        number.spelling = node.value
+        return number
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.whole_number)
+_Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.fraction)
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.construct_yaml_str)
+
+
+def parse(source: str | bytes) -> Any:
+    """YAML 1.2, in which `no` is text, or JSON."""
+    if len(source) > MAX_BYTES:
+        raise Invalid(f"The study file is over the limit of {MAX_BYTES // 1_000_000} MB.")
+    text = _decode(source) if isinstance(source, bytes) else source
+    try:
+        data = json.loads(text)  # YAML would refuse JSON's tabs, and misread its escaped emoji
+    except (ValueError, RecursionError):
+        data = _parse_yaml(text)
+    refuse_oversized(data)
+    return data
+
+
+def refuse_oversized(data: Any) -> None:
+    """Counts values as aliases expand them, since a few lines of YAML can stand for billions."""
+    pending, count = [(data, 0)], 0
+    while pending:
+        value, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise Invalid(f"The study file is nested more than {MAX_DEPTH} levels deep.")
+        if isinstance(value, dict | list):
+            count += len(value)
+            if count > MAX_VALUES:
+                raise Invalid(f"The study file holds more than {MAX_VALUES:,} values.")
+            pending += [(inner, depth + 1) for inner in (value.values() if isinstance(value, dict) else value)]
+
+
+def _decode(source: bytes) -> str:
+    try:
+        return source.decode("utf-16" if source[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as fault:
+        line = source.count(b"\n", 0, fault.start) + 1
+        raise Invalid(f"Line {line} of the study file is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _parse_yaml(text: str) -> Any:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    try:
+        depth = 0
+        for event in YAML(typ="safe", pure=True).parse(text):
+            depth += isinstance(event, events.CollectionStartEvent) - isinstance(event, events.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise Invalid(f"The study file is nested more than {MAX_DEPTH} levels deep.")
+        return yaml.load(text)
+    except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as fault:
+        mark = getattr(fault, "problem_mark", None)
+        where = f"Line {mark.line + 1} of the study file" if mark else "The study file"
+        raise Invalid(f"{where} is not valid YAML: {getattr(fault, 'problem', None) or fault}.") from None
+
+
+def to_yaml(data: Any) -> str:
+    yaml, out = YAML(), io.StringIO()
+    yaml.width = 110
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(data, out)
+    return out.getvalue()
