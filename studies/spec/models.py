@@ -2,43 +2,45 @@
 
 import hashlib
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from studies.kinds.options import Settings, Text
+from studies.llm import template
 
 # What a model is asked about, how often and at what cost changes no reply, so none of it makes a new rater.
 NO_PART_OF_IDENTITY = {"name", "repeats", "arms", "panel", "budget", "max_calls", "input_price", "output_price"}
 
-# The run decides these; as extra parameters they would make the stored prompt or the parse untrue.
-RESERVED_PARAMETERS = {"model", "messages", "system", "stream", "n", "response_format", "tools", "tool_choice"}
+# As extra parameters, these would get past the budget, or make the settings or the parse untrue.
+RESERVED_PARAMETERS = {
+    *("model", "messages", "system", "stream", "n", "response_format", "tools", "tool_choice", "web_search_options"),
+    *("temperature", "seed", "max_tokens", "max_completion_tokens"),
+}
 
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0)]
 
 
-class Example(BaseModel):
-    """A worked example, shown to the model as an earlier turn of the conversation."""
+class Example(Settings):
+    """A worked example: a text, and the answers to it by question key."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    text: str = Field(min_length=1)
+    text: Text = Field(min_length=1)
     answers: dict[str, JsonValue] = Field(min_length=1)
 
 
-class ModelSpec(BaseModel):
+class ModelSpec(Settings):
     """A model rater's settings. `docs/models.md` describes each one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)
-    endpoint: str = Field(min_length=1, max_length=60)
-    model: str = Field(min_length=1, max_length=200)
+    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
+    endpoint: Text = Field(min_length=1, max_length=60)
+    model: Text = Field(min_length=1, max_length=200)
     repeats: int = Field(default=1, ge=1, le=100)
-    questions: tuple[str, ...] | None = None
-    arms: tuple[str, ...] | None = None
+    questions: tuple[Text, ...] | None = None
+    arms: tuple[Text, ...] | None = None
     panel: bool = True
 
-    prompt: str = ""
-    system: str = ""
+    prompt: Text = ""
+    system: Text = ""
     examples: tuple[Example, ...] = ()
     calls: Literal["per_item", "per_question"] = "per_item"
     reasoning: bool = False
@@ -60,8 +62,31 @@ class ModelSpec(BaseModel):
     @classmethod
     def _leave_the_run_its_parameters(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
         if taken := sorted(RESERVED_PARAMETERS & parameters.keys()):
-            raise ValueError(f"The run sets {', '.join(taken)} itself. Remove it from the extra parameters.")
+            raise ValueError(f"{', '.join(taken)} can't be an extra parameter: the run or a setting decides it")
         return parameters
+
+    @field_validator("prompt", "system")
+    @classmethod
+    def _names_are_known(cls, text: str) -> str:
+        if unknown := template.unknown_names(text):
+            raise ValueError(f"{{{{{unknown[0]}}}}} means nothing here. Use: {', '.join(template.MEANINGS)}")
+        return text
+
+    @model_validator(mode="after")
+    def _settings_fit_together(self) -> Self:
+        names = template.names_in(self.prompt or template.DEFAULT) | template.names_in(self.system)
+        if not names & {"text", "sentences"}:
+            raise ValueError("the prompt must contain {{text}} or {{sentences}}, or the model never sees the item")
+        if self.examples and "examples" not in names:
+            raise ValueError("there are examples, but the prompt has no {{examples}} to show them")
+        if self.budget is not None and None in (self.input_price, self.output_price):
+            raise ValueError("a budget needs input_price and output_price, each for a million tokens")
+        if self.answer_by == "scoring" and self.reasoning:
+            raise ValueError("a model that answers by scoring writes no reasoning")
+        return self
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1_000_000
 
     def identity(self) -> str:
         """A hash of what affects the output. Defaults are left out, so that a new setting renames no rater."""

@@ -1,0 +1,107 @@
+"""The calls that make up one read. It asks for each call and is handed the reply, so a stored reply serves as well."""
+
+import hashlib
+import json
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from studies.kinds import Given, QuestionSpec, Value, is_asked
+from studies.llm.exchange import Message, Reply, Request
+from studies.llm.parse import Parsed, parse
+from studies.llm.prompts import Subject, build_request, reply_format
+from studies.llm.shown import show
+from studies.spec.models import ModelSpec
+
+Orders = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One call that a read needs."""
+
+    request: Request
+    questions: tuple[str, ...]
+    reask: bool = False
+
+    def fingerprint(self, salt: str) -> str:
+        """A hash of the conversation. A stored reply is used again only for the very same one."""
+        turns = [(message.role, message.content) for message in self.request.messages]
+        whole = [salt, self.request.system, turns, self.questions, self.request.schema]
+        return hashlib.sha256(json.dumps(whole).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Interview:
+    model: ModelSpec
+    subject: Subject
+    questions: tuple[QuestionSpec, ...]
+    """Everything that this model is asked of the item, stage by stage."""
+    repeat: int
+    orders: Orders
+
+    def conduct(self, settled: Mapping[str, Parsed]) -> Generator[Ask, Reply, dict[str, Parsed]]:
+        """Yields a call and takes its reply, until every question has an outcome. Those `settled` aren't asked again."""
+        results = dict(settled)
+        remaining = [question for question in self.questions if question.key not in settled]
+        for group in [[one] for one in remaining] if self.model.calls == "per_question" else [remaining]:
+            keys = {question.key for question in group}
+            given = _given(results)
+            group = [q for q in group if is_asked(q, given) or (q.show_if and q.show_if.question in keys)]
+            if not group:
+                continue
+            ask = self._ask(group, results)
+            reply = yield ask
+            results |= self.parse(reply, ask.questions)
+            if self.model.reask and any(results[key].outcome == "unparsed" for key in ask.questions):
+                again = yield self._reask(ask, reply, results)
+                results |= _mended(results, self.parse(again, ask.questions))
+        return {key: parsed for key, parsed in self._applicable(results).items() if key not in settled}
+
+    def replay(self, calls: Iterable[tuple[Sequence[str], bool, Reply]]) -> dict[str, Parsed]:
+        """The outcomes from stored calls, oldest first: their questions, whether each was a re-ask, and its reply."""
+        results: dict[str, Parsed] = {}
+        for keys, reask, reply in calls:
+            parsed = self.parse(reply, keys)
+            results |= _mended(results, parsed) if reask else parsed
+        return self._applicable(results)
+
+    def parse(self, reply: Reply, keys: Sequence[str]) -> dict[str, Parsed]:
+        asked = [question for question in self.questions if question.key in keys]
+        return parse(reply, [show(q, self.subject.facts, self.orders.get(q.key)) for q in asked], self.subject)
+
+    def _ask(self, group: Sequence[QuestionSpec], results: Mapping[str, Parsed]) -> Ask:
+        conditions = {question.show_if.question for question in group if question.show_if}
+        stage = max(question.stage for question in group)
+        earlier: dict[QuestionSpec, Value] = {
+            question: given.value
+            for question in self.questions
+            if (given := _given(results).get(question.key)) and (question.stage < stage or question.key in conditions)
+        }
+        shown = [show(question, self.subject.facts, self.orders.get(question.key)) for question in group]
+        request = build_request(self.model, self.subject, shown, self.repeat, earlier)
+        return Ask(request, tuple(question.key for question in group))
+
+    def _reask(self, ask: Ask, reply: Reply, results: Mapping[str, Parsed]) -> Ask:
+        facts = self.subject.facts
+        shown = [show(q, facts, self.orders.get(q.key)).question for q in self.questions if q.key in ask.questions]
+        unread = ", ".join(f'"{key}"' for key in ask.questions if results[key].outcome == "unparsed")
+        plea = f"No single, valid answer to {unread} could be read from that. {reply_format(self.model, shown, facts)}"
+        turns = (*ask.request.messages, Message("assistant", reply.text.strip() or "(empty)"), Message("user", plea))
+        return Ask(replace(ask.request, messages=turns), ask.questions, reask=True)
+
+    def _applicable(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:
+        """Without the answers to questions whose condition wasn't met."""
+        kept: dict[str, Parsed] = {}
+        for question in self.questions:
+            if question.key in results and is_asked(question, _given(kept)):
+                kept[question.key] = results[question.key]
+        return kept
+
+
+def _given(results: Mapping[str, Parsed]) -> dict[str, Given]:
+    return {key: Given(parsed.value) for key, parsed in results.items() if parsed.value is not None}
+
+
+def _mended(first: Mapping[str, Parsed], second: Mapping[str, Parsed]) -> dict[str, Parsed]:
+    """A re-ask fills in what couldn't be read. It never changes an answer."""
+    return {key: parsed for key, parsed in second.items() if key in first and first[key].outcome == "unparsed"}

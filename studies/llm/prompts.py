@@ -1,0 +1,115 @@
+"""The prompt for one call, built from the wording that clinicians see."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from studies.kinds import ItemFacts, Option, QuestionSpec, Value
+from studies.llm import template
+from studies.llm.exchange import Json, Message, Request
+from studies.llm.shown import Shown
+from studies.spec.models import ModelSpec
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An item, as far as a prompt may know it."""
+
+    text: str
+    facts: ItemFacts = ItemFacts()
+    sentences: tuple[str, ...] = ()
+    prompt: str = ""
+    instructions: str = ""
+    arm_system: str = ""
+    on_request: Mapping[str, str] = field(default_factory=dict)
+    """What a blinded rater doesn't see (case, arm, attributes, keys, labels), by the name that a template must use."""
+
+
+def reasoning_key(questions: Sequence[QuestionSpec]) -> str:
+    return "_reasoning" if any(question.key.casefold() == "reasoning" for question in questions) else "reasoning"
+
+
+def build_request(
+    model: ModelSpec, subject: Subject, shown: Sequence[Shown], repeat: int, earlier: Mapping[QuestionSpec, Value]
+) -> Request:
+    """`earlier` holds the model's own answers on which these questions build."""
+    questions = [one.question for one in shown]
+    values = {
+        **subject.on_request,
+        "text": subject.text,
+        "sentences": _numbered(subject.sentences),
+        "prompt": subject.prompt,
+        "instructions": subject.instructions.strip(),
+        "examples": _examples(model, shown),
+        "questions": "\n\n".join(
+            [_answered(question, value, subject.facts) for question, value in earlier.items()]
+            + [_question(question, subject) for question in questions]
+        ),
+        "format": reply_format(model, questions, subject.facts),
+    }
+    system = (template.fill(model.system, values), subject.arm_system)
+    return Request(
+        model=model.model,
+        messages=(Message("user", template.fill(model.prompt or template.DEFAULT, values)),),
+        system="\n\n".join(part for part in system if part),
+        mode=model.answer_by,
+        max_tokens=model.max_tokens,
+        temperature=model.temperature,
+        seed=None if model.seed is None else model.seed + repeat - 1,  # One seed would make the repeats identical.
+        schema=_schema(model, questions, subject.facts),
+        logprobs=not model.reasoning and all(question.choices(subject.facts) for question in questions),
+        parameters=model.parameters,
+    )
+
+
+def reply_format(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> str:
+    lines = [f'- "{question.key}": {question.reply_format(item)}' for question in questions]
+    if model.reasoning:
+        lines.insert(0, f'- "{reasoning_key(questions)}": your reasoning, written before you answer')
+    return "\n".join(["Reply with one JSON object and nothing else. Give it these keys:", *lines])
+
+
+def _schema(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> Json:
+    properties = {reasoning_key(questions): {"type": "string"}} if model.reasoning else {}
+    properties |= {question.key: question.reply_schema(item) for question in questions}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _question(question: QuestionSpec, subject: Subject) -> str:
+    lines = [f'Question "{question.key}": {question.wording}', question.hint]
+    if condition := question.show_if:
+        lines.append(f'This counts only if your answer to "{condition.question}" is {" or ".join(condition.answer)}.')
+    if question.needs_sentences:
+        lines.append(_numbered(subject.sentences))
+    elif parts := question.parts(subject.facts):
+        lines += ["Answer for each of these:", *map(_option, parts)]
+    choices = question.choices(subject.facts)
+    if any(option.shown.casefold() != option.code.casefold() for option in choices):
+        lines += ["The options are:", *map(_option, choices)]
+    return "\n".join(line for line in lines if line)
+
+
+def _option(option: Option) -> str:
+    return f"{option.code}: {option.label}" if option.label else option.code
+
+
+def _numbered(sentences: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {' '.join(sentence.split())}" for number, sentence in enumerate(sentences, 1))
+
+
+def _answered(question: QuestionSpec, value: Value, item: ItemFacts) -> str:
+    """In words, since the letters may have been shuffled."""
+    words = {option.code: option.shown for option in question.choices(item)}
+    parts = {part.code: part.shown for part in question.parts(item) or ()}
+    cells = [f"{parts.get(part, part)}: " * bool(part) + words.get(cell, cell) for part, cell in question.expand(value)]
+    return f'You were asked "{question.key}": {question.wording}\nYou answered: {"; ".join(cells)}'
+
+
+def _examples(model: ModelSpec, shown: Sequence[Shown]) -> str:
+    blocks = []
+    for example in model.examples:
+        given = example.answers
+        answers = {s.question.key: s.in_shown_codes(given[s.question.key]) for s in shown if s.question.key in given}
+        if answers:
+            blocks.append(f"<example>\n{example.text}\n\nReply: {json.dumps(answers, ensure_ascii=False)}\n</example>")
+    return "\n\n".join(blocks)

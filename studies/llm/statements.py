@@ -1,0 +1,122 @@
+"""Finding the places where a reply states an answer. Whether they add up to one is for `parse` to judge."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+MOST_BRACES = 200
+MARKUP = "*_`\"'“”‘’[](){}#$ \t\r\n"
+CLAUSE_END = re.compile(r"""[.,;:!?)](?=[\s*_"'\]}]|$)|\s[-–—(]|[–—\n]|\s(?:because|since)\s""")
+MARKED = re.compile(r"\*\*([^*\n]{1,200})\*\*|__([^_\n]{1,200})__|\[+([^\[\]\n]{1,200})\]+|`([^`\n]{1,200})`")
+FENCE = re.compile(r"```[A-Za-z]*\n|```")
+BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}\n]{1,200})\}")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`raw` is the answer as written, and `start` and `end` span the whole statement in the reply."""
+
+    raw: Any
+    start: int
+    end: int
+
+
+class Contradiction:
+    """Stands for a JSON key that is given twice, differently."""
+
+
+def json_objects(text: str) -> list[Statement]:
+    """The outermost JSON objects. Fractions stay as they were written, so that no digit is lost."""
+    decoder = json.JSONDecoder(object_pairs_hook=_keeping_contradictions, parse_float=str, strict=False)
+    found, position = [], 0
+    for _ in range(MOST_BRACES):
+        start = text.find("{", position)
+        if start < 0:
+            break
+        try:
+            value, position = decoder.raw_decode(text, start)
+            found.append(Statement(value, start, position))
+        except (ValueError, RecursionError):
+            position = start + 1
+    return found
+
+
+def _keeping_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        found[name] = value if found.get(name, value) == value else Contradiction()
+    return found
+
+
+def prose_of(text: str, objects: Sequence[Statement]) -> str:
+    """The text with JSON and code fences blanked out, and every position kept."""
+    for found in objects:
+        text = text[: found.start] + "\n" * (found.end - found.start) + text[found.end :]
+    return FENCE.sub(lambda fence: "\n" * len(fence[0]), text)
+
+
+def members(objects: Sequence[Statement], names: Sequence[str]) -> Iterator[Statement]:
+    """The values under these keys, in any case, also inside a wrapper such as `{"answers": {...}}`."""
+    wanted = {name.casefold() for name in names}
+    for found in objects:
+        layers = [found.raw]
+        if not any(name.casefold() in wanted for name in found.raw):
+            layers = [inner for name, inner in found.raw.items() if name.casefold() in ("answers", "answer", "result")]
+        for layer in layers:
+            for name, value in layer.items() if isinstance(layer, dict) else ():
+                if name.casefold() in wanted:
+                    yield Statement(value, found.start, found.end)
+
+
+def tagged(prose: str, names: Sequence[str]) -> Iterator[Statement]:
+    """`<visit>yes</visit>`."""
+    for match in re.finditer(rf"<({_any_of(names)})>([^<]*)</\1>", prose, re.I):
+        yield Statement(match[2].strip(), *match.span())
+
+
+def labelled(prose: str, names: Sequence[str]) -> Iterator[Statement]:
+    """`visit: yes` or `The answer is yes`, where the name begins a line or a clause. `raw` is the rest of the line."""
+    opening = r"(?:^|(?<=[.,;!{]))[-*_#>\"'` \t]{0,12}(?:\d{1,2}[.)][*_ \t]{1,4})?"
+    opening += r"(?:(?:so|thus|therefore|then|the|my|final|best|correct|question) ){0,4}"
+    joint = r"[*_\"'`]{0,4}(?: ?[:=]| is\b:?| -(?= ))[*_]{0,2}[ \t]*\n{0,2}"
+    for match in re.finditer(rf"{opening}[\"']?(?:{_any_of(names)}){joint}(?=([^\n]{{1,500}}))", prose, re.I | re.M):
+        yield Statement(match[1], match.start(), match.end() + len(clauses(match[1])[0].raw))
+
+
+def boxed(prose: str) -> Iterator[Statement]:
+    for match in BOXED.finditer(prose):
+        yield Statement(match[1], *match.span())
+
+
+def marked(prose: str) -> Iterator[Statement]:
+    """Words in bold, brackets or backticks."""
+    for match in MARKED.finditer(prose):
+        yield Statement(match[match.lastindex or 0], *match.span())
+
+
+def lines(prose: str) -> list[Statement]:
+    return [Statement(match[0], *match.span()) for match in re.finditer(r"[^\n]+", prose) if bare(match[0])]
+
+
+def clauses(prose: str) -> list[Statement]:
+    """The pieces between punctuation; always at least one. The point in `1.5` divides nothing."""
+    found, start = [], 0
+    for match in CLAUSE_END.finditer(prose):
+        if bare(prose[start : match.start()]):
+            found.append(Statement(prose[start : match.start()], start, match.start()))
+        start = match.end()
+    if bare(prose[start:]) or not found:
+        found.append(Statement(prose[start:], start, len(prose)))
+    return found
+
+
+def bare(text: str) -> str:
+    """Without emphasis, quotes or a closing full stop. Angle brackets stay unless paired: `<5` is not `5`."""
+    text = text.strip(MARKUP).rstrip(MARKUP + ".!,;")
+    return text[1:-1] if text.startswith("<") and text.endswith(">") else text
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return "|".join(re.escape(name).replace("_", "[_ ]") for name in names)
