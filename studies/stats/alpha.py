@@ -19,7 +19,7 @@ def krippendorff_alpha(votes: Votes) -> Statistic:
     scale = votes.scale
     if not scale.categorical:
         votes = votes.numeric
-    if scale.level == "interval" or not scale.categorical:
+    if scale.level == "interval":
         terms, disagreement = _interval(votes)
     elif scale.level == "ordinal":
         terms, disagreement = _ordinal(votes)

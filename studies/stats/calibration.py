@@ -33,7 +33,7 @@ def overconfidence(votes: Votes, stated: Floats, reference: Votes) -> Statistic:
 
 
 def calibration_bin(votes: Votes, stated: Floats, reference: Votes, low: float, high: float) -> tuple[Statistic, float]:
-    """Among answers whose probability is in [low, high), or is 1 in the top bin: the share right, and the mean stated."""
+    """Among answers whose probability is in [low, high), or 1 in the top bin: the share right, and the mean stated."""
     scored, right = _outcomes(votes, stated, reference)
     inside = scored & (stated >= low) & ((stated < high) | (high == 1))
     terms = stack([inside.sum(axis=1), (inside & right).sum(axis=1)])

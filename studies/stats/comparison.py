@@ -1,4 +1,4 @@
-"""Agreement between two sides. Given labels, these are raw agreement and Cohen's kappas; given reads, their pairwise forms."""
+"""Agreement between two sides: given labels, raw agreement and Cohen's kappas; given reads, their pairwise forms."""
 
 import numpy as np
 

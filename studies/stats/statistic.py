@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -43,7 +43,11 @@ class Statistic:
     @property
     def value(self) -> float:
         """The unweighted value without an interval, or NaN."""
-        return float(self.evaluate(self.terms[:, self.used].sum(axis=1, keepdims=True))[0])
+        return self.weighted(None)
+
+    def weighted(self, weights: Floats | None) -> float:
+        terms = self.terms if weights is None else self.terms * weights
+        return float(self.evaluate(terms[:, self.used].sum(axis=1, keepdims=True))[0])
 
     def evaluate(self, sums: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -67,9 +71,6 @@ class Estimate:
     note: str = ""
     #: Why the interval may cover the truth less often than it should.
     warning: str = ""
-
-    def noting(self, note: str) -> "Estimate":
-        return replace(self, note=f"{self.note} {note}".strip())
 
 
 def stack(rows: Sequence[NDArray[Any]]) -> Floats:

@@ -1,0 +1,29 @@
+"""Study checks. A new check is a function in a module here, and an entry in `CHECKS`."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from studies.analysis.checks import clinicians, copies, design, labelling, models, position, texts
+from studies.analysis.data import StudyData
+from studies.analysis.ratings import Ratings
+from studies.analysis.rows import CheckRow
+
+Check = Callable[[StudyData, Mapping[str, Ratings]], Iterator[CheckRow]]
+
+CHECKS: dict[str, Check] = {
+    check.__name__: check
+    for check in (
+        design.rater_arm_confounded,
+        design.unlinked_arm,
+        texts.identical_variant,
+        texts.duplicate_text,
+        copies.copied_answers,
+        labelling.chance_agreement,
+        labelling.consensus_unavailable,
+        labelling.missing_key,
+        clinicians.straight_lining,
+        clinicians.too_fast,
+        position.position_bias,
+        models.flat_attribution,
+        models.model_failures,
+    )
+}

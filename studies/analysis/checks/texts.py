@@ -1,0 +1,38 @@
+"""Checks on the items' texts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from studies.analysis.data import StudyData
+from studies.analysis.ratings import Ratings
+from studies.analysis.rows import CheckRow
+
+
+def identical_variant(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
+    """An arm with a system message of its own may keep the text as it is."""
+    systems = {name: data.spec.arm(name).system for name in data.arm_names}
+    for item, position in zip(data.items, data.references.tolist(), strict=True):
+        if position < 0 or not item.fingerprint:
+            continue
+        reference = data.items[position]
+        if item.fingerprint == reference.fingerprint and systems[item.arm] == systems[reference.arm]:
+            message = (
+                f"Its text in {item.arm} is the same as in {reference.arm}, so the pair can show no effect and waters "
+                "down the arm's. Write the variant again, or remove it."
+            )
+            yield CheckRow("identical_variant", "warning", item.case, message)
+
+
+def duplicate_text(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
+    """Cases that share a cluster are already resampled as one."""
+    by_text: dict[str, dict[str, int]] = defaultdict(dict)
+    for item, resampled in zip(data.items, data.cases.tolist(), strict=True):
+        if item.fingerprint:
+            by_text[item.fingerprint][item.case] = resampled
+    for cases in sorted({tuple(sorted(found)) for found in by_text.values() if len(set(found.values())) > 1}):
+        subject = ", ".join(cases[:10]) + (f" and {len(cases) - 10} more" if len(cases) > 10 else "")
+        message = (
+            f"These {len(cases)} cases have the same text, so it counts more than once and a clinician may meet it "
+            "again. Keep one of them, or give them the same cluster."
+        )
+        yield CheckRow("duplicate_text", "warning", subject, message)

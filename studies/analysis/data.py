@@ -1,0 +1,159 @@
+"""All that an analysis knows of a study: its settings, its items, and one tidy frame of answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from studies.kinds import ItemFacts, Value
+from studies.spec import BASELINE, StudySpec
+from studies.stats.votes import Floats, Ints, Texts
+
+#: The frame's columns besides `item` and `rater`, as in the reads table, with what stands in for a missing one.
+DEFAULTS: dict[str, Any] = {
+    "rater_type": "clinician",
+    "repeat": 1,
+    "purpose": "planned",
+    "cohort": "",
+    "question": "",
+    "part": "",
+    "value": "",
+    "outcome": "answered",
+    "position": np.nan,
+    "score": np.nan,
+    "seconds": np.nan,
+}
+TEXT_COLUMNS = ["rater", *(name for name, default in DEFAULTS.items() if isinstance(default, str))]
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """An item's place in a recorded sample."""
+
+    stratum: str
+    chance: float
+    drawn: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRow:
+    case: str
+    arm: str = BASELINE
+    variant: str = ""
+    cluster: str = ""
+    #: The only cohort that may read it.
+    cohort: str = ""
+    facts: ItemFacts = ItemFacts()
+    keys: Mapping[str, Value] = field(default_factory=dict)
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    #: Equal for items that show the same thing, and empty for an item without text.
+    fingerprint: str = ""
+    words: int = 0
+    selection: Selection | None = None
+    #: The database's id, where it came from there.
+    id: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class StudyData:
+    spec: StudySpec
+    items: Sequence[ItemRow]
+    #: A row for each answer, or part of one, of the reads that aren't excluded; `item` is a position in `items`.
+    #: A read without answers has one row with no question. Adjudications of one item stand oldest first.
+    answers: pd.DataFrame
+    #: The repeats that each configured model is to make. An imported one has its highest.
+    repeats: Mapping[str, int]
+    #: The models that are kept out of the panel `models`.
+    outside_panel: frozenset[str]
+
+    @classmethod
+    def from_reads(cls, spec: StudySpec, reads: pd.DataFrame, items: Sequence[ItemRow] | None = None) -> "StudyData":
+        """From a valid reads table. Optional columns may be missing; without `items`, the reads name them."""
+        if "excluded" in reads:
+            reads = reads[reads["excluded"] == ""]
+        where = pd.MultiIndex.from_arrays(
+            [
+                reads[name] if name in reads else np.full(len(reads), default, dtype=object)
+                for name, default in (("case", ""), ("arm", BASELINE), ("variant", ""))
+            ]
+        )
+        items = [ItemRow(*names) for names in where.unique()] if items is None else items
+        known = pd.MultiIndex.from_tuples([(item.case, item.arm, item.variant) for item in items], names=[None] * 3)
+        answers = tidy(reads.assign(item=known.get_indexer(where)).query("item >= 0"))
+        repeats = {model.name: model.repeats for model in spec.models}
+        return cls(spec, items, answers, repeats, frozenset(model.name for model in spec.models if not model.panel))
+
+    @cached_property
+    def reads(self) -> pd.DataFrame:
+        """A row for each read."""
+        return self.answers.drop_duplicates("read")
+
+    @cached_property
+    def rater_names(self) -> list[str]:
+        """In order. Votes know a rater by their position here."""
+        return list(self.answers["rater"].cat.categories)
+
+    @cached_property
+    def arms(self) -> Texts:
+        return np.array([item.arm for item in self.items], dtype=object)
+
+    @cached_property
+    def arm_names(self) -> list[str]:
+        """The baseline first, then the study file's order."""
+        present = set(self.arms)
+        ordered = dict.fromkeys([BASELINE, *(arm.name for arm in self.spec.arms), *sorted(present)])
+        return [name for name in ordered if name in present]
+
+    @cached_property
+    def cases(self) -> Ints:
+        """For each item, the number of its cluster or else its case: what is resampled. Numbered by name, not by
+        order of arrival, so that the same data always get the same intervals."""
+        clusters = {item.case: item.cluster for item in self.items if item.cluster}
+        names = [f"cluster {clusters[item.case]}" if item.case in clusters else item.case for item in self.items]
+        return pd.factorize(np.array(names, dtype=object), sort=True)[0]
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Each item's chance of selection: zero if it wasn't drawn, and NaN if it had no part in a draw."""
+        found = (item.selection for item in self.items)
+        return np.array([np.nan if one is None else one.chance * one.drawn for one in found], dtype=float)
+
+    @cached_property
+    def references(self) -> Ints:
+        """For each item, the one that it is compared with: in its arm's reference, by variant or else plain; or −1."""
+        index = {(item.case, item.arm, item.variant): number for number, item in enumerate(self.items)}
+        reference = {name: self.spec.arm(name).reference for name in self.arm_names}
+        found = np.full(len(self.items), -1)
+        for number, item in enumerate(self.items):
+            if (arm := reference[item.arm]) != item.arm:
+                found[number] = index.get((item.case, arm, item.variant), index.get((item.case, arm, ""), -1))
+        return found
+
+    @cached_property
+    def strata(self) -> dict[str, Ints]:
+        """The items of each declared stratum, such as `gender=F;source=portal`. One that lacks an attribute has none."""
+        members: dict[str, list[int]] = {}
+        for names in dict.fromkeys(self.spec.strata):
+            for number, item in enumerate(self.items):
+                if all(item.attributes.get(name, "") != "" for name in names):
+                    members.setdefault(";".join(f"{name}={item.attributes[name]}" for name in names), []).append(number)
+        return {name: np.array(members[name]) for name in sorted(members)}
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Gives a frame of answers every column in its type, and numbers its reads."""
+    frame = frame.assign(**{name: default for name, default in DEFAULTS.items() if name not in frame})
+    frame = frame[["item", "rater", *DEFAULTS]].reset_index(drop=True)
+    for name in ("position", "score", "seconds"):
+        frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
+    frame = frame.astype({"item": int, "repeat": int})
+    again = (frame["rater_type"] == "clinician") & (frame["repeat"] > 1) & (frame["purpose"] == "planned")
+    frame["purpose"] = frame["purpose"].astype(object).mask(again, "repeat")
+    for name in TEXT_COLUMNS:
+        codes, values = pd.factorize(frame[name].to_numpy(dtype=object), sort=True)
+        frame[name] = pd.Categorical.from_codes(codes, pd.Index(values, dtype=object))
+    frame["read"] = frame.groupby(["item", "rater", "purpose", "repeat"], observed=True).ngroup()
+    return frame

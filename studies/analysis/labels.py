@@ -1,0 +1,150 @@
+"""Labels: what a panel's reads, or one model's repeats, come to under the question's consensus rule."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from studies.analysis.units import Units
+from studies.stats.consensus import RULES, Ballots, Rule
+from studies.stats.votes import EMPTY, Bools, Floats, Ints, Texts, Votes
+
+CLINICIANS, MODELS = "clinicians", "models"
+COUNTED = ["planned", "extra"]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One rater's or panel's labels, with an entry for every unit. Those that are `listed` have a row."""
+
+    listed: Bools
+    values: Texts
+    scores: Floats
+    statuses: Texts
+    reads: Ints
+    rule: str
+    origins: Texts
+
+
+def rule_of(units: Units) -> Rule | None:
+    """None where this version lacks the question's rule, or the rule doesn't suit the question."""
+    rule = RULES.get(units.question.consensus.rule)
+    return rule if rule and rule.suits(units.scale, units.relation) else None
+
+
+def clinicians_labels(units: Units, rule: Rule, cohort: str = "") -> Labels:
+    """Of all the clinicians, with adjudications; or of one cohort, without."""
+    data = units.data
+    everyone = data.reads[(data.reads["rater_type"] == "clinician") & data.reads["purpose"].isin(COUNTED)]
+    reads = units.reads_of_item(everyone[everyone["cohort"] == cohort] if cohort else everyone)
+    designs = {(item.arm, item.cohort) for item in data.items}
+    places = {design: data.spec.places_for(*design) for design in designs}
+    wanted = [places[item.arm, item.cohort] for item in data.items]
+    complete = units.reads_of_item(everyone) >= np.array([sum(one.values()) for one in wanted])[units.items]
+    if cohort:
+        own = np.array([one.get(cohort, 0) for one in wanted])[units.items]
+        complete = np.where(own > 0, reads >= own, complete)
+    votes = clinicians_votes(units, rule, cohort)
+    arms = {arm for arm in data.arm_names if units.question in data.spec.questions_for(arm, "clinician")}
+    asked = np.array([arm in arms for arm in data.arms], dtype=bool)[units.items]
+    labels = _decide(units, rule, votes, votes.reads, (reads > 0) & (asked | (votes.reads > 0)), complete)
+    return labels if cohort else _adjudicated(units, labels)
+
+
+def clinicians_votes(units: Units, rule: Rule, cohort: str = "") -> Votes:
+    """The votes that count towards a label."""
+    answers, purposes = units.answers, [*COUNTED, "repeat"] if rule.fitted else COUNTED
+    counts = (answers["rater_type"] == "clinician") & answers["purpose"].isin(purposes)
+    if cohort:
+        counts &= answers["cohort"] == cohort
+    if gate := units.question.consensus.only_if_correct:
+        counts &= _passes(units, Units(units.data, units.data.spec.question(gate)))
+    return units.votes(answers[counts])
+
+
+def _passes(units: Units, gate: Units) -> "pd.Series[bool]":
+    """The answers of reads that got all of the gate right. An item without a key for it turns nobody away."""
+    given = gate.answers[gate.answers["code"] != EMPTY]
+    where = given["unit"].to_numpy()
+    key = gate.key.take(where)
+    right = Votes.from_matrix(gate.scale, given["code"].to_numpy(), key.types).matches(key)
+    got = np.bincount(given["read"].to_numpy(), right, minlength=len(units.data.reads))
+    needed = np.bincount(gate.items, gate.key.reads, minlength=len(units.data.items))
+    answers = units.answers
+    return pd.Series(got[answers["read"].to_numpy()] >= needed[answers["item"].to_numpy()], index=answers.index)
+
+
+def _adjudicated(units: Units, labels: Labels) -> Labels:
+    answers = units.answers
+    decisions = answers[(answers["purpose"] == "adjudication") & (answers["code"] != EMPTY)]
+    decisions = decisions.drop_duplicates("unit", keep="last")
+    values, where = labels.values.copy(), decisions["unit"].to_numpy()
+    if units.relation == "rivals":
+        top = RULES["majority"].decide(_ballots(units, votes := units.votes(decisions), votes.reads)).values
+        where = np.flatnonzero(top != "")
+        values[where] = top[where]
+    else:
+        values[where] = units.scale.texts[decisions["code"].to_numpy()]
+    decided = np.isin(np.arange(len(units)), where)
+    return replace(
+        labels,
+        listed=labels.listed | decided,
+        values=values,
+        scores=np.where(decided, np.nan, labels.scores),
+        statuses=np.where(decided, "adjudicated", labels.statuses),
+        origins=np.where(decided, "adjudication", labels.origins),
+    )
+
+
+def raters_labels(units: Units, rule: Rule, name: str) -> Labels:
+    """Of one model or source, over its repeats. Its failures stay in the denominator."""
+    data = units.data
+    reads = data.reads[(data.reads["rater"] == name) & data.reads["purpose"].isin(COUNTED)]
+    answers = units.answers[(units.answers["rater"] == name) & units.answers["purpose"].isin(COUNTED)]
+    made, wanted = units.reads_of_item(reads), data.repeats.get(name) or reads["repeat"].to_numpy().max(initial=1)
+    listed = (made > 0) & units.in_arms_of(answers)
+    return _decide(units, rule, units.votes(answers, by="repeat"), units.count(answers), listed, made >= wanted)
+
+
+def models_labels(units: Units, rule: Rule, members: list[Labels]) -> Labels:
+    """Of the panel `models`, in which each model's label is one read. It waits for every model at work in the arm."""
+    arms = pd.factorize(units.data.arms)[0][units.items]
+    complete = np.ones(len(units), dtype=bool)
+    for labels in members:
+        complete &= (labels.listed & (labels.statuses != "incomplete")) | ~np.isin(arms, arms[labels.listed])
+    votes = units.from_texts(np.column_stack([labels.values for labels in members]))
+    return _decide(units, rule, votes, votes.reads, np.any([labels.listed for labels in members], axis=0), complete)
+
+
+def first_of(members: dict[str, Labels]) -> Labels:
+    """For each unit, the first member's label that has a value; failing that, the first reason for there being none."""
+    names, options = np.array(list(members), dtype=object), list(members.values())
+    merit = np.array([labels.listed * 1 + (labels.values != "") for labels in options])
+    chosen = merit.argmax(axis=0), np.arange(merit.shape[1])
+    values = np.array([labels.values for labels in options])[chosen]
+    return Labels(
+        listed=merit[chosen] > 0,
+        values=values,
+        scores=np.array([labels.scores for labels in options])[chosen],
+        statuses=np.array([labels.statuses for labels in options])[chosen],
+        reads=np.array([labels.reads for labels in options])[chosen],
+        rule="first_of",
+        origins=np.where(values != "", names[chosen[0]], ""),
+    )
+
+
+def _ballots(units: Units, votes: Votes, voters: Ints) -> Ballots:
+    return Ballots(votes, voters, units.items, units.parts, units.relation, units.question.consensus.share)
+
+
+def _decide(units: Units, rule: Rule, votes: Votes, voters: Ints, listed: Bools, complete: Bools) -> Labels:
+    decided = rule.decide(_ballots(units, votes, voters))
+    return Labels(
+        listed=listed,
+        values=np.where(listed & complete, decided.values, ""),
+        scores=np.where(listed & complete, decided.scores, np.nan),
+        statuses=np.where(complete, decided.statuses, "incomplete"),
+        reads=voters,
+        rule=rule.name,
+        origins=np.full(len(units), "", dtype=object),
+    )

@@ -1,0 +1,28 @@
+"""Metric families. A new family is a module here with a `requests(view)`, and an entry in `FAMILIES`."""
+
+from collections.abc import Callable, Iterator
+
+from studies.analysis.metrics import (
+    accuracy,
+    agreement,
+    calibration,
+    comparison,
+    consensus,
+    individuals,
+    rates,
+    stand_in,
+)
+from studies.analysis.views import Request, View
+
+Family = Callable[[View], Iterator[Request]]
+
+FAMILIES: dict[str, Family] = {
+    "rates": rates.requests,
+    "agreement": agreement.requests,
+    "comparison": comparison.requests,
+    "accuracy": accuracy.requests,
+    "calibration": calibration.requests,
+    "stand_in": stand_in.requests,
+    "individuals": individuals.requests,
+    "consensus": consensus.requests,
+}

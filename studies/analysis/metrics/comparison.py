@@ -1,0 +1,32 @@
+"""One side against another: single reads against single reads, then labels against labels."""
+
+from collections.abc import Iterator
+
+from studies.analysis.views import Request, View
+from studies.stats import comparison
+from studies.stats.statistic import Statistic
+from studies.stats.votes import Votes
+
+
+def requests(view: View) -> Iterator[Request]:
+    scale = view.ratings.units.scale
+    if not (scale.categorical or scale.tolerance):
+        return
+    for rater, versus in view.comparisons():
+        if versus.human:
+            yield view.general("agreement_gap", comparison.agreement_gap, rater, versus)
+            yield view.request("pairwise_agreement", comparison.agreement(rater.reads, versus.reads), rater, versus)
+            if scale.categorical:
+                yield view.request("pairwise_kappa", comparison.kappa(rater.reads, versus.reads), rater, versus)
+        if rater.labels is not None and versus.labels is not None:
+            for metric, statistic in between_labels(rater.labels, versus.labels).items():
+                yield view.request(metric, statistic, rater, versus)
+
+
+def between_labels(first: Votes, second: Votes) -> dict[str, Statistic]:
+    found = {"agreement": comparison.agreement(first, second)}
+    if first.scale.categorical:
+        found["cohen_kappa"] = comparison.kappa(first, second)
+        if first.scale.ordered:
+            found["weighted_kappa"] = comparison.weighted_kappa(first, second)
+    return found

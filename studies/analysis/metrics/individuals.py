@@ -1,0 +1,106 @@
+"""Single clinicians: against the others, against each other, against the key, and against their own repeats."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from studies.analysis.labels import CLINICIANS
+from studies.analysis.metrics.comparison import between_labels
+from studies.analysis.views import WEIGHTED, Request, View
+from studies.stats import comparison, rates
+from studies.stats.estimation import Measure
+from studies.stats.statistic import Statistic
+from studies.stats.votes import Ints, Votes
+
+#: Up to this many clinicians, every pair has a row. Beyond it, only the pairs that share `MIN_SHARED` units.
+SMALL_PANEL = 12
+MIN_SHARED = 10
+AGAINST_OTHERS = "Against the other clinicians' reads."
+
+
+def requests(view: View) -> Iterator[Request]:
+    if not view.whole or view.clinicians is None:
+        return
+    yield from _each(view, view.clinicians.reads)
+    scale = view.ratings.units.scale
+    if scale.categorical or scale.tolerance:
+        yield from _pairs(view, view.clinicians.reads)
+        yield from _repeats(view, view.clinicians.reads)
+
+
+def _request(
+    view: View,
+    metric: str,
+    statistic: Statistic,
+    units: Ints,
+    rater: str,
+    versus: str = "",
+    part: str = "",
+    note: str = "",
+) -> Request:
+    """For a statistic over just these `units` of the view."""
+    if view.weights is None:
+        return Request(metric, Measure(statistic, view.cases[units]), rater, versus, part, note)
+    measure = Measure(statistic, view.cases[units], view.weights[units])
+    return Request(metric, measure, rater, versus, part, f"{note} {WEIGHTED}".strip())
+
+
+def _positions_by_rater(alone: Votes) -> dict[int, Ints]:
+    return {
+        int(str(rater)): rows
+        for rater, rows in pd.Series(alone.raters[:, 0]).groupby(alone.raters[:, 0]).indices.items()
+    }
+
+
+def _each(view: View, votes: Votes) -> Iterator[Request]:
+    units, alone, others = votes.each_left_out
+    comparable = votes.scale.categorical or votes.scale.tolerance
+    for rater, rows in _positions_by_rater(alone).items():
+        name, own, where = view.ratings.data.rater_names[rater], alone.take(rows), units[rows]
+        for code, part in [] if view.ratings.units.named_parts else view.options():
+            yield _request(view, "rate", rates.rate(own, code), where, name, part=part)
+        if votes.scale.numeric:
+            yield _request(view, "mean_score", rates.mean_score(own), where, name)
+        if comparable:
+            statistic = comparison.agreement(own, others.take(rows))
+            yield _request(view, "pairwise_agreement", statistic, where, name, CLINICIANS, note=AGAINST_OTHERS)
+        if comparable and view.key.given.any():
+            yield _request(view, "accuracy", comparison.agreement(own, view.key.take(where)), where, name)
+
+
+def _pairs(view: View, votes: Votes) -> Iterator[Request]:
+    units, alone, _ = votes.each_left_out
+    reads = pd.DataFrame({"unit": units, "rater": alone.raters[:, 0], "row": np.arange(len(units))})
+    met = reads.merge(reads, on="unit").query("rater_x < rater_y")
+    shared = met.groupby(["rater_x", "rater_y"]).indices
+    raters = sorted(set(reads["rater"].unique()))
+    if len(raters) <= SMALL_PANEL:
+        pairs = {pair: shared.get(pair, np.empty(0, dtype=int)) for pair in combinations(raters, 2)}
+    else:
+        pairs = {pair: rows for pair, rows in shared.items() if len(rows) >= MIN_SHARED}  # type: ignore[misc]
+    names, firsts, seconds = view.ratings.data.rater_names, met["row_x"].to_numpy(), met["row_y"].to_numpy()
+    for (first, second), rows in sorted(pairs.items()):
+        for metric, statistic in between_labels(alone.take(firsts[rows]), alone.take(seconds[rows])).items():
+            yield _request(view, metric, statistic, units[firsts[rows]], names[first], names[second])
+
+
+def _repeats(view: View, votes: Votes) -> Iterator[Request]:
+    """A clinician's first read of a unit against their later ones."""
+    answers = view.ratings.units.answers
+    later = answers[(answers["rater_type"] == "clinician") & (answers["purpose"] == "repeat")]
+    if later.empty:
+        return
+    units, alone, _ = votes.each_left_out
+    again = view.ratings.units.votes(later).take(view.rows[units])
+    again = again.where(again.raters == alone.raters)
+    groups = {CLINICIANS: np.arange(len(units))}
+    groups |= {view.ratings.data.rater_names[rater]: rows for rater, rows in _positions_by_rater(alone).items()}
+    for name, rows in groups.items():
+        rows = rows[again.reads[rows] > 0]
+        if len(rows):
+            pair = again.take(rows), alone.take(rows)
+            yield _request(view, "repeat_agreement", comparison.agreement(*pair), units[rows], name)
+            if votes.scale.categorical:
+                yield _request(view, "repeat_kappa", comparison.kappa(*pair), units[rows], name)

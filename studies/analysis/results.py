@@ -1,0 +1,122 @@
+"""The one path from a study's data to its labels, metrics and checks. It makes no database query."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+import pandas as pd
+
+from studies.analysis.checks import CHECKS
+from studies.analysis.data import StudyData
+from studies.analysis.metrics import FAMILIES, Family
+from studies.analysis.ratings import LABEL_COLUMNS, Ratings
+from studies.analysis.rows import WARNING, CheckRow, LabelRow, MetricRow
+from studies.analysis.views import Request, View, views_of
+from studies.stats.estimation import Measure, estimate_all
+from studies.stats.resampling import Resampler
+from studies.stats.significance import adjust
+from studies.stats.statistic import Estimate
+
+#: The terms held at once, in numbers. Larger batches share more of the resampling; this bounds their memory.
+BATCH = 10_000_000
+#: Far beyond any interval's precision, and short of the last bits, which differ between processors.
+DIGITS = 12
+
+
+class Analysis:
+    def __init__(self, data: StudyData) -> None:
+        self.data = data
+        self.resampler = Resampler(int(data.cases.max(initial=-1)) + 1, data.spec.seed)
+
+    @cached_property
+    def ratings(self) -> dict[str, Ratings]:
+        """By question. Free text is not compared."""
+        return {q.key: Ratings(self.data, q) for q in self.data.spec.questions if q.measured_at() is not None}
+
+    def label_frame(self) -> pd.DataFrame:
+        """Item by item, with `item` as a position in the data's items."""
+        frames = [frame for ratings in self.ratings.values() if len(frame := ratings.label_rows())]
+        frame = pd.concat(frames) if frames else pd.DataFrame(columns=LABEL_COLUMNS)
+        return frame.assign(score=frame["score"].astype(float).round(DIGITS)).sort_values("item", kind="stable")
+
+    def labels(self) -> Iterator[LabelRow]:
+        for position, question, part, rater, value, score, *rest in self.label_frame().itertuples(index=False):
+            item, score = self.data.items[position], None if pd.isna(score) else score
+            yield LabelRow(item.case, item.arm, item.variant, question, part, rater, value, score, *rest)
+
+    def metrics(
+        self, families: Iterable[Family] = FAMILIES.values(), tick: Callable[[], None] | None = None
+    ) -> list[MetricRow]:
+        """The metrics table. `tick` is called after each view, so that a long run can show that it is alive."""
+        rows, families = [], list(families)
+        for ratings in self.ratings.values():
+            for view in views_of(ratings):
+                rows += self.estimate(view, (request for family in families for request in family(view)))
+                if tick:
+                    tick()
+        return _adjusted(rows, self.data.spec.p_adjust)
+
+    def checks(self) -> list[CheckRow]:
+        """The gravest first."""
+        found = [row for check in CHECKS.values() for row in check(self.data, self.ratings)]
+        return sorted(found, key=lambda row: ("problem", "warning", "note").index(row.severity))
+
+    def estimate(self, view: View, requests: Iterable[Request]) -> list[MetricRow]:
+        rows = []
+        for batch in _batches(requests):
+            found = iter(estimate_all([one.result for one in batch if isinstance(one.result, Measure)], self.resampler))
+            rows += [_row(view, one, next(found) if isinstance(one.result, Measure) else one.result) for one in batch]
+        return rows
+
+
+def _batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
+    batch, size = [], 0
+    for request in requests:
+        batch.append(request)
+        size += request.result.statistic.terms.size if isinstance(request.result, Measure) else 0
+        if size > BATCH:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _rounded(number: float | None) -> float | None:
+    return None if number is None else float(f"{round(number, 14) + 0.0:.{DIGITS}g}")
+
+
+def _row(view: View, request: Request, found: Estimate) -> MetricRow:
+    notes = [found.note]
+    if found.value is not None:
+        notes += [request.note, *(f"{WARNING} {text}" for text in (found.warning, request.warning) if text)]
+    return MetricRow(
+        metric=request.metric,
+        question=view.ratings.question.key,
+        part=request.part or view.part,
+        arm=view.arm,
+        stratum=view.stratum,
+        rater=request.rater,
+        versus=request.versus,
+        estimate=_rounded(found.value),
+        ci_low=_rounded(found.low),
+        ci_high=_rounded(found.high),
+        ci_method=found.method,
+        p=found.p,
+        p_adjusted=None,
+        n=found.n if request.n is None else request.n,
+        note=" ".join(filter(None, notes)),
+        ci_low_raters=_rounded(found.low_raters),
+        ci_high_raters=_rounded(found.high_raters),
+    )
+
+
+def _adjusted(rows: list[MetricRow], method: str) -> list[MetricRow]:
+    """A family is one metric of one rater in one stratum, over arms, questions and parts. Pooled rows repeat the
+    arms' data, so they form a family of their own."""
+    families: dict[tuple[object, ...], dict[int, float]] = defaultdict(dict)
+    for number, row in enumerate(rows):
+        if row.p is not None:
+            families[row.metric, row.rater, row.versus, row.stratum, not row.arm][number] = row.p
+    for family in families.values():
+        for (number, p), adjusted in zip(family.items(), adjust(list(family.values()), method), strict=True):
+            rows[number] = rows[number]._replace(p=float(f"{p:.10g}"), p_adjusted=float(f"{adjusted:.10g}"))
+    return rows

@@ -1,0 +1,114 @@
+"""One question's units (items, or their parts), and its answers placed on them."""
+
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+
+from studies.analysis.data import StudyData
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.stats.consensus import Parts
+from studies.stats.votes import EMPTY, Bools, Ints, Scale, Texts, Votes, as_number
+
+
+class Units:
+    """`items` and `parts` have an entry for each unit. `answers` are the question's rows of the study's frame, with a
+    `unit` (−1 where an outcome concerns all of an item's parts) and a `code` (`EMPTY` unless answered)."""
+
+    def __init__(self, data: StudyData, question: QuestionSpec) -> None:
+        self.data, self.question = data, question
+        declared = question.parts(ItemFacts())
+        parts = [[""] if declared is None else [p.code for p in question.parts(i.facts) or ()] for i in data.items]
+        self.items: Ints = np.repeat(np.arange(len(parts)), np.array([len(names) for names in parts], dtype=int))
+        self.parts: Texts = np.array([name for names in parts for name in names], dtype=object)
+        #: Parts that mean the same in every item, and so have metrics of their own.
+        self.named_parts = [part.code for part in declared or ()]
+        #: Whether the answers' options mean the same in every item.
+        self.declared = bool(question.codes(ItemFacts()))
+        self._options = self._find_options()
+        self.relation: Parts = "separate"
+        if question.needs_sentences:
+            self.relation = "sentences"
+        elif declared is not None and not self._options:
+            self.relation = "rivals"
+
+        answers = data.answers[data.answers["question"] == question.key]
+        values = answers["value"].cat.remove_unused_categories().cat
+        self.scale = self._scale_for(list(values.categories))
+        units = self._index.get_indexer(pd.MultiIndex.from_arrays([answers["item"], answers["part"].astype(object)]))
+        codes = self.scale.encode(values.categories)[values.codes.to_numpy()]
+        answered = (answers["outcome"] == "answered").to_numpy() & (units >= 0)
+        self.answers = answers.assign(unit=units, code=np.where(answered, codes, EMPTY))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def _index(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([self.items, pd.Index(self.parts, dtype=object)])
+
+    def _find_options(self) -> tuple[str, ...]:
+        if self.declared:
+            return self.question.codes(ItemFacts())
+        lists = {self.question.codes(item.facts) for item in self.data.items}
+        return tuple(dict.fromkeys(code for codes in sorted(lists, key=lambda c: (-len(c), c)) for code in codes))
+
+    def _scale_for(self, values: list[str]) -> Scale:
+        level = self.question.measured_at() or "nominal"
+        if self._options:
+            return Scale(self._options, level)
+        ordered = sorted(set(values) - {""}, key=lambda text: (np.nan_to_num(as_number(text), nan=np.inf), text))
+        tolerance = None if self.relation == "rivals" else cache(self._agrees)
+        return Scale(tuple(ordered), level, categorical=False, tolerance=tolerance)
+
+    def _agrees(self, value: str, reference: str, type_: str) -> bool:
+        return self.question.agrees(value, reference, ItemFacts(types={self.question.key: type_} if type_ else {}))
+
+    @cached_property
+    def types(self) -> Texts | None:
+        if self.scale.categorical:
+            return None
+        types = [item.facts.types.get(self.question.key, "") for item in self.data.items]
+        return np.array(types, dtype=object)[self.items]
+
+    @cached_property
+    def key(self) -> Votes:
+        """The trusted answers."""
+        name = self.question.key
+        cells = [dict(self.question.expand(i.keys[name])) if name in i.keys else {} for i in self.data.items]
+        values = [cells[item].get(part, "") for item, part in zip(self.items.tolist(), self.parts, strict=True)]
+        return self.from_texts(np.array(values, dtype=object))
+
+    @cached_property
+    def references(self) -> Ints:
+        """For each unit, the same part of the item that its own is compared with, or −1."""
+        wanted = pd.MultiIndex.from_arrays([self.data.references[self.items], pd.Index(self.parts, dtype=object)])
+        return self._index.get_indexer(wanted)
+
+    def votes(self, answers: pd.DataFrame, by: str = "rater") -> Votes:
+        """The answered rows among `answers`. One model's reads are told apart `by` their repeat."""
+        answers = answers[answers["code"] != EMPTY]
+        raters = answers["rater"].cat.codes if by == "rater" else answers[by]
+        units, codes = answers["unit"].to_numpy(), answers["code"].to_numpy()
+        return Votes.from_answers(self.scale, len(self), units, raters.to_numpy(), codes, self.types)
+
+    def from_texts(self, values: Texts) -> Votes:
+        """From a value for each unit, or a table of them with a column for each rater. The empty text is none."""
+        positions, distinct = pd.factorize(values.ravel())
+        scale = self.scale if self.scale.categorical else self._scale_for(list(distinct))
+        return Votes.from_matrix(scale, scale.encode(distinct)[positions].reshape(values.shape), self.types)
+
+    def count(self, answers: pd.DataFrame) -> Ints:
+        """How many of these rows concern each unit."""
+        units, items = answers["unit"].to_numpy(), answers["item"].to_numpy()
+        whole = np.bincount(items[(answers["part"] == "").to_numpy() & (units < 0)], minlength=len(self.data.items))
+        return np.bincount(units[units >= 0], minlength=len(self)) + whole[self.items]
+
+    def reads_of_item(self, reads: pd.DataFrame) -> Ints:
+        """For each unit, how many of these reads its item has, whatever they answer."""
+        return np.bincount(reads["item"].to_numpy(), minlength=len(self.data.items))[self.items]
+
+    def in_arms_of(self, answers: pd.DataFrame) -> Bools:
+        """The units of the arms in which there is any of these rows."""
+        arms = pd.factorize(self.data.arms)[0]
+        return np.isin(arms, arms[answers["item"].to_numpy()])[self.items]
