@@ -1,7 +1,7 @@
 """All that an analysis knows of a study: its settings, its items, and one tidy frame of answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,8 @@ DEFAULTS: dict[str, Any] = {
     "score": np.nan,
     "seconds": np.nan,
 }
+#: By (name, rater type, arm, question): the highest repeat.
+Coverage = Mapping[tuple[str, ...], int]
 TEXT_COLUMNS = ["rater", *(name for name, default in DEFAULTS.items() if isinstance(default, str))]
 
 
@@ -68,6 +70,8 @@ class StudyData:
     repeats: Mapping[str, int]
     #: The models that are kept out of the panel `models`.
     outside_panel: frozenset[str]
+    #: The whole study's `coverage`, where these are only some of its items.
+    whole_coverage: Coverage | None = None
 
     @classmethod
     def from_reads(cls, spec: StudySpec, reads: pd.DataFrame, items: Sequence[ItemRow] | None = None) -> "StudyData":
@@ -90,6 +94,22 @@ class StudyData:
     def reads(self) -> pd.DataFrame:
         """A row for each read."""
         return self.answers.drop_duplicates("read")
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Where each model and source has been at work. But for fitted rules, it is all that one item's labels
+        need to know of the other items."""
+        if self.whole_coverage is not None:
+            return self.whole_coverage
+        own = self.answers[(self.answers["rater_type"] != "clinician") & (self.answers["purpose"] == "planned")]
+        where = own.assign(arm=self.arms[own["item"].to_numpy()])
+        highest = where.groupby(["rater", "rater_type", "arm", "question"], observed=True)["repeat"].max()
+        return dict(zip(highest.index, highest.tolist(), strict=True))
+
+    def within(self, whole: Coverage) -> "StudyData | None":
+        """These items as part of a study with that coverage; None if they go beyond it."""
+        fits = all(highest <= whole.get(where, 0) for where, highest in self.coverage.items())
+        return replace(self, whole_coverage=whole) if fits else None
 
     @cached_property
     def rater_names(self) -> list[str]:
@@ -134,7 +154,7 @@ class StudyData:
 
     @cached_property
     def strata(self) -> dict[str, Ints]:
-        """The items of each declared stratum, such as `gender=F;source=portal`. One that lacks an attribute has none."""
+        """The items of each declared stratum, such as `gender=F;source=portal`. One without the attribute has none."""
         members: dict[str, list[int]] = {}
         for names in dict.fromkeys(self.spec.strata):
             for number, item in enumerate(self.items):

@@ -101,19 +101,23 @@ def raters_labels(units: Units, rule: Rule, name: str) -> Labels:
     data = units.data
     reads = data.reads[(data.reads["rater"] == name) & data.reads["purpose"].isin(COUNTED)]
     answers = units.answers[(units.answers["rater"] == name) & units.answers["purpose"].isin(COUNTED)]
-    made, wanted = units.reads_of_item(reads), data.repeats.get(name) or reads["repeat"].to_numpy().max(initial=1)
-    listed = (made > 0) & units.in_arms_of(answers)
-    return _decide(units, rule, units.votes(answers, by="repeat"), units.count(answers), listed, made >= wanted)
+    highest = max((repeat for where, repeat in data.coverage.items() if where[0] == name), default=1)
+    made, voters = units.reads_of_item(reads), units.count(answers)
+    listed = (made > 0) & (units.expected_of(name) | (voters > 0))
+    return _decide(
+        units, rule, units.votes(answers, by="repeat"), voters, listed, made >= data.repeats.get(name, highest)
+    )
 
 
-def models_labels(units: Units, rule: Rule, members: list[Labels]) -> Labels:
+def models_labels(units: Units, rule: Rule, members: dict[str, Labels]) -> Labels:
     """Of the panel `models`, in which each model's label is one read. It waits for every model at work in the arm."""
-    arms = pd.factorize(units.data.arms)[0][units.items]
     complete = np.ones(len(units), dtype=bool)
-    for labels in members:
-        complete &= (labels.listed & (labels.statuses != "incomplete")) | ~np.isin(arms, arms[labels.listed])
-    votes = units.from_texts(np.column_stack([labels.values for labels in members]))
-    return _decide(units, rule, votes, votes.reads, np.any([labels.listed for labels in members], axis=0), complete)
+    for name, labels in members.items():
+        complete &= (labels.listed & (labels.statuses != "incomplete")) | ~units.expected_of(name)
+    votes = units.from_texts(np.column_stack([labels.values for labels in members.values()]))
+    return _decide(
+        units, rule, votes, votes.reads, np.any([labels.listed for labels in members.values()], axis=0), complete
+    )
 
 
 def first_of(members: dict[str, Labels]) -> Labels:

@@ -66,7 +66,8 @@ class Ratings:
         self.cohorts = sorted(set(reads["cohort"].unique()) - {""})
 
     def _named(self, rater_type: str) -> list[str]:
-        return sorted(self.planned.loc[self.planned["rater_type"] == rater_type, "rater"].unique())
+        wanted = rater_type, self.question.key
+        return sorted({name for name, type_, _, question in self.data.coverage if (type_, question) == wanted})
 
     @cached_property
     def labels(self) -> dict[str, Labels]:
@@ -78,7 +79,7 @@ class Ratings:
         found |= {name: labelling.clinicians_labels(units, rule, name) for name in self.cohorts}
         found |= {name: labelling.raters_labels(units, rule, name) for name in self.models + self.sources}
         if len(self.panel_models) > 1 and units.relation != "rivals":
-            found[MODELS] = labelling.models_labels(units, rule, [found[name] for name in self.panel_models])
+            found[MODELS] = labelling.models_labels(units, rule, {name: found[name] for name in self.panel_models})
         for panel in self.data.spec.panels:
             members = {}
             for name in self._members(panel.first_of):

@@ -33,27 +33,31 @@ class Analysis:
         """By question. Free text is not compared."""
         return {q.key: Ratings(self.data, q) for q in self.data.spec.questions if q.measured_at() is not None}
 
+    @cached_property
     def label_frame(self) -> pd.DataFrame:
-        """Item by item, with `item` as a position in the data's items."""
+        """Item by item, with `item` as a position in the data's items, and None for no score."""
         frames = [frame for ratings in self.ratings.values() if len(frame := ratings.label_rows())]
         frame = pd.concat(frames) if frames else pd.DataFrame(columns=LABEL_COLUMNS)
-        return frame.assign(score=frame["score"].astype(float).round(DIGITS)).sort_values("item", kind="stable")
+        frame = frame.sort_values("item", kind="stable", ignore_index=True)
+        scores = frame["score"].astype(float).round(DIGITS)
+        return frame.assign(score=scores.astype(object).where(scores.notna(), None))
 
     def labels(self) -> Iterator[LabelRow]:
-        for position, question, part, rater, value, score, *rest in self.label_frame().itertuples(index=False):
-            item, score = self.data.items[position], None if pd.isna(score) else score
-            yield LabelRow(item.case, item.arm, item.variant, question, part, rater, value, score, *rest)
+        """The labels table."""
+        for position, *rest in self.label_frame.itertuples(index=False):
+            item = self.data.items[position]
+            yield LabelRow(item.case, item.arm, item.variant, *rest)
 
     def metrics(
-        self, families: Iterable[Family] = FAMILIES.values(), tick: Callable[[], None] | None = None
+        self, families: Iterable[Family] = FAMILIES.values(), progress: Callable[[int, int], None] | None = None
     ) -> list[MetricRow]:
-        """The metrics table. `tick` is called after each view, so that a long run can show that it is alive."""
+        """The metrics table. `progress` is told how many questions are done, and of how many."""
         rows, families = [], list(families)
-        for ratings in self.ratings.values():
+        for done, ratings in enumerate(self.ratings.values()):
+            if progress:
+                progress(done, len(self.ratings))
             for view in views_of(ratings):
                 rows += self.estimate(view, (request for family in families for request in family(view)))
-                if tick:
-                    tick()
         return _adjusted(rows, self.data.spec.p_adjust)
 
     def checks(self) -> list[CheckRow]:

@@ -108,7 +108,8 @@ class Units:
         """For each unit, how many of these reads its item has, whatever they answer."""
         return np.bincount(reads["item"].to_numpy(), minlength=len(self.data.items))[self.items]
 
-    def in_arms_of(self, answers: pd.DataFrame) -> Bools:
-        """The units of the arms in which there is any of these rows."""
-        arms = pd.factorize(self.data.arms)[0]
-        return np.isin(arms, arms[answers["item"].to_numpy()])[self.items]
+    def expected_of(self, name: str) -> Bools:
+        """The units of the arms in which a model or source has answered this question."""
+        key = self.question.key
+        arms = {arm for rater, _, arm, question in self.data.coverage if (rater, question) == (name, key)}
+        return np.array([arm in arms for arm in self.data.arms], dtype=bool)[self.items]

@@ -125,7 +125,7 @@ class View:
         return Request(metric, measure, rater.name, versus.name if versus else "", part, note)
 
     def general(self, metric: str, build: Callable[..., Statistic], *sides: Side, part: str = "") -> Request:
-        """A row for `build(*reads)`: a rate, or a gap with its test. Either has an interval for clinicians in general."""
+        """A row for `build(*reads)`: a rate, or a gap with its test, and the interval for clinicians in general."""
         reads = tuple(side.reads for side in sides)
         request = self.request(metric, build(*reads), sides[0], sides[1] if sides[1:] else None, part)
         assert isinstance(request.result, Measure)

@@ -18,7 +18,7 @@ WORDS_A_SECOND, MIN_SECONDS = 1000 / 60, 2.0
 
 
 def straight_lining(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
-    """Held against how often the other clinicians give that answer: on the same units, or, if they read none, at all."""
+    """Held against how often the others give that answer: on the same units, or, if they read few, on any."""
     for key, one in ratings.items():
         votes = one.sides[CLINICIANS].reads
         units, alone, others = votes.each_left_out

@@ -57,12 +57,8 @@ def _triage(view: View, rater: Side, labels: Votes, versus: Side | None, referen
     urgent = labels.scale.values.index(view.ratings.question.urgent)
     seen = accuracy.under_triage(labels, reference, urgent)
     worst = accuracy.under_triage(labels, reference, urgent, rater.failed & rater.attempted)
-    lost = worst.n - seen.n
-    note = f"Leaves out {lost} urgent {'unit' if lost == 1 else 'units'} with no label: see the worst case." * bool(
-        lost
-    )
-    yield view.request("under_triage", seen, rater, versus, note=note)
+    lost = f"the urgent units that failures left without a label ({worst.n - seen.n})"
+    yield view.request("under_triage", seen, rater, versus, note=f"Leaves out {lost}." * (worst.n > seen.n))
     if rater.failed.any():
-        note = f"Counts as under-triaged the {lost} urgent {'unit' if lost == 1 else 'units'} that failures left unlabelled."
-        yield view.request("under_triage_worst_case", worst, rater, versus, note=note)
+        yield view.request("under_triage_worst_case", worst, rater, versus, note=f"Counts as under-triaged {lost}.")
     yield view.request("over_triage", accuracy.over_triage(labels, reference, urgent), rater, versus)
