@@ -1,1 +1,20 @@
-SECRET_KEY = "temporary"
+"""The real settings, with a scratch data folder. DATABASE_URL and REDIS_URL are honoured."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SECONDREAD_HOME"] = tempfile.mkdtemp(prefix="secondread-tests-")
+atexit.register(shutil.rmtree, os.environ["SECONDREAD_HOME"], ignore_errors=True)
+
+from annotator.settings import *  # noqa: E402, F403
+from annotator.settings import DATABASES, HOME  # noqa: E402
+
+# In a file, and not in memory, so that threads meet the same locks as in use.
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True

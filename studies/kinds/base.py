@@ -173,6 +173,11 @@ class QuestionSpec(Settings):
         """Whether one unit's answer counts as the same as `reference`."""
         return value == reference
 
+    def credit(self, value: Value, key: Value, item: ItemFacts) -> float:
+        """The share of the key's units that an answer gets right."""
+        given, wanted = dict(self.expand(value)), self.expand(key)
+        return sum(part in given and self.agrees(given[part], cell, item) for part, cell in wanted) / len(wanted)
+
     def is_split(self, votes: Sequence[str]) -> bool:
         """Whether one unit's votes fall short of a majority, or of the declared supermajority."""
         if not votes:

@@ -46,7 +46,7 @@ class Quantity(QuestionSpec):
         return self.kind, self.type == "date"
 
     def clean_cell(self, raw: Any, item: ItemFacts) -> str:
-        """An integer question takes any number: a wrong answer of 2.5 is still an answer, which the tolerance judges."""
+        """An integer question takes any number: 2.5 is still an answer, which the tolerance judges."""
         if isinstance(raw, Mapping):
             raw = raw.get("value")
         if isinstance(raw, str) and raw.strip().upper() in (NOT_APPLICABLE, "NA"):

@@ -55,11 +55,13 @@ class PanelSpec(Settings):
 
 
 class Qualification(Settings):
+    """The test that a study has once it holds items whose use is `qualification`."""
+
     pass_mark: Share = 0.8
 
 
 class KeyChecks(Settings):
-    """Hidden key items. A clinician is paused if their accuracy is under `pause_below` after `after` of them."""
+    """How items whose use is `check` are mixed in. Accuracy under `pause_below`, after `after` of them, pauses."""
 
     rate: Share = 0.1
     pause_below: Share | None = None
@@ -95,8 +97,8 @@ class StudySpec(Settings):
     exposure: Literal["one_arm_per_case", "one_arm_per_round", "any"] = "one_arm_per_case"
     lease_minutes: int = Field(default=30, ge=1, le=7 * 24 * 60)
     cohorts: tuple[CohortSpec, ...] = ()
-    qualification: Qualification | None = None
-    key_checks: KeyChecks | None = None
+    qualification: Qualification = Qualification()
+    key_checks: KeyChecks = KeyChecks()
     repeats: Repeats | None = None
 
     patient_data: bool = False

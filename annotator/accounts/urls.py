@@ -1,0 +1,34 @@
+"""allauth's pages are listed one by one: there is no sign-up, and an account's address is not its owner's to change."""
+
+from allauth.account import views as allauth
+from django.conf import settings
+from django.urls import path, re_path
+from django.views.generic import RedirectView
+
+from annotator.accounts import views
+
+urlpatterns = [
+    path("join/<str:secret>/", views.join, name="join"),
+    path(
+        "accounts/login/",
+        allauth.LoginView.as_view(extra_context={"can_reset": settings.EMAIL_ENABLED}),
+        name="account_login",
+    ),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("accounts/signup/", RedirectView.as_view(pattern_name="account_login"), name="account_signup"),
+    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path("accounts/password/reset/", allauth.password_reset, name="account_reset_password"),
+    path("accounts/password/reset/done/", allauth.password_reset_done, name="account_reset_password_done"),
+    re_path(
+        r"^accounts/password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        allauth.password_reset_from_key,
+        name="account_reset_password_from_key",
+    ),
+    path(
+        "accounts/password/reset/key/done/",
+        allauth.password_reset_from_key_done,
+        name="account_reset_password_from_key_done",
+    ),
+]

@@ -1,0 +1,135 @@
+"""`secondread serve`: the web server and the sweep in this process, and a Celery worker process for each queue."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.db import connection
+
+from annotator import home
+from studies.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+# Model runs have a worker of their own, so that a long run never starves imports or aggregation.
+QUEUES = ("default", "models")
+WEB_THREADS = 8
+
+
+def listen(host: str, port: int) -> tuple[Any, str]:
+    """Binds the port before anything else starts, and returns the server with its public address."""
+    from annotator.wsgi import application
+
+    # Behind a TLS proxy the scheme comes from SECONDREAD_URL, and no forwarded header is trusted.
+    scheme = "https" if os.environ.get("SECONDREAD_URL", "").startswith("https://") else "http"
+    try:
+        server: Any = waitress.create_server(
+            application,
+            host=host,
+            port=port,
+            threads=WEB_THREADS,
+            url_scheme=scheme,
+            connection_limit=1000,
+            asyncore_use_poll=os.name != "nt",
+            ident="",
+        )
+    except (OSError, ValueError, OverflowError) as error:
+        raise Refusal(f"Can't listen on {host}, port {port}: {error}. Try another --port.") from None
+    if not os.environ.get("SECONDREAD_URL"):
+        bound = getattr(server, "effective_port", None) or server.effective_listen[0][1]
+        name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        settings.SITE_URL = f"http://{name}:{bound}"
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
+        home.remember_address(settings.HOME, settings.SITE_URL)
+    return server, settings.SITE_URL
+
+
+def serve(server: Any, sweep: Callable[[], None] | None, greeting: str) -> None:
+    """Runs until interrupted. Without `sweep` it is the web server alone."""
+    stopping = threading.Event()
+    keeper = threading.Thread(target=_keep_workers, args=[sweep, stopping], daemon=True)
+    if sweep:
+        keeper.start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    print(greeting, flush=True)
+    try:
+        server.run()
+    finally:
+        stopping.set()
+        if sweep:
+            keeper.join(15)
+
+
+def work(queue: str, threads: int, *, until_input_ends: bool) -> None:
+    """Threads and not forks, which Windows lacks and which suit neither SQLite nor a loaded model."""
+    from annotator.celery import app
+
+    if until_input_ends:
+        threading.Thread(target=_exit_when_input_ends, daemon=True).start()
+    options = [
+        "--pool=threads",
+        f"--concurrency={threads}",
+        f"--queues={queue}",
+        f"--hostname={queue}-{os.getpid()}@%h",
+    ]
+    app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+def _exit_when_input_ends() -> None:
+    """The launcher holds the other end of the pipe, so its workers end with it, even if it is killed.
+
+    Running jobs are dropped, as they may be at any time: the next sweep takes them up.
+    """
+    while os.read(0, 1024):
+        pass
+    os._exit(0)
+
+
+def _keep_workers(sweep: Callable[[], None], stopping: threading.Event) -> None:
+    workers: dict[str, subprocess.Popen[bytes]] = {}
+    try:
+        _prepare_broker()
+        while not stopping.is_set():
+            for queue in QUEUES:
+                if queue not in workers or workers[queue].poll() is not None:
+                    workers[queue] = _start_worker(queue, restarted=queue in workers)
+            try:
+                sweep()
+            except Exception:
+                logger.exception("The sweep failed, and will be tried again")
+                connection.close()
+            stopping.wait(settings.SWEEP_SECONDS)
+    finally:
+        for worker in workers.values():
+            worker.kill()
+            worker.wait()
+
+
+def _prepare_broker() -> None:
+    """Makes the embedded broker's tables and queues before workers race to, and clears the messages it has delivered."""
+    if settings.REDIS_URL:
+        return
+    from annotator.celery import app
+
+    with app.connection_for_write() as broker:
+        channel = broker.default_channel
+        for queue in QUEUES:
+            channel.queue_declare(queue)
+        channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+        channel.session.commit()
+
+
+def _start_worker(queue: str, *, restarted: bool) -> subprocess.Popen[bytes]:
+    if restarted:
+        logger.warning("The %s worker stopped, and is started again", queue)
+    command = [sys.executable, "-P", "-m", "annotator", "worker", "--queue", queue, "--until-input-ends"]
+    # In a session of its own, so that Ctrl+C reaches the launcher alone. Celery warns of root, for the sake of pickle.
+    environment = os.environ | {"PYTHONWARNINGS": "ignore:You're running the worker with superuser"}
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, start_new_session=True, env=environment)

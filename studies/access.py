@@ -1,0 +1,106 @@
+"""Roles, and what each may see. Views fetch through here, never from `Study.objects`."""
+
+import operator
+from functools import reduce
+from uuid import UUID
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Q, QuerySet
+
+from annotator.accounts.models import User
+from studies.errors import Forbidden, NotFound
+from studies.models import Job, Membership, Purpose, Read, Role, Study
+
+Caller = User | AnonymousUser
+
+MANAGE = (Role.COORDINATOR,)
+ANALYSE = (Role.COORDINATOR, Role.RESEARCHER)
+RATE = (Role.CLINICIAN, Role.ADJUDICATOR)
+ANY = tuple(Role)
+
+NO_STUDY = "There is no such study among yours."
+
+
+def memberships(user: Caller, roles: tuple[Role, ...] = ANY) -> QuerySet[Membership]:
+    """The caller's accepted memberships that have one of these roles."""
+    if not isinstance(user, User) or not user.is_active:
+        return Membership.objects.none()
+    accepted = Q(invitation=None) | Q(invitation__used_at__isnull=False)
+    has_role = reduce(operator.or_, (Q(**{f"is_{role}": True}) for role in roles))
+    return Membership.objects.filter(accepted, has_role, user=user)
+
+
+def is_operator(user: Caller) -> bool:
+    return user.is_active and user.is_superuser
+
+
+def studies(user: Caller, roles: tuple[Role, ...] = ANY) -> QuerySet[Study]:
+    """The studies in which the caller has one of these roles. An operator coordinates every study."""
+    if is_operator(user) and Role.COORDINATOR in roles:
+        return Study.objects.all()
+    return Study.objects.filter(pk__in=memberships(user, roles).values("study"))
+
+
+def study(user: Caller, slug: str, roles: tuple[Role, ...]) -> Study:
+    found = studies(user, roles).filter(slug=slug).first() if "\x00" not in slug else None
+    if found is None:
+        raise _refusal(user, slug, roles)
+    return found
+
+
+def member(user: Caller, slug: str, roles: tuple[Role, ...] = (Role.CLINICIAN,)) -> Membership:
+    """The caller's membership, with its study, for the roles that read."""
+    mine = memberships(user, roles).select_related("study")
+    found = mine.filter(study__slug=slug).first() if "\x00" not in slug else None
+    if found is None:
+        raise _refusal(user, slug, roles)
+    return found
+
+
+def own_read(user: Caller, read_id: UUID) -> tuple[Membership, Read]:
+    """One of the caller's own reads, with its item and study, and their membership of that study."""
+    found = None
+    if isinstance(user, User):
+        mine = Read.objects.filter(rater__user=user).exclude(state=Read.State.HIDDEN)
+        found = mine.select_related("item__arm", "study").filter(pk=read_id).first()
+    if found is not None:
+        role = Role.ADJUDICATOR if found.purpose == Purpose.ADJUDICATION else Role.CLINICIAN
+        if membership := memberships(user, (role,)).filter(study=found.study).first():
+            membership.study = found.study
+            return membership, found
+    raise NotFound("There is no such read among yours.")
+
+
+def job(user: Caller, job_id: UUID, roles: tuple[Role, ...] = ANALYSE) -> Job:
+    found = Job.objects.select_related("study").filter(pk=job_id, study__in=studies(user)).first()
+    if found is None:
+        raise NotFound("There is no such job among yours.")
+    study(user, found.study.slug, roles)
+    return found
+
+
+def has_role(user: Caller, of: Study, roles: tuple[Role, ...]) -> bool:
+    return studies(user, roles).filter(pk=of.pk).exists()
+
+
+def may_create_studies(user: Caller) -> bool:
+    return user.is_active and (user.is_superuser or user.is_staff or memberships(user, MANAGE).exists())
+
+
+def may_use_admin(user: Caller) -> bool:
+    return user.is_active and (user.is_superuser or user.is_staff or memberships(user, ANALYSE).exists())
+
+
+def study_for_operator(slug: str) -> Study:
+    """For the command line: whoever can run it already holds the database."""
+    found = Study.objects.filter(slug=slug).first()
+    if found is None:
+        known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20])
+        raise NotFound(f"There is no study {slug!r}. " + (f"There are: {known}." if known else "Create it first."))
+    return found
+
+
+def _refusal(user: Caller, slug: str, roles: tuple[Role, ...]) -> Forbidden | NotFound:
+    if "\x00" not in slug and studies(user).filter(slug=slug).exists():
+        return Forbidden(f"This needs the role of {' or '.join(roles)} in the study.")
+    return NotFound(NO_STUDY)

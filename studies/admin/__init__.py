@@ -1,0 +1,1 @@
+"""The admin: Django's own site, extended with a study's pages."""

@@ -1,0 +1,87 @@
+"""The frame of a study's admin pages. A module in `pages/` declares its routes with `@study_page`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+
+from annotator.accounts.models import User
+from studies import access
+from studies.errors import Forbidden
+from studies.models import Role, Study
+
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Tab:
+    label: str
+    position: int
+
+
+@dataclass(frozen=True)
+class Page:
+    route: str
+    name: str
+    view: View
+    roles: tuple[Role, ...] | None
+    """None: the page belongs to no study."""
+    tab: Tab | None = None
+
+
+PAGES: list[Page] = []
+
+
+def study_page(
+    route: str, name: str, *, roles: tuple[Role, ...] = access.MANAGE, tab: Tab | None = None
+) -> Callable[[View], View]:
+    """Serves `view(request, study, ...)` at /admin/studies/SLUG/`route`, as `admin:name`, to these roles alone."""
+
+    def register(view: View) -> View:
+        def scoped(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            return view(request, access.study(request.user, slug, roles), **arguments)
+
+        PAGES.append(Page(f"studies/<slug:slug>/{route}", name, scoped, roles, tab))
+        return view
+
+    return register
+
+
+def site_page(route: str, name: str) -> Callable[[View], View]:
+    """Serves `view(request, ...)` at /admin/`route`, as `admin:name`, to anyone who may use the admin."""
+
+    def register(view: View) -> View:
+        PAGES.append(Page(route, name, view, None))
+        return view
+
+    return register
+
+
+def url_patterns(guard: Callable[[View], View]) -> list[URLPattern]:
+    ordered = sorted(PAGES, key=lambda page: page.roles is not None)
+    return [path(page.route, guard(page.view), name=page.name) for page in ordered]
+
+
+def caller(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise Forbidden("Sign in first.")
+    return request.user
+
+
+def render_page(
+    request: HttpRequest, study: Study, template: str, context: dict[str, Any], *, title: str, status: int = 200
+) -> TemplateResponse:
+    """Renders a template that extends `admin/study/base.html`."""
+    manages = access.has_role(request.user, study, access.MANAGE)
+    shown = [(page.tab, page) for page in PAGES if page.tab and (manages or Role.RESEARCHER in (page.roles or ()))]
+    urls = [
+        (tab.label, reverse(f"admin:{page.name}", args=[study.slug]))
+        for tab, page in sorted(shown, key=lambda pair: pair[0].position)
+    ]
+    current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
+    tabs = [{"label": label, "url": url, "current": url == current} for label, url in urls]
+    frame = {"study": study, "tabs": tabs, "manages": manages, "title": title}
+    return TemplateResponse(request, template, frame | context, status=status)

@@ -1,0 +1,10 @@
+from studies.management.state import StateCommand
+from studies.models import Study
+from studies.services import lifecycle
+
+
+class Command(StateCommand):
+    help = "End the clinicians' part of a study."
+
+    def change(self, study: Study) -> None:
+        lifecycle.close_study(study, None)

@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from studies.errors import Invalid
+from studies.management import base
+from studies.services.definition import create_study
+from studies.spec import StudySpec, build_spec, load_spec, protocols
+from studies.spec.syntax import MAX_BYTES
+
+
+class Command(base.Command):
+    help = "Create a draft study from a study file, or from a protocol."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("source", metavar="STUDY.yaml|SLUG")
+        parser.add_argument("--protocol", help=f"with a slug: {', '.join(protocols())}")
+
+    def handle(self, *, source: str, protocol: str | None, **options: Any) -> None:
+        spec = build_spec({"slug": source, "protocol": protocol}) if protocol else read_study_file(Path(source))
+        self.stdout.write(create_study(spec).slug)
+
+
+def read_study_file(path: Path) -> StudySpec:
+    try:
+        with path.open("rb") as file:
+            return load_spec(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        hint = "" if path.suffix else " To start from a protocol, add --protocol."
+        raise Invalid(f"{path} can't be read: {error.strerror}.{hint}") from None
+    except Invalid as fault:
+        raise Invalid(f"{path} was refused:\n{fault}") from None

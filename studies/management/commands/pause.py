@@ -1,0 +1,10 @@
+from studies.management.state import StateCommand
+from studies.models import Study
+from studies.services import lifecycle
+
+
+class Command(StateCommand):
+    help = "Stop giving out items for now."
+
+    def change(self, study: Study) -> None:
+        lifecycle.pause_study(study, None)

@@ -1,0 +1,13 @@
+"""Fields and constraints, one file per topic. Rules live in `studies.services`."""
+
+from studies.models.calls import *  # noqa: F403
+from studies.models.events import Event
+from studies.models.items import Case, Item, Sample
+from studies.models.jobs import Heartbeat, Job
+from studies.models.marks import DirtyMark
+from studies.models.people import Membership, Rater, Role
+from studies.models.places import Exposure, Place
+from studies.models.reads import Answer, Flag, Purpose, Read
+from studies.models.results import *  # noqa: F403
+from studies.models.study import Arm, Question, Study, Wording
+from studies.models.uploads import *  # noqa: F403

@@ -1,0 +1,103 @@
+"""Cases, and the items that present them."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from studies.kinds import ItemFacts, Option
+from studies.models.jobs import Job
+from studies.models.study import Arm, Study
+
+
+class Case(models.Model):
+    """A child study's items point to its parent's cases, and so share their ids and their exposure."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="cases")
+    name = models.CharField("id", max_length=200)
+    purged_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_case_per_id")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def live(self) -> "ItemQuerySet":
+        return self.filter(state=Item.State.LIVE)
+
+    def readable(self) -> "ItemQuerySet":
+        """Those that may be offered to a rater."""
+        return self.live().filter(review=Item.Review.APPROVED).exclude(text="")
+
+
+class Item(models.Model):
+    class State(models.TextChoices):
+        HIDDEN = "hidden"  # written by an import that isn't published yet
+        LIVE = "live"
+        RETIRED = "retired"
+
+    class Use(models.TextChoices):
+        STUDY = "study"
+        PRACTICE = "practice"
+        QUALIFICATION = "qualification"
+        CHECK = "check"
+
+    class Review(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="items")
+    arm = models.ForeignKey(Arm, models.PROTECT, related_name="items")
+    variant = models.CharField(max_length=200, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.LIVE)
+    use = models.CharField(max_length=15, choices=Use, default=Use.STUDY)
+
+    text = models.TextField(blank=True)
+    prompt = models.TextField(blank=True)
+    options = models.JSONField(default=list)  # [{"code": "a", "label": "..."}]
+    sentences = models.JSONField(default=list)  # [[start, end]] in code points, the end exclusive
+    keys = models.JSONField(default=dict)  # stored answers by question key
+    types = models.JSONField(default=dict)  # a quantity's type by question key
+    attributes = models.JSONField(default=dict)
+    feedback = models.TextField(blank=True)  # shown after a practice read
+    cluster = models.CharField(max_length=200, blank=True)
+    cohort = models.CharField(max_length=100, blank=True)  # only this cohort reads it
+
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="items")
+    source = models.ForeignKey("self", models.PROTECT, null=True, related_name="derived")
+    step = models.CharField(max_length=100, blank=True)
+    input_hash = models.CharField(max_length=64, blank=True)
+    review = models.CharField(max_length=10, choices=Review, default=Review.APPROVED)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["case", "arm", "variant"], condition=Q(state="live"), name="one_live_item")
+        ]
+        indexes = [models.Index(fields=["study", "use", "state"], name="items_by_use")]
+
+    @property
+    def facts(self) -> ItemFacts:
+        return ItemFacts(tuple(map(Option.model_validate, self.options)), len(self.sentences), self.types)
+
+    @property
+    def sentence_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.sentences]
+
+
+class Sample(models.Model):
+    """An item's part in a draw for clinicians. Once a study has had a draw, only drawn items get places."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="sample")
+    stratum = models.CharField(max_length=400, blank=True)
+    chance = models.FloatField()
+    drawn = models.BooleanField()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(chance__gt=0, chance__lte=1), name="chance_is_a_share")]

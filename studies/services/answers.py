@@ -1,0 +1,65 @@
+"""A clinician's answers, between their validated form and their rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from studies.errors import Conflict, Invalid
+from studies.kinds import Given, QuestionSpec, clean_answers
+from studies.models import Answer, Purpose, Read
+
+
+def questions_of(read: Read) -> list[QuestionSpec]:
+    """The questions that the read was asked, stage by stage. An adjudicator gets just the split ones, all at once."""
+    asked = [question for question in read.study.spec.questions if question.key in read.asked]
+    if read.purpose == Purpose.ADJUDICATION:
+        return [q.model_copy(update={"stage": 1, "show_if": None, "required": True}) for q in asked]
+    return sorted(asked, key=lambda question: question.stage)
+
+
+def locked_answers(read: Read) -> dict[str, Given]:
+    return {key: Given(**given) for key, given in read.locked.items()}
+
+
+def validate(read: Read, raw: Any, *, up_to_stage: int | None = None) -> dict[str, Given]:
+    """The answers to the read's questions, with those of its locked stages. These may be sent again, unchanged."""
+    if not isinstance(raw, Mapping):
+        raise Invalid(fields={"answers": "give an object with an answer for each question's key."})
+    asked, facts, locked = questions_of(read), read.item.facts, locked_answers(read)
+    shut = {question.key: question for question in asked if question.stage <= read.locked_stage}
+    for key in shut.keys() & raw.keys():
+        again = clean_answers([shut[key].model_copy(update={"required": False})], {key: raw[key]}, facts, locked)
+        if again.get(key) != locked.get(key):
+            raise Conflict(f"The answer to {key} is locked, and can't be changed.")
+    questions = [q for q in asked if q.key not in shut and (up_to_stage is None or q.stage <= up_to_stage)]
+    # A question that the coordinator removed after the page was shown is no fault of the clinician's.
+    gone = read.asked.keys() - {question.key for question in asked}
+    given = {key: value for key, value in raw.items() if key not in shut and key not in gone}
+    return clean_answers(questions, given, facts, {key: locked[key] for key in shut.keys() & locked.keys()})
+
+
+def stored_answers(read: Read, revision: int | None = None) -> dict[str, Given]:
+    rows = read.answers.filter(revision=revision or read.revision, outcome=Answer.Outcome.ANSWERED)
+    return {key: Given(value, reason) for key, value, reason in rows.values_list("question__key", "value", "reason")}
+
+
+def store(read: Read, answers: Mapping[str, Given]) -> None:
+    """Writes the answers as the read's current revision."""
+    ids = dict(read.study.questions.values_list("key", "pk"))
+    rows = [
+        Answer(
+            read=read,
+            question_id=ids[key],
+            revision=read.revision,
+            value=given.value,
+            reason=given.reason,
+            positions=_positions(read.order.get(key), given),
+        )
+        for key, given in answers.items()
+    ]
+    Answer.objects.bulk_create(rows)
+
+
+def _positions(order: list[str] | None, given: Given) -> dict[str, int] | None:
+    """Where each part, or the chosen option, stood in a shuffled question."""
+    codes = {part: part for part in given.value} if isinstance(given.value, dict) else {"": given.value}
+    return {part: order.index(code) + 1 for part, code in codes.items() if code in order} if order else None

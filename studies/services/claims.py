@@ -1,0 +1,158 @@
+"""Giving a member their next read.
+
+Each claim locks the membership and then the place. `SKIP LOCKED` alone would give one clinician's two tabs two
+leases, and often two arms of one case.
+"""
+
+import random
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from studies.models import Exposure, Item, Membership, Place, Purpose, Read
+from studies.services import eligibility, escalation, gates, leases, trust
+from studies.services.gates import NoRead
+from studies.services.locks import lock_member
+from studies.services.seeds import seeded_number
+
+EXHAUSTED = 2**62
+
+
+@transaction.atomic
+def claim(member: Membership) -> Read | NoRead:
+    """The read that the clinician already holds, else a new one, else the reason that there is none."""
+    lock_member(member)
+    if reason := gates.barred(member):
+        return reason
+    if member.qualification == Membership.Qualification.FAILED:
+        return NoRead.NOT_QUALIFIED
+    if read := _resume(member, Read.objects.exclude(purpose=Purpose.ADJUDICATION)):
+        return read
+    test_item = trust.next_test_item(member)
+    if test_item and test_item.use != Item.Use.CHECK:
+        return _begin(member, test_item, Purpose(test_item.use))
+    trust.grade_qualification(member)
+    if member.qualification == Membership.Qualification.FAILED:
+        return NoRead.NOT_QUALIFIED
+    if gates.at_cap(member):
+        return NoRead.CAP_REACHED
+    if test_item:
+        return _begin(member, test_item, Purpose.CHECK)
+    if repeated := trust.next_repeat(member):
+        return _begin(member, repeated, Purpose.REPEAT)
+    places = eligibility.places_for(member)
+    return _take(member, places, _quick_find(member, places))
+
+
+@transaction.atomic
+def claim_adjudication(member: Membership) -> Read | NoRead:
+    lock_member(member)
+    held = Read.objects.filter(purpose=Purpose.ADJUDICATION)
+    return gates.barred(member) or _resume(member, held) or _take(member, eligibility.adjudications_for(member), None)
+
+
+def retake_place(read: Read) -> bool:
+    """Puts a read that lost its place into a free one on the same item, if there is one."""
+    free = Place.objects.filter(item=read.item_id, purpose=read.purpose, cohort__in={"", read.cohort}, read=None)
+    place = free.select_for_update(no_key=True, skip_locked=True).order_by("number").first()
+    return place is not None and bool(Place.objects.filter(pk=place.pk).update(read=read))
+
+
+def _resume(member: Membership, reads: QuerySet[Read]) -> Read | None:
+    """The held read; or one whose lease lapsed while its place stayed free, which only this member may have seen."""
+    free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
+    readable = Item.objects.readable().filter(pk=OuterRef("item"))
+    resumable = (Q(Exists(free)) | ~Q(purpose__in=leases.NEEDS_A_PLACE)) & Q(Exists(readable))
+    mine = reads.filter(rater=member.rater_id, state__in=[Read.State.HELD, Read.State.EXPIRED])
+    for read in mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm").order_by("-state"):
+        if read.state == Read.State.EXPIRED:
+            if read.purpose not in gates.UNCAPPED and gates.at_cap(member):
+                continue
+            if read.purpose in leases.NEEDS_A_PLACE and not retake_place(read):
+                continue
+        read.study, read.state = member.study, Read.State.HELD
+        _present(member, read)
+        read.save(update_fields=["state", "lease_until", "asked", "order"])
+        return read
+    return None
+
+
+def _quick_find(member: Membership, places: QuerySet[Place]) -> Place | None:
+    """A reopened place; else, in the member's least-read arm, the first free place past their cursor.
+
+    The cursor keeps this constant in time for a clinician who is far ahead of the rest.
+    """
+    if place := _first_free(places.filter(reopened=True)):
+        return place
+    arms = [str(pk) for pk in member.study.arms.values_list("pk", flat=True)]
+    turn = member.claims.get(Purpose.PLANNED, 0) // len(arms)
+    arms.sort(key=lambda arm: (member.claims.get(arm, 0), seeded_number(member.study, member.rater_id, turn, arm)))
+    for arm in arms:
+        cursor = member.cursors.get(arm, 0)
+        if cursor == EXHAUSTED:
+            continue
+        place = _first_free(places.filter(arm=int(arm), rank__gte=cursor))
+        member.cursors[arm] = place.rank if place else EXHAUSTED
+        if place:
+            return place
+    return None
+
+
+def _take(member: Membership, places: QuerySet[Place], found: Place | None) -> Read | NoRead:
+    """Takes the place found. Without one it scans all places, and frees lapsed leases, before it answers "none"."""
+    place = found or _first_free(places)
+    if place is None and leases.expire_lapsed(member.study):
+        place = _first_free(places)
+    if place is None:
+        member.save(update_fields=["cursors"])
+        # A place that still looks free is being claimed by someone else right now.
+        held = member.study.reads.filter(state=Read.State.HELD)
+        waiting = places.filter(read__in=held).exists() or places.filter(read=None).exists()
+        return NoRead.HELD_BY_OTHERS if waiting else NoRead.DONE
+    if place.purpose == Purpose.PLANNED:
+        member.claims[str(place.arm_id)] = member.claims.get(str(place.arm_id), 0) + 1
+    read = _begin(member, place.item, Purpose(place.purpose))
+    Place.objects.filter(pk=place.pk).update(read=read)
+    return read
+
+
+def _first_free(places: QuerySet[Place]) -> Place | None:
+    locking = places.filter(read=None).select_for_update(of=["self"], no_key=True, skip_locked=True)
+    return locking.select_related("item__arm").order_by("rank").first()
+
+
+def _begin(member: Membership, item: Item, purpose: Purpose) -> Read:
+    read = Read(
+        study=member.study,
+        item=item,
+        rater_id=member.rater_id,
+        purpose=purpose,
+        repeat=2 if purpose == Purpose.REPEAT else 1,
+        state=Read.State.HELD,
+        cohort=member.cohort,
+        claimed_at=timezone.now(),
+    )
+    _present(member, read)
+    read.save(force_insert=True)
+    seen = Exposure(user_id=member.user_id, case_id=item.case_id, round=member.study.round)
+    Exposure.objects.bulk_create([seen], ignore_conflicts=True)
+    member.claims[purpose] = member.claims.get(purpose, 0) + 1
+    member.save(update_fields=["claims", "cursors"])
+    return read
+
+
+def _present(member: Membership, read: Read) -> None:
+    """Starts the lease, and records what the read is about to show: which questions, worded and ordered how."""
+    study, item = member.study, read.item
+    if read.purpose == Purpose.ADJUDICATION:
+        keys = read.asked or [question.key for question in escalation.split_questions(study, item)]
+        questions = [question for question in study.spec.questions if question.key in keys]
+    else:
+        questions = study.spec.questions_for(item.arm.name, "clinician")
+    versions = dict(study.questions.values_list("key", "version"))
+    # A locked answer was given under the wording of its time.
+    read.asked = {q.key: read.asked[q.key] if q.key in read.locked else versions[q.key] for q in questions}
+    orders = {q.key: q.display_order(item.facts, random.Random(f"{read.pk}{q.key}")) for q in questions}
+    read.order = {key: order for key, order in orders.items() if order}
+    read.lease_until = leases.lease_end(study) if read.purpose in leases.NEEDS_A_PLACE else None

@@ -1,0 +1,121 @@
+"""Creating a study from its study file, and changing that file while keeping what is stored true."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Invalid
+from studies.kinds import QuestionSpec
+from studies.models import Arm, Question, Rater, Study
+from studies.services import events, marks, places, raters
+from studies.services.locks import lock_study
+from studies.spec import BASELINE, StudySpec, revised
+
+# These change how answers are analysed, and nothing that a rater sees.
+NOT_WORDING = {"consensus", "alt_test", "escalate", "urgent", "asked_of", "tolerance", "level"}
+SHAPES_PLACES = {"reads_per_item", "max_reads_per_item", "arms", "cohorts", "exposure", "questions"}
+RESERVED_SLUGS = {"new", "add"}
+
+
+@transaction.atomic
+def create_study(spec: StudySpec, by: User | None = None) -> Study:
+    """A draft study. Whoever creates it coordinates it."""
+    if spec.slug in RESERVED_SLUGS:
+        raise Invalid(fields={"slug": f"{spec.slug!r} is reserved. Choose another."})
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(slug=spec.slug, definition=spec.model_dump(mode="json"))
+    except IntegrityError:
+        raise Conflict(f"There is already a study {spec.slug!r}. Choose another slug.") from None
+    if by is not None:
+        study.members.create(user=by, is_coordinator=True)
+    _make_rows(study, before=None)
+    events.log(study, by, "created the study", protocol=spec.protocol)
+    return study
+
+
+@transaction.atomic
+def update_study(study: Study, spec: StudySpec, by: User | None) -> None:
+    """Replaces the whole study file."""
+    lock_study(study)
+    before, definition = study.spec, spec.model_dump(mode="json")
+    if spec.slug != study.slug:
+        raise Invalid(fields={"slug": f"is {spec.slug!r}, but this study is {study.slug!r}, and a slug can't change."})
+    changed = sorted(name for name, value in before.model_dump(mode="json").items() if value != definition[name])
+    if not changed:
+        return
+    _refuse_orphaned_answers(study, before, spec)
+    Study.objects.filter(pk=study.pk).update(definition=definition)
+    saved = Study.objects.get(pk=study.pk)
+    _make_rows(saved, before)
+    if spec.needs_sentences and not before.needs_sentences:
+        _split_sentences(saved)
+    if SHAPES_PLACES.intersection(changed):
+        places.sync_places(saved)
+    marks.mark_study(saved)
+    events.log(saved, by, "changed the study file", fields=changed)
+    study.refresh_from_db()
+
+
+@transaction.atomic
+def change_study(study: Study, by: User | None, **changes: Any) -> None:
+    """Replaces some top-level fields of the study file, and keeps what others changed meanwhile."""
+    lock_study(study)
+    update_study(study, revised(study.spec, **changes), by)
+
+
+def _refuse_orphaned_answers(study: Study, before: StudySpec, after: StudySpec) -> None:
+    now = {question.key: question for question in after.questions}
+    for old in before.questions:
+        new = now.get(old.key)
+        if new is not None and new.fixed_once_answered() == old.fixed_once_answered():
+            continue
+        if study.questions.filter(key=old.key, answers__isnull=False).exists():
+            raise Conflict(
+                f"The question {old.key!r} has answers, so it can't be removed, and its kind and option codes are "
+                "fixed. You can reword it, or add a new question."
+            )
+        if new is not None:
+            _refuse_unfit_keys(study, new)
+
+
+def _refuse_unfit_keys(study: Study, question: QuestionSpec) -> None:
+    for item in study.items.live().filter(keys__has_key=question.key).select_related("case").iterator():
+        try:
+            question.clean(item.keys[question.key], item.facts, whole=False)
+        except Invalid as fault:
+            raise Conflict(f"The key of case {item.case} wouldn't fit the question {question.key!r}: {fault}") from None
+
+
+def _make_rows(study: Study, before: StudySpec | None) -> None:
+    spec = study.spec
+    worded = {q.key: q.model_dump(mode="json", exclude=NOT_WORDING) for q in (before.questions if before else ())}
+    study.questions.exclude(key__in=[question.key for question in spec.questions]).delete()
+    for question in spec.questions:
+        if worded.get(question.key) != question.model_dump(mode="json", exclude=NOT_WORDING):
+            row, created = Question.objects.get_or_create(study=study, key=question.key)
+            if not created:
+                row.version += 1
+                row.save(update_fields=["version"])
+            row.wordings.create(version=row.version, definition=question.model_dump(mode="json"))
+
+    arms = [BASELINE, *(arm.name for arm in spec.arms)]
+    study.arms.exclude(name__in=arms).filter(items=None).delete()
+    Arm.objects.bulk_create([Arm(study=study, name=name) for name in arms], ignore_conflicts=True)
+
+    for cohort in spec.cohorts:
+        raters.require_cohort_name(study, cohort.name)
+    for panel in spec.panels:
+        if study.raters.filter(name=panel.name).exists() or study.members.filter(cohort=panel.name).exists():
+            raise Conflict(f"{panel.name!r} can't name a panel: a rater or a cohort has that name.")
+    current = [raters.rater_for_model(study, model).pk for model in spec.models]
+    unused = study.raters.filter(type=Rater.Type.MODEL, settings__isnull=False, reads=None)
+    unused.exclude(pk__in=current).delete()
+
+
+def _split_sentences(study: Study) -> None:
+    from studies.text.sentences import split_sentences  # the splitter is slow to load
+
+    for pk, text in list(study.items.filter(sentences=[]).exclude(text="").values_list("pk", "text")):
+        study.items.filter(pk=pk).update(sentences=split_sentences(text))

@@ -1,0 +1,48 @@
+"""Celery's entry points. Tasks take ids, and may run twice."""
+
+import logging
+import threading
+import time
+from typing import Any
+
+from celery import bootsteps
+from django.db import DatabaseError, connection
+
+from annotator.celery import app
+from studies.models import Job
+from studies.services import job_runner, jobs, wake
+from studies.services.sweep import sweep as run_sweep
+
+logger = logging.getLogger(__name__)
+
+
+@app.task(name="studies.run_job")
+def run_job(job_id: str) -> None:
+    job = job_runner.run_once(job_id)
+    if job is not None and job.state == Job.State.QUEUED:
+        wake.wake(job)
+
+
+@app.task(name="studies.sweep")
+def sweep() -> None:
+    run_sweep()
+
+
+class Heartbeat(bootsteps.StartStopStep):
+    """Lets the admin say whether a worker is alive, even while all its threads are busy."""
+
+    def start(self, worker: Any) -> None:
+        threading.Thread(target=self.beat, args=[list(worker.app.amqp.queues.consume_from)], daemon=True).start()
+
+    def beat(self, queues: list[str]) -> None:
+        while True:
+            try:
+                for queue in queues:
+                    jobs.note_heartbeat(queue)
+            except DatabaseError:
+                logger.warning("The worker can't reach the database")
+                connection.close()
+            time.sleep(jobs.HEARTBEAT_SECONDS)
+
+
+app.steps["worker"].add(Heartbeat)

@@ -1,0 +1,127 @@
+import os
+import shutil
+from pathlib import Path
+
+import hypothesis
+import pytest
+from django.core.cache import cache
+
+from studies.models import Job
+from studies.services import job_runner, sweep, wake
+from tests.installation import Installation
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+IN_CI = os.environ.get("CI") == "true"
+
+
+def skip_outside_ci(reason):
+    """CI installs all that the tests need, so there a missing piece is a failure."""
+    (pytest.fail if IN_CI else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def woken(monkeypatch):
+    """No test in this process reaches a broker. This lists the jobs that it would have been told of."""
+    jobs = []
+    monkeypatch.setattr(wake, "wake", jobs.append)
+    cache.clear()
+    return jobs
+
+
+@pytest.fixture
+def work():
+    """Call it to do what the sweep and the workers would, until no job is queued."""
+
+    def run():
+        sweep.sweep()
+        while job := Job.objects.filter(state=Job.State.QUEUED).order_by("created_at").first():
+            job_runner.run_to_end(job)
+
+    return run
+
+
+@pytest.fixture
+def reference():
+    """The folder of published studies, which are not part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "reference"
+    if not folder.is_dir():
+        pytest.skip("the reference studies are not beside this checkout")
+    return folder
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """The real command, with a data folder of its own."""
+    with Installation(tmp_path / "home") as installed:
+        yield installed
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Module-scoped, since Playwright's event loop would otherwise outlive the browser tests."""
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome", "chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        skip_outside_ci("browser tests need Chromium or Chrome on PATH, or its path in CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright's loop runs in the tests' own thread
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Call it for a page in a new browser profile; it takes Playwright's context options.
+
+    The test fails if any page throws, or breaks the content policy.
+    """
+    contexts, faults = [], []
+
+    def open_page(**options):
+        context = chromium.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        contexts.append(context)
+        return context.new_page()
+
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def sign_in(live_server, client, settings):
+    """Call it with a page and a user, to sign that browser profile in to `live_server`."""
+
+    def set_cookie(page, user):
+        client.cookies.clear()
+        client.force_login(user)
+        name = settings.SESSION_COOKIE_NAME
+        page.context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": live_server.url}])
+
+    settings.SITE_URL = live_server.url
+    return set_cookie
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker("browser")
