@@ -1,0 +1,66 @@
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from studies import access
+from studies.errors import Invalid
+from studies.management import base
+from studies.services import exports
+from studies.tables.writing import CONTENT_TYPES
+
+
+class Command(base.Command):
+    help = "Write one of a study's tables, current as of the call."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("slug", metavar="SLUG")
+        add("table", choices=list(exports.TABLES))
+        add("--format", choices=list(CONTENT_TYPES), help="By default the output file's extension, or else csv.")
+        add("-o", "--output", type=Path, metavar="FILE", help="By default, standard output.")
+        add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="Only the rows with this value.")
+
+    def handle(self, slug: str, table: str, output: Path | None, where: list[str], **given: Any) -> None:
+        extension = output.suffix.lower().removeprefix(".") if output else ""
+        file_format = given["format"] or (extension if extension in CONTENT_TYPES else "csv")
+        if not output and file_format in ("parquet", "xlsx") and sys.stdout.isatty():
+            raise Invalid(f"A terminal can't show {file_format}. Name a file with -o.")
+        if not all("=" in pair for pair in where):
+            raise Invalid("Give --where a column and a value, as in --where arm=baseline.")
+        filters = dict(pair.split("=", 1) for pair in where)
+        study = access.study_for_operator(slug)
+        with closing(exports.export_table(study, table, file_format, None, filters, "recompute")) as chunks:
+            if output:
+                _save(chunks, output)
+            else:
+                self._print(chunks)
+
+    def _print(self, chunks: Iterable[bytes]) -> None:
+        """As bytes, so that neither the locale nor Windows' line ends alter a text."""
+        stream = getattr(self.stdout, "buffer", None)
+        try:
+            for chunk in chunks:
+                stream.write(chunk) if stream else self.stdout.write(chunk.decode(), ending="")
+            self.stdout.flush()
+        except BrokenPipeError:  # The reader has seen enough, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _save(chunks: Iterable[bytes], path: Path) -> None:
+    """The file appears whole or not at all. A device, a pipe or a link is written through, and never replaced."""
+    direct = path.is_symlink() or (path.exists() and not path.is_file())
+    partial = path if direct else path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(chunks)
+        if not direct:
+            partial.replace(path)
+    except OSError as error:
+        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
+    finally:
+        if not direct and partial.exists():
+            partial.unlink()

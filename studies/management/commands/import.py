@@ -1,0 +1,135 @@
+import sys
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from shlex import quote
+from typing import IO, Any
+
+from django.core.files import File
+
+from studies import access
+from studies.errors import Invalid, Refusal
+from studies.management import base
+from studies.models import Job, Upload
+from studies.services import imports, jobs
+from studies.tables import limits
+from studies.tables.layouts import LAYOUTS
+from studies.tables.options import ImportOptions
+from studies.tables.report import Report
+
+_TABLES = ("items", "reads")
+
+
+class Command(base.Command):
+    help = "Import items or reads from CSV, TSV, XLSX, JSON, JSONL or Parquet, all or nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.usage = "%(prog)s SLUG items|reads FILE [options]\n       %(prog)s SLUG --layout NAME FILE"
+        add = parser.add_argument
+        add("slug", metavar="SLUG")
+        add("words", nargs="+", metavar="[items|reads] FILE")
+        add("--layout", choices=[name for name in LAYOUTS if name not in _TABLES], help="A published file, as it is.")
+        many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+        add("--column", metavar="NAME=HEADING", help="Take a column under our name: text=Vignette.", **many)
+        add("--attribute", metavar="HEADING", help="Keep a column of items as an attribute.", **many)
+        said = {name: field.description for name, field in ImportOptions.model_fields.items()}
+        add("--leave-out", metavar="HEADING", help=said["leave_out"], **many)
+        for name in ("question", "rater", "sheet", "encoding"):
+            add(f"--{name}", help=said[name])
+        add("--header-row", type=int, metavar="N", help=said["header_row"])
+        add("--decimal", choices=["point", "comma"], help=said["decimal"])
+        add("--dates", choices=["dmy", "mdy"], help=said["dates"])
+        add("--conflicts", choices=["refuse", "skip", "update"], help=said["conflicts"])
+        add("--check", action="store_true", help="Say what the import would do, and change nothing.")
+        add("--errors", type=Path, metavar="FILE", help="Write the faults and conflicts to this CSV file.")
+
+    def handle(self, slug: str, words: list[str], layout: str | None, **given: Any) -> None:
+        *table, name = words
+        if not (len(table) == 1 and table[0] in _TABLES and not layout) and not (layout and not table):
+            raise Invalid("Give either `items FILE`, `reads FILE`, or `--layout NAME FILE`.")
+        study, options = access.study_for_operator(slug), _options(given)
+        try:
+            with _opened(name) as file:
+                upload = imports.store_upload(study, File(file, name), layout or table[0], options)
+        except OSError as error:
+            raise Invalid(f"{name} can't be read: {error.strerror}.") from None
+        report = self._run(upload, given["check"])
+        for note in report.notes:
+            self.note(note)
+        if given["errors"] and report.problems:
+            _write_errors(given["errors"], report)
+        if report.refused:
+            raise Invalid("\n".join([report.refusal(), *_advice(report)]))
+        for conflict in report.conflicts[:20]:
+            self.note(f"Skipped. {conflict}")
+        self.stdout.write(report.summary + " Nothing was imported: this was a check." * given["check"])
+
+    def _run(self, upload: Upload, only_check: bool) -> Report:
+        job = imports.start_import(upload, None, foreground=True, only_check=only_check)
+        try:
+            job = self.finish(job, "rows")
+        except Refusal:
+            job.refresh_from_db()
+            if not job.result.get("refused"):
+                raise
+        except KeyboardInterrupt:
+            job.refresh_from_db()
+            if job.state == Job.State.PAUSED and job.uploads.exclude(imported_at=None).exists():
+                jobs.resume_job(job, None)  # It is published, and a worker makes the places that it still lacks.
+            elif job.state in Job.UNFINISHED:
+                jobs.cancel_job(job, None)
+            raise
+        finally:
+            if Upload.objects.filter(pk=upload.pk, imported_at=None).exists():
+                imports.discard_upload(upload)
+        return Report.model_validate(job.result)
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
+    """A pipe, such as `-` for standard input, can be read only once, so it is copied first."""
+    with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+        if file.seekable() and name != "-":
+            yield file
+            return
+        with tempfile.NamedTemporaryFile() as copy:
+            while copy.tell() <= limits.FILE_BYTES and (chunk := file.read(1 << 20)):
+                copy.write(chunk)
+            copy.flush()
+            yield copy
+
+
+def _options(given: dict[str, Any]) -> ImportOptions:
+    columns = {f"attr.{heading}": heading for heading in given["attribute"]}
+    for pair in given["column"]:
+        name, equals, heading = pair.partition("=")
+        if not equals:
+            raise Invalid(f"--column {pair}: give our name and the file's heading, as in --column text=Vignette.")
+        columns[name] = heading
+    if given["header_row"] is not None and not 1 <= given["header_row"] <= 1000:
+        raise Invalid("--header-row is from 1 to 1000.")
+    return ImportOptions(
+        columns=columns, **{name: given[name] for name in ImportOptions.model_fields if given.get(name)}
+    )
+
+
+def _advice(report: Report) -> list[str]:
+    if report.choice:
+        return [f"  --{report.choice.option} {quote(value)}   {said}" for value, said in report.choice.values.items()]
+    if report.suggested:
+        return [
+            "Did you mean --column "
+            + " ".join(quote(f"{name}={heading}") for name, heading in report.suggested.items())
+        ]
+    if report.conflicts and not report.faults:
+        return ["Use --conflicts skip to import the other rows, or --conflicts update to change stored items."]
+    return []
+
+
+def _write_errors(path: Path, report: Report) -> None:
+    try:
+        path.write_bytes(report.problems_file())
+    except OSError as error:
+        raise Invalid(f"{path} can't be written: {error.strerror}.") from None

@@ -1,0 +1,148 @@
+"""A study's tables: streamed whole from one snapshot, or a page at a time."""
+
+import base64
+import json
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+from annotator.accounts.models import User
+from studies.errors import Invalid, NotFound, Refusal
+from studies.models import Study
+from studies.services import events, metrics
+from studies.services.exports import items, reads, results
+from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
+from studies.services.exports.codebook import codebook_of
+from studies.services.exports.snapshot import snapshot
+from studies.tables.formats.base import Column
+from studies.tables.writing import write_table
+
+TABLES: dict[str, ExportTable] = {
+    "items": items.TABLE,
+    "reads": reads.LONG,
+    "reads_wide": reads.WIDE,
+    "labels": results.LABELS,
+    "metrics": results.METRICS,
+    "checks": results.CHECKS,
+}
+TABLES["codebook"] = codebook_of(dict(TABLES))
+
+# A request waits for stale labels and metrics up to this many reads. Past it, a worker computes them.
+RECOMPUTE_READS = 30_000
+
+IfStale = Literal["recompute", "recompute_small", "accept"]
+
+
+class NotReady(Refusal):
+    """The table is stale, and too large to recompute within a request. A worker has been asked to."""
+
+    retry_after = 30
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[dict[str, Any]]
+    next_cursor: str | None
+
+
+def export_table(
+    study: Study,
+    name: str,
+    file_format: str,
+    by: User | None,
+    filters: Mapping[str, str] | None = None,
+    if_stale: IfStale = "recompute_small",
+) -> Generator[bytes, None, None]:
+    """The file in chunks. Every refusal is raised by this call, before there is a response to spoil."""
+    filters = dict(filters or {})
+    table = _prepared(study, name, filters, if_stale)
+
+    def chunks() -> Generator[bytes, None, None]:
+        with snapshot() as using:
+            seen = Study.objects.using(using).get(pk=study.pk)
+            columns, rows = _matching(table, Selection(seen, filters, using=using))
+            with closing(rows):
+                written = write_table(columns, (row for _, row in rows), file_format)
+                first = next(written, b"")
+                yield b""
+                yield first
+                yield from written
+
+    started = chunks()
+    next(started)
+    events.log(
+        study, by, "exported a table", table=name, format=file_format, **({"filters": filters} if filters else {})
+    )
+    return started
+
+
+def table_page(
+    study: Study,
+    name: str,
+    by: User | None,
+    filters: Mapping[str, str] | None = None,
+    cursor: str | None = None,
+    size: int = 100,
+    if_stale: IfStale = "recompute_small",
+) -> Page:
+    """No row is given twice, and none that stood throughout is missed, whatever is added between two pages."""
+    filters, after = dict(filters or {}), _position(cursor) if cursor else None
+    table = _prepared(study, name, filters, "accept" if cursor else if_stale)
+    with snapshot() as using:
+        columns, matching = _matching(table, Selection(study, filters, after, using))
+        with closing(matching):
+            rows: Iterator[PlacedRow] = matching
+            if not table.in_position_order:
+                rows = iter(sorted(rows, key=lambda row: row[0]))
+            try:
+                found = list(islice((row for row in rows if after is None or row[0] > after), size + 1))
+            except (TypeError, ValueError):
+                if after is None:
+                    raise
+                raise _bad_cursor() from None
+    if not cursor:
+        events.log(study, by, "read a table", table=name, **({"filters": filters} if filters else {}))
+    names = [column.name for column in columns]
+    last = base64.urlsafe_b64encode(json.dumps(found[size - 1][0]).encode()).decode() if len(found) > size else None
+    return Page([dict(zip(names, row, strict=True)) for _, row in found[:size]], last)
+
+
+def _prepared(study: Study, name: str, filters: dict[str, str], if_stale: IfStale) -> ExportTable:
+    if name not in TABLES:
+        raise NotFound(f"There is no such table. There are: {', '.join(TABLES)}.")
+    table = TABLES[name]
+    faults = {
+        key: f"is no filter of this table. Use: {', '.join(table.filters)}." for key in filters.keys() - table.filters
+    }
+    faults |= {key: "holds a character that is not text." for key, value in filters.items() if "\x00" in value}
+    if faults:
+        raise Invalid(fields=faults)
+    if if_stale != "accept" and not table.is_current(study):
+        if if_stale == "recompute_small" and study.reads.submitted().order_by()[RECOMPUTE_READS:].exists():
+            metrics.request_refresh(study)
+            raise NotReady(f"The {name} are being brought up to date. Try again in a moment.")
+        table.refresh(study)
+    return table
+
+
+def _matching(table: ExportTable, selection: Selection) -> tuple[list[Column], Generator[PlacedRow, None, None]]:
+    columns, rows = table.read(selection)
+    names = [column.name for column in columns]
+    wanted = [(names.index(name), value) for name, value in selection.filters.items()]
+    return columns, (row for row in rows if not wanted or all(row[1][at] == value for at, value in wanted))
+
+
+def _position(cursor: str) -> Position:
+    try:
+        found = json.loads(base64.urlsafe_b64decode(cursor))
+    except (ValueError, RecursionError):
+        raise _bad_cursor() from None
+    if not (isinstance(found, list) and found and all(type(each) in (int, str) for each in found)):
+        raise _bad_cursor()
+    return tuple(found)
+
+
+def _bad_cursor() -> Invalid:
+    return Invalid(fields={"cursor": "is not one that this table gave."})

@@ -1,0 +1,54 @@
+"""What every exported table supplies."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import QuerySet
+
+from studies.models import Item, Study
+from studies.tables.formats.base import Column, batches
+
+Position = tuple[Any, ...]
+"""Where a row stands in its table. It doesn't change as other rows are added."""
+PlacedRow = tuple[Position, Sequence[Any]]
+
+ITEM_FILTERS = {"case": "case__name", "arm": "arm__name", "variant": "variant"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows wanted. A table may use `filters` and `after` to read less: its rows are checked against both anyway."""
+
+    study: Study
+    filters: Mapping[str, str] = field(default_factory=dict)
+    after: Position | None = None
+    using: str = DEFAULT_DB_ALIAS
+
+    def lookups(self, fields: Mapping[str, str]) -> dict[str, str]:
+        return {lookup: self.filters[name] for name, lookup in fields.items() if name in self.filters}
+
+    def items(self) -> QuerySet[Item]:
+        """Retired items and unapproved variants are left out: imported elsewhere, they would count again."""
+        return Item.objects.using(self.using).live().filter(study=self.study.pk, review=Item.Review.APPROVED)
+
+    def item_batches(self, *fields: Any, size: int = 500) -> Iterator[list[tuple[Any, ...]]]:
+        """The chosen items as (id, case, arm, variant, *fields), in order of id."""
+        chosen = self.items().filter(**self.lookups(ITEM_FILTERS)).order_by("pk")
+        ids = chosen.filter(pk__gte=self.after[0] if self.after else 0).values_list("pk", flat=True)
+        rows = Item.objects.using(self.using).order_by("pk").values_list("pk", *ITEM_FILTERS.values(), *fields)
+        for batch in batches(ids.iterator(), size):
+            yield list(rows.filter(pk__in=batch))
+
+
+@dataclass(frozen=True)
+class ExportTable:
+    title: str
+    about: str
+    filters: tuple[str, ...]
+    read: Callable[[Selection], tuple[list[Column], Iterator[PlacedRow]]]
+    in_position_order: bool = True
+    """False for a small table that reads better in an order of its own, and is sorted only to be paged."""
+    is_current: Callable[[Study], bool] = lambda study: True
+    refresh: Callable[[Study], None] = lambda study: None

@@ -1,0 +1,88 @@
+"""The `items` table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Case, Value, When
+
+from studies.services.exports.base import ExportTable, PlacedRow, Selection
+from studies.tables.cells import as_text
+from studies.tables.formats.base import Column
+
+ITEM_KEY = [
+    Column("case", meaning="The case's id. It is text: 007 is not 7."),
+    Column("arm", meaning="The way in which the case was presented."),
+    Column("variant", meaning="Tells apart several items of one case and arm."),
+]
+COLUMNS = [
+    *ITEM_KEY,
+    Column("text", meaning="What raters read."),
+    Column("prompt", meaning="The item's own question."),
+    Column("use", meaning="study, practice, qualification or check."),
+    Column("cluster", meaning="Resampled in place of the case."),
+    Column("sentences", "json", "The sentences as a JSON list. The first is part 1."),
+    Column("sentences.offsets", "json", "Each sentence's [start, end] in the text: code points from 0, end exclusive."),
+]
+_WHERE_USED = {
+    "feedback": Column("item.feedback", meaning="Shown after a practice read."),
+    "cohort": Column("item.cohort", meaning="The only cohort that reads the item."),
+}
+_DRAWN = Case(When(sample__drawn=True, then=Value("yes")), When(sample__drawn=False, then=Value("no")))
+_SAMPLE = {
+    "sample__stratum": Column("sample.stratum", meaning="The item's stratum in the draw for clinicians."),
+    "sample__chance": Column("sample.chance", "number", "Its chance of being drawn."),
+    _DRAWN: Column("sample.drawn", meaning="Whether it was drawn: yes or no."),
+}
+_BY_NAME = {
+    "options": ("option_", "The text of the item's option {}."),
+    "keys": ("key.", "The trusted answer to {}; JSON by part, where the question has parts."),
+    "types": ("type.", "The type of the quantity {} for this item."),
+    "attributes": ("attr.", "The attribute {}."),
+}
+
+
+def _by_name(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {option["code"]: option.get("label", "") for option in value}
+
+
+def _names(selection: Selection) -> dict[str, list[str]]:
+    """The options, keys, types and attributes that any item has."""
+    found: dict[str, set[str]] = {name: set() for name in _BY_NAME}
+    for row in selection.items().values_list(*_BY_NAME).distinct().iterator():
+        for names, value in zip(found.values(), row, strict=True):
+            names.update(_by_name(value))
+    asked = {question.key for question in selection.study.spec.questions}
+    return {name: sorted(names & asked if name in ("keys", "types") else names) for name, names in found.items()}
+
+
+def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
+    names = _names(selection)
+    used: dict[Any, Column] = {
+        name: column for name, column in _WHERE_USED.items() if selection.items().exclude(**{name: ""}).exists()
+    }
+    if selection.items().exclude(sample=None).exists():
+        used |= _SAMPLE
+    columns = [*COLUMNS, *used.values()]
+    for field, (prefix, meaning) in _BY_NAME.items():
+        columns += [Column(prefix + name, meaning=meaning.format(name)) for name in names[field]]
+
+    def rows() -> Iterator[PlacedRow]:
+        for batch in selection.item_batches(
+            "text", "prompt", "use", "cluster", "sentences", *used, *_BY_NAME, size=200
+        ):
+            for pk, case, arm, variant, text, prompt, use, cluster, spans, *rest in batch:
+                row = [case, arm, variant, text, prompt, use, cluster]
+                row += [[text[start:end] for start, end in spans] or None, spans or None, *rest[: len(used)]]
+                for wanted, value in zip(names.values(), map(_by_name, rest[len(used) :]), strict=True):
+                    row += [as_text(value.get(name)) for name in wanted]
+                yield (pk,), row
+
+    return columns, rows()
+
+
+TABLE = ExportTable(
+    "Items",
+    "A row for each text that raters read, with its keys and attributes.",
+    ("case", "arm", "variant", "use"),
+    read,
+)

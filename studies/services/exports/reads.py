@@ -1,0 +1,154 @@
+"""The `reads` table: long, with a row an answer, and wide, with a row a read. Members appear by pseudonym."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from studies.kinds import ItemFacts, Option, QuestionSpec
+from studies.models import Answer, Question, Rater, Read
+from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
+from studies.services.exports.items import ITEM_KEY
+from studies.tables.formats.base import Column
+from studies.tables.layouts.reads import wide_heading
+
+WHO = [
+    *ITEM_KEY,
+    Column("rater", meaning="A member's pseudonym, a model's name, or the name in an imported file."),
+    Column("rater_type", meaning="clinician, model or source."),
+    Column("repeat", "integer", "1 for a rater's first go at the item."),
+]
+WHAT = [
+    Column("question", meaning="The question's key."),
+    Column("part", meaning="The sentence number or option code, where the question has parts."),
+    Column("value", meaning="The answer: an option code, a number, an ISO date, N/A or text."),
+    Column("outcome", meaning="answered; or, with no value, abstained, refused, filtered, truncated or unparsed."),
+    Column("position", "integer", "Where the option stood on the screen, from 1, if options were shuffled."),
+    Column("score", "number", "A score that came with the answer, such as a model's probability."),
+    Column("reason", meaning="The explanation that came with the answer."),
+    Column("probabilities", "json", "A model's probability for each option, as JSON."),
+]
+HOW = [
+    Column("purpose", meaning="planned, extra, repeat, check, practice, qualification or adjudication."),
+    Column("excluded", meaning="late or withdrawn, where the read is kept but doesn't count."),
+    Column("cohort", meaning="The clinician's cohort at the time."),
+    Column("seconds", "number", "Active time on the whole read."),
+    Column("submitted_at", meaning="ISO 8601, in UTC."),
+    Column("read.confidence", "integer", "The clinician's confidence in the read, where the study asks."),
+    Column("read.comment", meaning="The clinician's comment on the read, where the study asks."),
+]
+_READ_FILTERS = {"rater": "rater__name", "rater_type": "rater__type", "purpose": "purpose", "cohort": "cohort"}
+_FILTERS = ("case", "arm", "variant", *_READ_FILTERS, "excluded")
+_NO_ANSWER = ("", "", "", "", None, None, "", None)
+_NOTHING: dict[str, Any] = {}
+
+
+class _Read(NamedTuple):
+    position: Position
+    who: tuple[Any, ...]
+    how: tuple[Any, ...]
+    answers: list[tuple[Any, ...]]
+    """(key, outcome, value, reason, scores, positions, probabilities), in order of key."""
+
+
+def _reads(selection: Selection) -> Iterator[_Read]:
+    using, study = selection.using, selection.study.pk
+    raters = {
+        pk: rest for pk, *rest in Rater.objects.using(using).filter(study=study).values_list("pk", "name", "type")
+    }
+    keys = dict(Question.objects.using(using).filter(study=study).values_list("pk", "key"))
+    for batch in selection.item_batches():
+        items = {pk: key for pk, *key in batch}
+        # The state is compared here and not in SQL, which would tempt SQLite to scan by it for every batch.
+        reads = Read.objects.using(using).filter(item__in=items, **selection.lookups(_READ_FILTERS))
+        given = Answer.objects.using(using).filter(read__in=reads, current=True)
+        answers = defaultdict(list)
+        for read_id, question, *answer in given.values_list(
+            "read", "question", "outcome", "value", "reason", "scores", "positions", "probabilities"
+        ):
+            answers[read_id].append((keys[question], *answer))
+        found = []
+        for pk, state, item, rater, repeat, purpose, excluded, cohort, seconds, at, *remarks in reads.values_list(
+            *("pk", "state", "item", "rater", "repeat", "purpose", "excluded", "cohort"),
+            *("seconds", "submitted_at", "confidence", "comment"),
+        ):
+            if state == Read.State.SUBMITTED:
+                name, rater_type = raters[rater]
+                who = (*items[item], name, rater_type, repeat)
+                how = (purpose, excluded, cohort, seconds, at.isoformat() if at else "", *remarks)
+                found.append(_Read((item, name, repeat, purpose), who, how, sorted(answers[pk])))
+        yield from sorted(found)
+
+
+def _in_order(parts: Any) -> list[str]:
+    """Sentence 2 before sentence 10. PostgreSQL doesn't keep the order of an object's keys."""
+    return sorted(parts, key=lambda part: (len(part), part) if part.isdecimal() else (1000, part))
+
+
+def read_long(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
+    def rows() -> Iterator[PlacedRow]:
+        for position, who, how, answers in _reads(selection):
+            if not answers:
+                yield (*position, "", 0), who + _NO_ANSWER + how
+            for key, outcome, value, reason, scores, positions, probabilities in answers:
+                cells = value if isinstance(value, dict) else {"": value or ""}
+                for index, part in enumerate(_in_order(cells) if len(cells) > 1 else cells):
+                    shown = (positions or _NOTHING).get(part), (scores or _NOTHING).get(part)
+                    what = (key, part, cells[part], outcome, *shown, reason, probabilities)
+                    yield (*position, key, index), who + what + how
+
+    return WHO + WHAT + HOW, rows()
+
+
+def _parts(selection: Selection, question: QuestionSpec) -> list[str]:
+    """Every part that the question has on any item, or the one empty part."""
+    if (declared := question.parts(ItemFacts())) != ():
+        return [part.code for part in declared] if declared else [""]
+    found: set[str] = set()
+    for options, spans in selection.items().values_list("options", "sentences").iterator():
+        facts = ItemFacts(tuple(Option.model_construct(**option) for option in options), len(spans))
+        found.update(part.code for part in question.parts(facts) or ())
+    return _in_order(found)
+
+
+def _questions_with(answers: QuerySet[Answer]) -> set[str]:
+    return set(answers.values_list("question__key", flat=True).distinct())
+
+
+def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
+    answers = Answer.objects.using(selection.using).filter(
+        question__study=selection.study.pk, read__state=Read.State.SUBMITTED, current=True
+    )
+    beside = {
+        "outcome": _questions_with(answers.exclude(outcome=Answer.Outcome.ANSWERED)),
+        "reason": _questions_with(answers.exclude(reason="")),
+    }
+    columns: dict[tuple[str, str, str], Column] = {}
+    for question in selection.study.spec.questions:
+        key = question.key
+        for part in _parts(selection, question):
+            columns["value", key, part] = Column(wide_heading(key, part), meaning=question.wording)
+        for name, keys in beside.items():
+            if key in keys:
+                columns[name, key, ""] = Column(f"{name}.{key}", meaning=f"The {name} of the answer to {key}.")
+
+    def rows() -> Iterator[PlacedRow]:
+        for position, who, how, given in _reads(selection):
+            cells = {}
+            for key, outcome, value, reason, *_ in given:
+                cells["outcome", key, ""], cells["reason", key, ""] = outcome, reason
+                for part, cell in value.items() if isinstance(value, dict) else [("", value or "")]:
+                    cells["value", key, part] = cell
+            yield position, (*who, *(cells.get(column, "") for column in columns), *how)
+
+    return [*WHO, *columns.values(), *HOW], rows()
+
+
+LONG = ExportTable(
+    "Reads",
+    "A row for each answer by each clinician, model and source.",
+    (*_FILTERS, "question", "part", "outcome"),
+    read_long,
+)
+WIDE = ExportTable("Reads, wide", "A row for each read, and a column for each question.", _FILTERS, read_wide)

@@ -1,0 +1,167 @@
+"""Importing a file, all or nothing: check it, write it hidden in short batches, and publish it in one transaction."""
+
+from itertools import count
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Invalid
+from studies.models import Item, Job, Read, Study, Upload
+from studies.services import events, jobs, marks, places
+from studies.services.imports import uploads
+from studies.services.imports.hidden import HiddenRows, Outdated, discard_hidden
+from studies.services.imports.plan import Plan, plan_import
+from studies.services.imports.uploads import discard_upload, store_upload
+from studies.services.job_runner import JobRun, Stopped
+from studies.services.locks import lock_study
+from studies.tables.options import ImportOptions
+from studies.tables.report import Report
+
+__all__ = ["check_upload", "discard_upload", "run_import", "start_import", "store_upload", "tidy_up"]
+
+ATTEMPTS = 3
+# Larger files are checked by a worker, so that no page waits long.
+CHECK_AT_ONCE_BYTES = 1_000_000
+
+
+@transaction.atomic
+def start_import(upload: Upload, by: User | None, *, foreground: bool = False, only_check: bool = False) -> Job:
+    """The job's result is a `Report`, also where it fails because the file is refused."""
+    upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
+    uploads.refuse_if_taken(upload)
+    uploads.refuse_if_shut(upload.study)
+    upload.job = jobs.start_job(
+        upload.study,
+        "import",
+        {"upload": str(upload.pk), "only_check": only_check},
+        title=f"{'Check' if only_check else 'Import'} {upload.name}",
+        by=by,
+        foreground=foreground,
+    )
+    upload.save(update_fields=["job"])
+    return upload.job
+
+
+def check_upload(upload: Upload, options: ImportOptions, by: User | None) -> None:
+    """Keeps the options, and says in `upload.report` what importing would do: at once, or when `upload.job` ends."""
+    with transaction.atomic():
+        upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
+        uploads.refuse_if_taken(upload)
+        upload.options, upload.report, upload.job = options.model_dump(exclude_defaults=True), None, None
+        upload.save(update_fields=["options", "report", "job"])
+    if upload.size > CHECK_AT_ONCE_BYTES:
+        start_import(upload, by, only_check=True)
+        return
+    with uploads.on_disk(upload) as path:
+        upload.report = plan_import(upload.study, path, upload.layout, options).report.model_dump(mode="json")
+    Upload.objects.filter(pk=upload.pk, job=None).update(report=upload.report)
+
+
+def run_import(run: JobRun) -> dict[str, Any] | None:
+    """A run that follows a killed one starts afresh, or, if that one had published, does only what comes after."""
+    upload = Upload.objects.filter(pk=run.job.parameters["upload"]).first()
+    if upload is None:
+        raise Conflict("The uploaded file was discarded.")
+    for attempt in count(1):
+        if upload.imported_at:
+            break
+        try:
+            if not _attempt(run, upload):
+                return upload.report
+        except BaseException as error:
+            upload.imported_at = None  # The publishing transaction may have set it, and then failed.
+            _discard_own(run)
+            if not isinstance(error, Outdated | IntegrityError):
+                raise
+            if attempt == ATTEMPTS:
+                raise Conflict(
+                    "The study kept changing during the import, so nothing was imported. Try again."
+                ) from error
+    _after_publishing(run, upload)
+    return upload.report
+
+
+def _attempt(run: JobRun, upload: Upload) -> bool:
+    """Whether the file was published, and not only checked."""
+    study = Study.objects.get(pk=upload.study_id)
+    done = total = 0
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        done += rows
+        run.progress(done, total)
+
+    discard_hidden(run.job, advance)
+    with uploads.on_disk(upload) as path:
+        plan = plan_import(study, path, upload.layout, uploads.options_of(upload), advance)
+        upload.report = plan.report.model_dump(mode="json")
+        if plan.report.refused or run.job.parameters["only_check"]:
+            with transaction.atomic():
+                run.progress(done, done, result=upload.report)
+                Upload.objects.filter(pk=upload.pk).update(report=upload.report)
+            if run.job.parameters["only_check"]:
+                return False
+            raise Invalid(plan.report.refusal())
+        done, total = 0, _rows_to_write(plan)
+        rows = HiddenRows(study, run.job, plan, advance)
+        rows.write()
+    with transaction.atomic():
+        checked_against = study.definition
+        lock_study(study)
+        run.progress(total, total, result=upload.report)
+        uploads.refuse_if_shut(study)
+        if study.definition != checked_against:
+            raise Outdated
+        rows.publish()
+        _record(run, study, upload, plan.report)
+    return True
+
+
+def _rows_to_write(plan: Plan) -> int:
+    return (plan.items.counts.new if plan.items else 0) + (len(plan.reads.new) if plan.reads else 0)
+
+
+def _record(run: JobRun, study: Study, upload: Upload, report: Report) -> None:
+    upload.imported_at = timezone.now()
+    if not Upload.objects.filter(pk=upload.pk).update(imported_at=upload.imported_at, report=upload.report):
+        raise Conflict("The uploaded file was discarded.")
+    uploads.delete_file(upload)
+    if _changed_anything(report):
+        marks.mark_study(study)
+    detail = {"file": upload.name, "sha256": upload.sha256, "layout": upload.layout, "result": report.summary}
+    events.log(study, run.job.started_by, "imported a file", **detail)
+
+
+def _changed_anything(report: Report) -> bool:
+    return any(counts.new or counts.updated for counts in (report.items, report.answers) if counts)
+
+
+def _after_publishing(run: JobRun, upload: Upload) -> None:
+    job, report = run.job, Report.model_validate(upload.report)
+    if _changed_anything(report):
+        touched = job.study.items.filter(Q(job=job) | Q(pk__in=job.reads.values("item")))
+        places.sync_places(job.study, None if report.items and report.items.updated else touched)
+    # A cancel that came after the publishing came too late.
+    run.leased().update(state=Job.State.DONE, finished_at=timezone.now())
+
+
+def _discard_own(run: JobRun) -> None:
+    """Where the lease has passed on, the hidden rows are the new holder's."""
+
+    def fence(rows: int) -> None:
+        if not run.leased().update(done=0):
+            raise Stopped
+
+    discard_hidden(run.job, fence)
+
+
+def tidy_up() -> None:
+    """For the sweep: removes uploads that nobody imported, and hidden rows whose worker died before their job ended."""
+    uploads.discard_unused_uploads()
+    ended = Job.objects.filter(kind="import", state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    hidden = Exists(Item.objects.filter(job=OuterRef("pk"))) | Exists(Read.objects.filter(job=OuterRef("pk")))
+    for job in ended.filter(hidden).exclude(lease_until__gt=timezone.now()):
+        discard_hidden(job)

@@ -1,0 +1,151 @@
+"""Writing an import's rows where nobody sees them, and then publishing or discarding them all at once."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Study
+from studies.services.imports.item_plan import SEEN_BY_RATERS, has_been_read
+from studies.services.imports.plan import Plan
+from studies.services.locks import lock_members
+from studies.spec import BASELINE
+from studies.tables.formats.base import batches
+from studies.tables.item_rows import ItemRow
+from studies.tables.read_rows import ReadRow
+
+# Rows a transaction. On SQLite a submit waits for at most one of these.
+BATCH = 400
+
+
+class Outdated(Exception):
+    """The study has changed since the file was checked against it."""
+
+
+class HiddenRows:
+    """`fence` is called within each transaction with the rows written, and raises if the job is no longer ours."""
+
+    def __init__(self, study: Study, job: Job, plan: Plan, fence: Callable[[int], None]) -> None:
+        self._study, self._job, self._plan, self._fence = study, job, plan, fence
+        self._item_ids = dict(plan.stored.ids)
+        self._samples: list[Sample] = []
+        self._questions = {
+            key: (pk, version) for key, pk, version in study.questions.values_list("key", "pk", "version")
+        }
+
+    def write(self) -> None:
+        for items in batches(self._plan.items.new_rows() if self._plan.items else (), BATCH):
+            with transaction.atomic():
+                self._fence(len(items))
+                self._write_items(items)
+        for reads in batches(self._plan.reads.new if self._plan.reads else (), BATCH):
+            with transaction.atomic():
+                self._fence(len(reads))
+                self._write_reads(reads)
+
+    def publish(self) -> None:
+        """Call it in a transaction, with the study locked. A twin published meanwhile makes the database refuse."""
+        self._job.items.filter(state=Item.State.HIDDEN).update(state=Item.State.LIVE)
+        self._job.reads.filter(state=Read.State.HIDDEN).update(state=Read.State.SUBMITTED)
+        Sample.objects.bulk_create(self._samples)
+        if self._plan.reads:
+            if self._plan.reads.new and self._job.reads.exclude(item__state=Item.State.LIVE).exists():
+                raise Outdated
+            Answer.objects.bulk_create(
+                answer for read_id, read in self._plan.reads.additions for answer in self._answers(read_id, read)
+            )
+        if self._plan.items and self._plan.items.updates:
+            self._update_items(self._plan.items.updates)
+
+    def _update_items(self, updates: dict[int, dict[str, Any]]) -> None:
+        lock_members(self._study)
+        for pk, changes in updates.items():
+            item = Item.objects.filter(pk=pk)
+            # A text may be added to an item that was read without one; nothing else that raters see may change.
+            if changes.keys() & SEEN_BY_RATERS and has_been_read(pk):
+                item = item.filter(text="")
+            if not item.update(**changes):
+                raise Outdated
+
+    def _write_items(self, rows: list[ItemRow]) -> None:
+        owner = self._study
+        while owner.parent:
+            owner = owner.parent
+        cases = _ids(owner.cases.all(), {row.key.case: {} for row in rows}, study_id=owner.pk)
+        arms = _ids(self._study.arms.all(), {row.key.arm: {} for row in rows}, study_id=self._study.pk)
+        hidden = {"study_id": self._study.pk, "job_id": self._job.pk, "state": Item.State.HIDDEN}
+        items = Item.objects.bulk_create(
+            Item(
+                **hidden,
+                **{name: value for name, value in row.fields.items() if name != "sample"},
+                case_id=cases[row.key.case],
+                arm_id=arms[row.key.arm],
+                variant=row.key.variant,
+            )
+            for row in rows
+        )
+        for row, item in zip(rows, items, strict=True):
+            self._item_ids[row.key] = item.pk
+            if "sample" in row.fields:
+                self._samples.append(Sample(item_id=item.pk, **row.fields["sample"]))
+
+    def _write_reads(self, rows: list[ReadRow]) -> None:
+        assert self._plan.reads is not None
+        types = {row.key.rater: {"type": self._plan.reads.rater_types[row.key.rater]} for row in rows}
+        raters = _ids(self._study.raters.all(), types, study_id=self._study.pk)
+        hidden = {"study_id": self._study.pk, "job_id": self._job.pk, "state": Read.State.HIDDEN}
+        reads = Read.objects.bulk_create(
+            Read(
+                **hidden,
+                **row.fields,
+                item_id=self._item_ids[row.key.item],
+                rater_id=raters[row.key.rater],
+                purpose=row.key.purpose,
+                repeat=row.key.repeat,
+                asked={key: self._questions[key][1] for key in row.answers},
+            )
+            for row in rows
+        )
+        Answer.objects.bulk_create(
+            answer for read, row in zip(reads, rows, strict=True) for answer in self._answers(read.pk, row)
+        )
+
+    def _answers(self, read_id: UUID, row: ReadRow) -> Iterable[Answer]:
+        for key, given in row.answers.items():
+            yield Answer(
+                read_id=read_id,
+                question_id=self._questions[key][0],
+                outcome=given.outcome,
+                value=self._study.spec.question(key).collect(given.cells) if given.cells else None,
+                reason=given.reason,
+                scores=given.scores,
+                positions=given.positions,
+                probabilities=given.probabilities,
+            )
+
+
+def _ids(rows: QuerySet[Any], wanted: dict[str, dict[str, str]], **common: Any) -> dict[str, int]:
+    """The ids of the cases, arms or raters with these names. Those that are missing are made."""
+    new = [rows.model(name=name, **fields, **common) for name, fields in wanted.items()]
+    rows.model.objects.bulk_create(new, ignore_conflicts=True)
+    return dict(rows.filter(name__in=wanted).values_list("name", "pk"))
+
+
+def discard_hidden(job: Job, fence: Callable[[int], None] = lambda rows: None) -> None:
+    """Removes what an import wrote and didn't publish, with the cases, arms and raters that nothing else uses."""
+    declared = [BASELINE, *(arm.name for arm in job.study.spec.arms)]
+    while reads := dict(job.reads.filter(state=Read.State.HIDDEN).values_list("pk", "rater")[:BATCH]):
+        with transaction.atomic():
+            fence(0)
+            Answer.objects.filter(read__in=reads).delete()
+            Read.objects.filter(pk__in=reads).delete()
+            Rater.objects.filter(pk__in=set(reads.values()), user=None, identity="", reads=None).delete()
+    while items := list(job.items.filter(state=Item.State.HIDDEN).values_list("pk", "case", "arm")[:BATCH]):
+        ids, cases, arms = zip(*items, strict=True)
+        with transaction.atomic():
+            fence(0)
+            Item.objects.filter(pk__in=ids).delete()
+            Case.objects.filter(pk__in=cases, items=None, purged_at=None).delete()
+            Arm.objects.filter(pk__in=set(arms), items=None).exclude(name__in=declared).delete()

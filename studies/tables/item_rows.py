@@ -1,0 +1,171 @@
+"""Validating a row of `items`."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from studies.kinds import ItemFacts, Option, Value
+from studies.tables import limits
+from studies.tables.faults import quoted
+from studies.tables.source import MISSING, NAME_LENGTH, CellFault, ItemKey, Record, Source
+from studies.tables.values import answer_cells, number
+from studies.text.sentences import Span, locate_sentences, split_sentences
+
+USES = ("study", "practice", "qualification", "check")
+TYPES = ("decimal", "integer", "date", "days")
+ATTRIBUTE_LENGTH = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRow:
+    """`fields` holds what the row gives, under the names of an item's fields. An empty cell gives nothing."""
+
+    row: int
+    key: ItemKey
+    fields: dict[str, Any]
+
+
+def read_item(source: Source, record: Record, stored: dict[str, Any] | None = None) -> ItemRow:
+    """Raises CellFault. The case is empty where the file has no such column.
+
+    `stored` are the fields of the item, if it exists already: a file of keys alone needs its options.
+    """
+    key = record.item_key()
+    if "case" in record.cells and not key.case:
+        raise CellFault("case", "The case is empty.")
+    cells = {name: cell for name, cell in record.cells.items() if cell}
+    fields: dict[str, Any] = {
+        "text": _text(record, "text"),
+        "prompt": _text(record, "prompt"),
+        "feedback": _text(record, "item.feedback"),
+        "use": record.one_of("use", USES),
+        "cluster": record.identifier("cluster"),
+        "cohort": _cohort(source, record),
+        "options": [
+            {"code": name.removeprefix("option_"), "label": label}
+            for name in sorted(cells, key=lambda name: (len(name), name))
+            if name.startswith("option_") and (label := _text(record, name))
+        ],
+        "types": {
+            name[5:]: kind for name in cells if name.startswith("type.") and (kind := record.one_of(name, TYPES))
+        },
+        "attributes": {
+            name[5:]: value
+            for name in cells
+            if name.startswith("attr.") and (value := _text(record, name, ATTRIBUTE_LENGTH))
+        },
+    }
+    if not key.case and not fields["text"]:
+        raise CellFault("text", "The row has neither a case nor a text.")
+    fields["sentences"] = _sentences(record, fields["text"])
+    fields["sample"] = _sample(source, record)
+    fields = {name: value for name, value in fields.items() if value}
+    if keys := _keys(source, record, (stored or {}) | fields):
+        fields["keys"] = keys
+    return ItemRow(record.row, key, fields)
+
+
+def facts_of(fields: dict[str, Any]) -> ItemFacts:
+    options = tuple(Option.model_construct(**option) for option in fields.get("options", ()))
+    return ItemFacts(options, len(fields.get("sentences", ())), fields.get("types", {}))
+
+
+def _text(record: Record, name: str, longest: int = limits.TEXT_CHARACTERS) -> str:
+    """Stray spaces around a text are dropped, except in a file with offsets: there every character counts."""
+    text = record.cells.get(name, "")
+    if len(text) > longest:
+        raise CellFault(name, f"The text has {len(text):,} characters, and the limit is {longest:,}.")
+    if not text.strip():
+        return ""
+    return text if "sentences.offsets" in record.cells else text.strip(" \xa0")
+
+
+def _cohort(source: Source, record: Record) -> str:
+    name = record.identifier("item.cohort", NAME_LENGTH)
+    if name and name not in (cohort.name for cohort in source.spec.cohorts):
+        raise CellFault("item.cohort", f"The study has no cohort {quoted(name)}.")
+    return name
+
+
+def _sample(source: Source, record: Record) -> dict[str, Any] | None:
+    """The item's part in a recorded draw, which weighted estimates need wherever the study is imported."""
+    chance = number(source, record, "sample.chance")
+    if chance is None:
+        return None
+    if not 0 < chance <= 1:
+        raise CellFault("sample.chance", "A chance of selection is above 0, and at most 1.")
+    drawn = record.one_of("sample.drawn", ("yes", "no"), "yes") == "yes"
+    return {"stratum": record.identifier("sample.stratum", 400), "chance": chance, "drawn": drawn}
+
+
+def _json_list(record: Record, name: str) -> list[Any]:
+    cell = record.cells.get(name, "").strip()
+    try:
+        found = [] if cell.lower() in MISSING else json.loads(cell, strict=False)
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, list):
+        example = '["First sentence.", "Second."]' if name == "sentences" else "[[0, 15], [16, 23]]"
+        raise CellFault(name, f"{quoted(cell)} is not a JSON list, such as {example}.")
+    return found
+
+
+def _sentences(record: Record, text: str) -> list[list[int]]:
+    """The given sentences win over their offsets where the two differ, as after the text was edited."""
+    sentences, offsets = _json_list(record, "sentences"), _json_list(record, "sentences.offsets")
+    if not all(isinstance(sentence, str) for sentence in sentences):
+        raise CellFault("sentences", "Each sentence must be a text in double quotes.")
+    if offsets and _are_spans(offsets, text):
+        if not sentences or sentences == [text[start:end] for start, end in offsets]:
+            return offsets
+    elif offsets and not sentences:
+        raise CellFault("sentences.offsets", "Give [start, end] pairs that lie within the text, in order.")
+    try:
+        return _as_stored(locate_sentences(text, sentences)) if sentences else []
+    except ValueError as fault:
+        raise CellFault("sentences", str(fault)) from None
+
+
+def _are_spans(offsets: list[Any], text: str) -> bool:
+    reached = 0
+    for span in offsets:
+        if not (isinstance(span, list) and list(map(type, span)) == [int, int]):
+            return False
+        if not reached <= span[0] < span[1] <= len(text):
+            return False
+        reached = span[1]
+    return True
+
+
+def _as_stored(spans: list[Span]) -> list[list[int]]:
+    return [list(span) for span in spans]
+
+
+def sentences_for(source: Source, row_fields: dict[str, Any]) -> list[list[int]]:
+    """The spans that a new item gets: those given, or else our own where a question needs them."""
+    if row_fields.get("sentences") or not source.spec.needs_sentences:
+        return row_fields.get("sentences") or []
+    return _as_stored(split_sentences(row_fields.get("text", "")))
+
+
+def _keys(source: Source, record: Record, fields: dict[str, Any]) -> dict[str, Value]:
+    found: dict[str, dict[str, str]] = {}
+    for name, cell in record.cells.items():
+        if name.startswith("key.") and cell.strip():
+            key, _, part = name.removeprefix("key.").partition(".")
+            question = source.spec.question(key)
+            spans = sentences_for(source, fields) if question.needs_sentences else []
+            facts = facts_of(fields | {"sentences": spans})
+            found.setdefault(key, {}).update(answer_cells(source, record, name, question, part, facts))
+    return {key: source.spec.question(key).collect(cells) for key, cells in found.items() if cells}
+
+
+def same_text(one: str, other: str) -> bool:
+    """Whether two texts differ only as a change of computer would make them: in line ends and outer spaces."""
+    return one == other or comparable(one) == comparable(other)
+
+
+def comparable(text: str) -> str:
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text).strip())

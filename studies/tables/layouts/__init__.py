@@ -1,0 +1,24 @@
+"""The kinds of file that can be imported. A new layout is one module, and one line in `LAYOUTS`."""
+
+from pathlib import Path
+
+from studies.spec import StudySpec
+from studies.tables.faults import Findings
+from studies.tables.layouts import items, medperturb, reads
+from studies.tables.layouts.base import Layout
+from studies.tables.options import ImportOptions
+from studies.tables.reading import Table, plain_name
+from studies.tables.source import Source
+
+LAYOUTS: dict[str, Layout] = {
+    "items": items.LAYOUT,
+    "reads": reads.LAYOUT,
+    "medperturb": medperturb.LAYOUT,
+}
+
+
+def open_source(path: Path, layout: Layout, spec: StudySpec, options: ImportOptions, findings: Findings) -> Source:
+    """The file with its header found, and no columns chosen yet."""
+    headings = layout.headings | {plain_name(heading) for heading in options.columns.values()}
+    table = Table(path, options, findings, lambda cell: len(cell) < 500 and plain_name(cell) in headings)
+    return Source(table, spec, options, findings)

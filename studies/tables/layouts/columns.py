@@ -1,0 +1,57 @@
+"""Matching a file's headings to our column names, for the layouts whose columns can be chosen."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from studies.tables.faults import BadFile, listed, quoted
+from studies.tables.reading import plain_name
+from studies.tables.source import Source
+
+
+def find_heading(source: Source, wanted: str) -> str:
+    header = source.table.header
+    found = [wanted] if wanted in header else [each for each in header if plain_name(each) == plain_name(wanted)]
+    if len(found) != 1:
+        raise BadFile(f"The file has no column {quoted(wanted)}. It has {listed(header)}.")
+    return found[0]
+
+
+def match_columns(source: Source, recognise: Callable[[str], str | None], names: Iterable[str]) -> None:
+    """Takes the columns that the options name, then those whose heading `recognise` turns into one of our names."""
+    for given, heading in source.options.columns.items():
+        name = recognise(given)
+        if name is None:
+            raise BadFile(f"{quoted(given)} is not a column that can be imported. Use {', '.join(names)}.")
+        source.columns[name] = find_heading(source, heading)
+    chosen = set(source.columns)
+    for heading in unused_headings(source):
+        first = re.sub(r" \(\d+\)$", "", heading)
+        name = recognise(first if first in source.table.header else heading)
+        if name is None or name in chosen:
+            continue
+        if name in source.columns:
+            both = listed([source.columns[name], heading])
+            raise BadFile(f"Two columns could be {name}: {both}. Choose one, or leave one out.")
+        source.columns[name] = heading
+
+
+def unused_headings(source: Source) -> list[str]:
+    used = {*source.columns.values(), *(find_heading(source, heading) for heading in source.options.leave_out)}
+    return [heading for heading in source.table.header if heading not in used]
+
+
+def note_unused(source: Source, advice: str = "") -> None:
+    unused = [h for h in unused_headings(source) if not h.startswith("(column ") or source.sample[h]]
+    if unused:
+        source.findings.note(f"Left out: {listed(unused)}. {advice}".strip())
+
+
+def by_synonym(source: Source, synonyms: Mapping[str, str]) -> dict[str, str]:
+    """For each of our names that is still missing, the unused heading with its likeliest synonym."""
+    unused = {plain_name(heading): heading for heading in reversed(unused_headings(source))}
+    found = {}
+    for name, words in synonyms.items():
+        word = next((word for word in words.split() if word in unused), None)
+        if word and name not in source.columns:
+            found[name] = unused.pop(word)
+    return found

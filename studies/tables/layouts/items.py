@@ -1,0 +1,97 @@
+"""The contract's `items` table: a row an item."""
+
+import re
+from statistics import mean
+
+from studies.kinds.quantity import Quantity
+from studies.tables.faults import BadFile, listed
+from studies.tables.layouts.base import Layout
+from studies.tables.layouts.columns import by_synonym, match_columns, note_unused, unused_headings
+from studies.tables.reading import plain_name
+from studies.tables.source import NAME_LENGTH, Source
+from studies.tables.values import find_question, no_such_question
+
+MEANINGS = {
+    "case": "Case id",
+    "text": "Text to read",
+    "arm": "Arm",
+    "variant": "Variant",
+    "prompt": "The item's own question",
+    "use": "Use (study, practice…)",
+    "cluster": "Cluster",
+    "sentences": "Sentences, already split",
+    "sentences.offsets": "Sentence offsets",
+    "item.feedback": "Feedback after a practice read",
+    "item.cohort": "The only cohort to read it",
+}
+# A patient's or a record's number is never guessed to be the case: the case id appears in every export.
+SYNONYMS = {
+    "case": "case_id case_no case_number vignette_id item_id id record_id study_id item no number",
+    "text": "vignette vignette_text case_text scenario patient_message message patient_note note stem description",
+    "arm": "study_arm arm_name",
+    "prompt": "question question_text",
+}
+_PLAIN_NAMES = {plain_name(name): name for name in MEANINGS}
+_SAMPLE = ("sample.stratum", "sample.chance", "sample.drawn")
+
+
+def _recognise(source: Source, heading: str) -> str | None:
+    prefix, dot, rest = (piece.strip() for piece in heading.partition("."))
+    prefix, plain = prefix.lower(), plain_name(heading)
+    if dot and prefix == "attr":
+        return f"attr.{rest}" if 0 < len(rest) <= NAME_LENGTH else None
+    if dot and prefix in ("key", "type"):
+        key, dot, part = rest.partition(".")
+        if question := find_question(source.spec, key):
+            return f"{prefix}.{question.key}{dot}{part}"
+        raise BadFile(no_such_question(source.spec, key), column=heading)
+    if heading in _SAMPLE:
+        return heading
+    if plain in _PLAIN_NAMES:
+        return _PLAIN_NAMES[plain]
+    if re.fullmatch(r"option_([a-z]|\d{1,3})", plain):
+        return plain
+    strata = {plain_name(name): name for names in source.spec.strata for name in names}
+    return f"attr.{strata[plain]}" if plain in strata else None
+
+
+def choose_columns(source: Source) -> None:
+    match_columns(source, lambda heading: _recognise(source, heading), [*MEANINGS, "option_a", "key.KEY", "attr.NAME"])
+    if not {"case", "text"} & source.columns.keys():
+        raise BadFile(
+            f"The file has neither a case column nor a text column. It has {listed(source.table.header)}. "
+            "Say which of them holds the text."
+        )
+    note_unused(source, "Other columns come in only when chosen as attributes, since one may be a record number.")
+
+
+def suggest(source: Source) -> dict[str, str]:
+    found = by_synonym(source, SYNONYMS)
+    if "text" not in source.columns | found:
+        unused = [heading for heading in unused_headings(source) if heading not in found.values()]
+        lengths = {heading: mean(map(len, source.sample[heading] or [""])) for heading in unused}
+        if lengths and max(lengths.values()) >= 30:
+            found["text"] = max(lengths, key=lengths.__getitem__)
+    return found
+
+
+def meanings(source: Source, heading: str) -> dict[str, str]:
+    questions = source.spec.questions
+    found = {
+        f"attr.{heading[:NAME_LENGTH].removeprefix('attr.')}": "Attribute (kept, never shown to raters)"
+    } | MEANINGS
+    found |= {f"key.{question.key}": f"Key for “{question.key}”" for question in questions}
+    found |= {f"type.{q.key}": f"Type of “{q.key}”" for q in questions if isinstance(q, Quantity)}
+    if any(getattr(question, "options", None) == "per_item" for question in questions):
+        found |= {f"option_{code}": f"Option {code.upper()}" for code in "abcdefghij"}
+    return found
+
+
+LAYOUT = Layout(
+    title="Items: the texts to read",
+    headings=frozenset([*_PLAIN_NAMES, *" ".join(SYNONYMS.values()).split()]) - {"no"},
+    choose_columns=choose_columns,
+    items=Source.records,
+    suggest=suggest,
+    meanings=meanings,
+)

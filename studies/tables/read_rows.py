@@ -1,0 +1,198 @@
+"""Validating the rows of `reads`, and gathering them into reads."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.kinds.text import MAX_LENGTH
+from studies.tables import values
+from studies.tables.faults import quoted
+from studies.tables.source import MISSING, NAME_LENGTH, CellFault, ItemKey, Record, Source
+
+RATER_TYPES = ("clinician", "model", "source")
+PURPOSES = ("planned", "extra", "repeat", "check", "practice", "qualification", "adjudication")
+EXCLUSIONS = ("late", "withdrawn")
+OUTCOMES = ("answered", "abstained", "refused", "filtered", "truncated", "unparsed")
+
+_READ_CELLS = (
+    *("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose"),
+    *("excluded", "cohort", "seconds", "submitted_at", "read.confidence", "read.comment"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """An item that reads may name, whether it is stored or comes in the same file."""
+
+    key: ItemKey
+    facts: ItemFacts
+    use: str
+
+
+class ReadKey(NamedTuple):
+    item: ItemKey
+    rater: str
+    purpose: str
+    repeat: int
+
+
+@dataclass(slots=True)
+class AnswerRow:
+    """One question's answer in one read. `row` and `column` say where the first of its cells stood."""
+
+    row: int
+    column: str
+    outcome: str
+    cells: dict[str, str]
+    reason: str = ""
+    scores: dict[str, float] | None = None
+    positions: dict[str, int] | None = None
+    probabilities: dict[str, float] | None = None
+
+
+@dataclass(slots=True)
+class ReadRow:
+    """`fields` holds what the file gives, under the names of a read's fields."""
+
+    row: int
+    key: ReadKey
+    target: Target
+    fields: dict[str, Any]
+    answers: dict[str, AnswerRow] = field(default_factory=dict)
+
+
+class ReadGatherer:
+    """The rows of one read need not stand together, so the reads of a file are held until its end.
+
+    `find_item` and `find_rater` raise CellFault. The second takes a name and the type given, and returns both as
+    they will be stored.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        find_item: Callable[[ItemKey], Target],
+        find_rater: Callable[[str, str], tuple[str, str]],
+    ) -> None:
+        self.reads: dict[ReadKey, ReadRow] = {}
+        self._source, self._find_item, self._find_rater = source, find_item, find_rater
+        self._questions = {question.key: question for question in source.spec.questions}
+        self._latest: tuple[list[str | None], ReadRow] | None = None
+
+    def add(self, record: Record) -> None:
+        """Raises CellFault."""
+        cells = record.cells
+        name, value = cells.get("question", "").strip(), cells.get("value", "")
+        outcome = record.one_of("outcome", OUTCOMES, "answered")
+        if not value.strip() and outcome == "answered":
+            if name:
+                self._source.findings.note("An empty answer was passed over.", record.row)
+            else:
+                self._read_of(record)  # A read whose questions were all optional, and left blank.
+            return
+        question = self._question(name)
+        read = self._read_of(record)
+        if outcome == "answered":
+            part = cells.get("part", "").strip()
+            given = values.answer_cells(self._source, record, "value", question, part, read.target.facts)
+        elif value.strip().lower() in MISSING:
+            given = {}
+        else:
+            raise CellFault("value", f"The outcome is {outcome}, so there can be no value.")
+        if given or outcome != "answered":
+            self._add_answer(record, read, question, outcome, given)
+
+    def _question(self, name: str) -> QuestionSpec:
+        if name not in self._questions:
+            if not (question := values.find_question(self._source.spec, name)):
+                raise CellFault("question", values.no_such_question(self._source.spec, name))
+            self._questions[name] = question
+        return self._questions[name]
+
+    def _read_of(self, record: Record) -> ReadRow:
+        said = list(map(record.cells.get, _READ_CELLS))
+        if self._latest and self._latest[0] == said:
+            return self._latest[1]
+        item, name = record.item_key(), record.identifier("rater", NAME_LENGTH)
+        if not item.case or not name:
+            raise CellFault("rater" if item.case else "case", "The cell is empty.")
+        target = self._find_item(item)
+        rater, rater_type = self._find_rater(name, record.one_of("rater_type", RATER_TYPES))
+        repeat = values.count(self._source, record, "repeat") or 1
+        purpose = record.one_of("purpose", PURPOSES, "planned" if target.use == "study" else target.use)
+        if rater_type == "clinician" and repeat > 1 and purpose in ("planned", "extra"):
+            purpose = "repeat"
+        key = ReadKey(target.key, rater, purpose, repeat)
+        fields = self._read_fields(record)
+        read = self.reads.setdefault(key, ReadRow(record.row, key, target, fields))
+        if read.fields != fields:
+            self._merge_fields(record, read, fields)
+        self._latest = said, read
+        return read
+
+    def _read_fields(self, record: Record) -> dict[str, Any]:
+        fields: dict[str, str | float | datetime | None] = {
+            "excluded": record.one_of("excluded", EXCLUSIONS),
+            "cohort": record.identifier("cohort", NAME_LENGTH),
+            "seconds": values.number(self._source, record, "seconds", least=0),
+            "submitted_at": values.moment(self._source, record, "submitted_at"),
+            "confidence": values.count(self._source, record, "read.confidence"),
+            "comment": _free_text(record, "read.comment"),
+        }
+        return {name: value for name, value in fields.items() if value not in ("", None)}
+
+    def _merge_fields(self, record: Record, read: ReadRow, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            if read.fields.setdefault(name, value) == value:
+                continue
+            if name not in ("seconds", "submitted_at"):
+                raise CellFault(name, f"Row {read.row} is part of the same read, and has another {name}.")
+            read.fields[name] = max(value, read.fields[name])
+            self._source.findings.note(f"The rows of one read differ in {name}. The highest was kept.", record.row)
+
+    def _add_answer(
+        self, record: Record, read: ReadRow, question: QuestionSpec, outcome: str, given: dict[str, str]
+    ) -> None:
+        answer = read.answers.get(question.key)
+        if answer is None:
+            answer = read.answers[question.key] = AnswerRow(record.row, record.heading("value"), outcome, given)
+        elif answer.outcome != outcome or any(answer.cells.get(part, cell) != cell for part, cell in given.items()):
+            raise CellFault(
+                "value",
+                f"{quoted(read.key.rater)} has another answer to {question.key} for {read.key.item} in row "
+                f"{answer.row}. If this is a second read, number it in a repeat column.",
+            )
+        elif given.keys() <= answer.cells.keys():
+            self._source.findings.note("The same answer stands in an earlier row, and counts once.", record.row)
+        else:
+            answer.cells.update(given)
+        part = next(iter(given), "")
+        answer.reason = answer.reason or _free_text(record, "reason")
+        if (score := values.number(self._source, record, "score")) is not None:
+            answer.scores = {part: score} | (answer.scores or {})
+        if position := values.count(self._source, record, "position"):
+            answer.positions = {part: position} | (answer.positions or {})
+        answer.probabilities = answer.probabilities or _probabilities(record)
+
+
+def _free_text(record: Record, name: str) -> str:
+    text = record.cells.get(name, "")
+    if len(text) > MAX_LENGTH:
+        raise CellFault(name, f"The text has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+    return text if text.strip() else ""
+
+
+def _probabilities(record: Record) -> dict[str, float] | None:
+    cell = record.cells.get("probabilities", "").strip()
+    if cell.lower() in MISSING:
+        return None
+    try:
+        found = json.loads(cell)
+        if all(code.isprintable() and type(share) in (int, float) and 0 <= share <= 1 for code, share in found.items()):
+            return found
+    except (ValueError, AttributeError, RecursionError):
+        pass
+    raise CellFault("probabilities", 'Give a JSON object of shares from 0 to 1, such as {"yes": 0.8, "no": 0.2}.')

@@ -1,0 +1,67 @@
+"""What checking or importing a file came to."""
+
+import codecs
+from dataclasses import astuple
+
+from pydantic import BaseModel
+
+from studies.tables.faults import Fault
+from studies.tables.formats.base import Column
+from studies.tables.writing import write_table
+
+
+class Counts(BaseModel):
+    """Items, or answers: one for each row that the file would have in the contract's long form."""
+
+    new: int = 0
+    unchanged: int = 0
+    conflicting: int = 0
+    updated: int = 0
+
+    def __str__(self) -> str:
+        counts = {
+            "new": self.new,
+            "unchanged": self.unchanged,
+            "updated": self.updated,
+            "conflicting": self.conflicting,
+        }
+        return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "new")
+
+
+class Choice(BaseModel):
+    """An import option that must be set, with a description of each value that it could take."""
+
+    option: str
+    values: dict[str, str]
+
+
+class Report(BaseModel):
+    items: Counts | None = None
+    answers: Counts | None = None
+    faults: list[Fault] = []
+    conflicts: list[Fault] = []
+    notes: list[str] = []
+    choice: Choice | None = None
+    suggested: dict[str, str] = {}
+    """Columns that may be the missing ones, for a file whose columns weren't recognised."""
+    refused: bool = False
+
+    @property
+    def summary(self) -> str:
+        tables = {"Items": self.items, "Answers": self.answers}
+        return " ".join(f"{name}: {counts}." for name, counts in tables.items() if counts is not None)
+
+    @property
+    def problems(self) -> list[Fault]:
+        return self.faults + self.conflicts
+
+    def problems_file(self) -> bytes:
+        """CSV, with the byte-order mark that Excel needs to see UTF-8."""
+        columns = [Column("row", "integer"), Column("column"), Column("cause")]
+        return codecs.BOM_UTF8 + b"".join(write_table(columns, map(astuple, self.problems), "csv"))
+
+    def refusal(self, most: int = 20) -> str:
+        lines = [str(problem) for problem in self.problems[:most]]
+        if len(self.problems) > most:
+            lines.append(f"… and {len(self.problems) - most:,} more.")
+        return "\n".join(["Nothing was imported.", *lines])

@@ -1,0 +1,113 @@
+"""A file being imported into a study, and its rows under the contract's column names."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from studies.spec import BASELINE, StudySpec
+from studies.tables.faults import Findings, quoted
+from studies.tables.notation import Notation
+from studies.tables.options import ImportOptions
+from studies.tables.reading import Table
+
+NAME_LENGTH = 100
+ID_LENGTH = 200
+# What R, pandas and databases write for an empty cell. As an id or an answer, each of them is a value.
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none"})
+
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
+_SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
+
+
+class ItemKey(NamedTuple):
+    case: str
+    arm: str
+    variant: str
+
+    def __str__(self) -> str:
+        arm = f" in the arm {quoted(self.arm)}" * (self.arm != BASELINE)
+        return f"case {quoted(self.case)}{arm}" + f" (variant {quoted(self.variant)})" * bool(self.variant)
+
+
+class CellFault(Exception):
+    """A cell is wrong. `name` is the contract's name for its column."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(cause)
+        self.name = name
+
+
+@dataclass(slots=True)
+class Record:
+    """One item or one answer. `headings` says which column of the file each of the `cells` came from."""
+
+    row: int
+    cells: dict[str, str]
+    headings: Mapping[str, str]
+
+    def heading(self, name: str) -> str:
+        return self.headings.get(name, name)
+
+    def identifier(self, name: str, longest: int = ID_LENGTH) -> str:
+        """An id or a name: trimmed, and with accents in one form, so that a Mac's file matches a PC's."""
+        text = self.cells.get(name, "").strip()
+        if len(text) > longest:
+            raise CellFault(name, f"{quoted(text)} has {len(text):,} characters, and the limit is {longest}.")
+        if text in _SPREADSHEET_ERRORS:
+            raise CellFault(name, f"{text} is a spreadsheet's error. Mend the formula that gave it.")
+        if "E+" in text and _ROUNDED_ID.fullmatch(text):
+            raise CellFault(
+                name,
+                f"{text} is a long id that a spreadsheet has rounded. Format the column as text, and fill it again.",
+            )
+        return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+    def one_of(self, name: str, allowed: tuple[str, ...], default: str = "") -> str:
+        word = self.cells.get(name, "").strip().lower()
+        if word in MISSING:
+            return default
+        if word not in allowed:
+            raise CellFault(name, f"{quoted(self.cells[name])} is not allowed here. Use {', '.join(allowed)}.")
+        return word
+
+    def item_key(self) -> ItemKey:
+        arm = self.identifier("arm", NAME_LENGTH) or BASELINE
+        return ItemKey(self.identifier("case"), arm, self.identifier("variant"))
+
+
+@dataclass
+class Source:
+    table: Table
+    spec: StudySpec
+    options: ImportOptions
+    findings: Findings
+    columns: dict[str, str] = field(default_factory=dict)
+    """The heading that each of our names is taken from."""
+    _notations: dict[str, Notation] = field(default_factory=dict)
+
+    @cached_property
+    def sample(self) -> dict[str, list[str]]:
+        """The filled cells at the top of each column."""
+        rows = [cells for _, cells in islice(self.table.rows(), 200)]
+        return {name: [row[at] for row in rows if row[at].strip()] for at, name in enumerate(self.table.header)}
+
+    def records(self) -> Iterator[Record]:
+        positions = [(name, self.table.header.index(heading)) for name, heading in self.columns.items()]
+        for row, cells in self.table.rows():
+            yield Record(row, {name: cells[position] for name, position in positions}, self.columns)
+
+    def notation(self, heading: str) -> Notation:
+        def cells() -> Iterator[str]:
+            position = self.table.header.index(heading)
+            return (row[position] for _, row in self.table.rows())
+
+        if heading not in self._notations:
+            self._notations[heading] = Notation(heading, cells, self.options, self.findings)
+        return self._notations[heading]
+
+    def report(self, record: Record, fault: CellFault) -> None:
+        self.findings.fault(record.row, record.heading(fault.name), str(fault))

@@ -1,0 +1,104 @@
+"""An answer or a key in a cell. The question's kind judges it, once the file's notation is undone."""
+
+import json
+import re
+from datetime import datetime
+from decimal import Decimal
+
+from studies.errors import Invalid
+from studies.kinds import ItemFacts, QuestionSpec, Value
+from studies.kinds.quantity import Quantity
+from studies.spec import StudySpec
+from studies.tables.faults import BadFile, listed, quoted
+from studies.tables.reading import plain_name
+from studies.tables.source import MISSING, CellFault, Record, Source
+
+
+def find_question(spec: StudySpec, name: str) -> QuestionSpec | None:
+    """By key, however it is spelt, or by the question's wording, which survey tools put in their headings."""
+    for same in (
+        lambda question: question.key == name,
+        lambda question: plain_name(question.key) == plain_name(name),
+        lambda question: question.text and plain_name(question.text) == plain_name(name),
+    ):
+        if len(found := list(filter(same, spec.questions))) == 1:
+            return found[0]
+    return None
+
+
+def no_such_question(spec: StudySpec, name: str) -> str:
+    return f"The study has no question {quoted(name)}. It has {listed(q.key for q in spec.questions) or 'none yet'}."
+
+
+def answer_cells(
+    source: Source, record: Record, name: str, question: QuestionSpec, part: str, facts: ItemFacts
+) -> dict[str, str]:
+    """The clean values, by part, that the cell `name` gives. Without a part, one cell may give them all."""
+    cell = record.cells[name]
+    has_parts = question.parts(facts) is not None
+    try:
+        if has_parts and not part:
+            return dict(question.expand(_whole_answer(question, cell, facts)))
+        code = question.clean_part(part if has_parts or part.lower() not in MISSING else "", facts)
+    except Invalid as fault:
+        raise CellFault("part" if part and "part" in record.headings else name, _said_of(question, fault)) from None
+    try:
+        if question.measured_at() == "interval" and not question.choices(facts) and re.search(r"\d", cell):
+            notation = source.notation(record.heading(name))
+            is_date = isinstance(question, Quantity) and question.type_for(facts) == "date"
+            cell = notation.date(cell, record.row).isoformat() if is_date else notation.number(cell, record.row)
+        return {code: question.clean_cell(cell, facts)}
+    except BadFile:
+        raise  # It concerns the whole column, and one option may settle it.
+    except (Invalid, ValueError) as fault:
+        raise CellFault(name, _said_of(question, fault)) from None
+
+
+def _said_of(question: QuestionSpec, fault: Exception) -> str:
+    return f"For {question.key}, {fault}"
+
+
+def _whole_answer(question: QuestionSpec, cell: str, facts: ItemFacts) -> Value:
+    """JSON by part, or a checklist's ticked options: `fever; cough`."""
+    try:
+        given = json.loads(cell) if cell.lstrip()[:1] in "[{" else None
+    except (ValueError, RecursionError):
+        raise Invalid(f"{quoted(cell)} is not valid JSON.") from None
+    if given is not None:
+        return question.clean(given, facts, whole=False)
+    try:
+        return question.clean([name.strip() for name in re.split("[;|]" if ";" in cell else "[,|]", cell)], facts)
+    except Invalid:
+        parts = listed(part.code for part in question.parts(facts) or ()) or "this item has none"
+        raise Invalid(f"{quoted(cell)} needs a part that says what it answers ({parts}).") from None
+
+
+def number(source: Source, record: Record, name: str, least: int | None = None) -> float | None:
+    cell = record.cells.get(name, "")
+    if cell.strip().lower() in MISSING:
+        return None
+    try:
+        value = Decimal(source.notation(record.heading(name)).number(cell, record.row))
+    except ValueError as fault:
+        raise CellFault(name, str(fault)) from None
+    if abs(value) >= 1e9 or (least is not None and value < least):
+        raise CellFault(name, f"{quoted(cell)} is {'too large' if abs(value) >= 1e9 else f'less than {least}'}.")
+    return float(value)
+
+
+def count(source: Source, record: Record, name: str) -> int | None:
+    """A whole number from 1."""
+    value = number(source, record, name, least=1)
+    if value is not None and (not value.is_integer() or value > 10_000):
+        raise CellFault(name, f"{quoted(record.cells[name])} is not a whole number from 1 to 10,000.")
+    return None if value is None else int(value)
+
+
+def moment(source: Source, record: Record, name: str) -> datetime | None:
+    cell = record.cells.get(name, "")
+    if cell.strip().lower() in MISSING:
+        return None
+    try:
+        return source.notation(record.heading(name)).moment(cell, record.row)
+    except ValueError as fault:
+        raise CellFault(name, str(fault)) from None
