@@ -113,7 +113,7 @@ def _keep_workers(sweep: Callable[[], None], stopping: threading.Event) -> None:
 
 
 def _prepare_broker() -> None:
-    """Makes the embedded broker's tables and queues before workers race to, and clears the messages it has delivered."""
+    """Makes the embedded broker's tables and queues before workers race to, and clears its delivered messages."""
     if settings.REDIS_URL:
         return
     from annotator.celery import app

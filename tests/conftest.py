@@ -125,3 +125,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "chromium" in item.fixturenames:
             item.add_marker("browser")
+        elif item.get_closest_marker("django_db") or {"db", "transactional_db", "installation"} & {*item.fixturenames}:
+            item.add_marker("database")

@@ -30,11 +30,12 @@ class JoinForm(forms.Form):
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST spends the link, since mail scanners open every address in a message."""
     invitation = invitations.find(secret)
-    if not invitations.signs_in(invitation) and request.user != invitation.user:
+    signed_in = request.user == invitation.user
+    if not signed_in and not invitations.signs_in(invitation):
         if request.user.is_authenticated:
             return render(request, "account/join_as_other.html", {"invitation": invitation}, status=403)
         return redirect_to_login(request.path)
-    asks_password = invitation.asks_password and not invitation.user.has_usable_password()
+    asks_password = invitation.asks_password and not signed_in and not invitation.user.has_usable_password()
     form = JoinForm(request.POST if request.method == "POST" else None, asks_password=asks_password)
     if form.is_valid():
         user = invitations.accept(invitation, form.cleaned_data.get("password", ""))

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from studies.models import DirtyMark, Job, Study
-from studies.services import job_runner, jobs, leases, wake
+from studies.services import imports, job_runner, jobs, leases, metrics, wake
 
 WAKE_AGAIN_AFTER = timedelta(seconds=15)
 RETRY_HOUSEKEEPING_AFTER = timedelta(minutes=1)
@@ -29,6 +29,8 @@ def sweep() -> None:
     dirty = Study.objects.filter(Exists(DirtyMark.objects.filter(study=OuterRef("pk"))))
     for study in dirty.exclude(pk__in=failed.values("study")):
         jobs.start_job(study, "aggregate", subject="study")
+    metrics.start_due()
+    imports.tidy_up()
 
     spent = Job.objects.filter(title="", finished_at__lt=now - KEEP_HOUSEKEEPING, items=None, reads=None)
     if spent.exists():

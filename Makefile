@@ -1,0 +1,52 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -rs $(PYTEST_OPTIONS)
+
+.PHONY: run install test test-faults test-models lint requirements
+
+run: install
+	$(BIN)/secondread serve --demo --port $(PORT)
+
+install: .venv/.runtime
+
+test: .venv/.development
+	$(PYTEST) --numprocesses 2 --dist loadfile
+
+test-faults: .venv/.development
+	$(PYTEST) -m faults
+
+test-models: .venv/.local
+	$(BIN)/pytest -rs $(PYTEST_OPTIONS) -m real_model
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+# Pins what pyproject.toml names, for every platform. It needs uv.
+requirements:
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
+		-c requirements.txt -o requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Second Read needs Python 3.11 or newer. Try: make run PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(PIP) install -r requirements.txt
+	$(PIP) install --no-deps --editable .
+	touch $@
+
+.venv/.development: requirements-dev.txt .venv/.runtime
+	$(PIP) install -r requirements-dev.txt
+	touch $@
+
+.venv/.local: requirements-local.txt .venv/.development
+	$(PIP) install -r requirements-local.txt
+	touch $@

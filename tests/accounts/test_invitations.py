@@ -1,0 +1,97 @@
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth import get_user
+from django.utils import timezone
+
+from annotator.accounts import invitations
+from annotator.accounts.models import Invitation
+from studies import access
+from studies.models import Role
+from studies.services.members import invite_member
+from tests.factories import make_member, make_study
+
+pytestmark = pytest.mark.django_db
+PASSWORD = {"password": "seven tall giraffes"}
+
+
+def invite(email="new@example.org", role=Role.CLINICIAN, study=None):
+    study = study or make_study()
+    return invite_member(study, email, [role], make_member(study, "coordinator").user)
+
+
+def test_a_link_sets_a_password_signs_in_and_works_once(client):
+    invited = invite()
+    assert client.get(invited.link).status_code == client.get(invited.link).status_code == 200
+    assert client.post(invited.link, PASSWORD).url == f"/studies/{invited.member.study.slug}/"
+    assert list(access.studies(get_user(client))) == [invited.member.study]
+    client.logout()
+    assert client.post(invited.link, PASSWORD).status_code == 404
+    client.post("/accounts/login/", {"login": "New@example.org", **PASSWORD})
+    assert get_user(client) == invited.member.user
+
+
+def test_a_weak_password_is_refused_without_spending_the_link(client):
+    invited = invite()
+    assert "too short" in client.post(invited.link, {"password": "short"}).text
+    assert client.post(invited.link, PASSWORD).status_code == 302
+
+
+def test_a_coordinator_cannot_take_over_an_account_by_inviting_it(client):
+    victim = make_member(make_study(), "coordinator").user
+    invited = invite(victim.email)
+    assert client.post(invited.link, PASSWORD).url.startswith("/accounts/login/")
+    assert get_user(client).is_anonymous
+    client.force_login(victim)
+    client.post(invited.link)
+    assert invited.member.study in access.studies(victim)
+
+
+def test_one_studys_link_opens_no_other_study_that_invited_the_same_address(client):
+    other, mine = invite(role=Role.COORDINATOR), invite()
+    client.post(mine.link, PASSWORD)
+    assert other.member.user == get_user(client)
+    assert list(access.studies(get_user(client))) == [mine.member.study]
+
+
+def test_inviting_again_ends_the_unused_link(client):
+    first = invite()
+    second = invite(study=first.member.study)
+    assert (client.get(first.link).status_code, client.get(second.link).status_code) == (404, 200)
+
+
+def test_a_link_expires_and_is_not_stored(client):
+    invited = invite()
+    assert invited.link.split("/")[-2] not in str(list(Invitation.objects.values()))
+    Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert client.get(invited.link).status_code == 404
+
+
+def test_the_operators_link_signs_in_without_a_password(client):
+    user = make_member(make_study()).user
+    client.post(invitations.sign_in_link(user))
+    assert get_user(client) == user
+
+
+def test_there_is_no_sign_up(client, django_user_model):
+    client.post("/accounts/signup/", {"email": "new@example.org", "password1": PASSWORD["password"]})
+    assert not django_user_model.objects.exists()
+
+
+def test_guessing_passwords_is_throttled(client):
+    invited = invite()
+    client.post(invited.link, PASSWORD)
+    client.logout()
+    for _ in range(6):
+        client.post("/accounts/login/", {"login": "new@example.org", "password": "wrong"})
+    client.post("/accounts/login/", {"login": "new@example.org", **PASSWORD})
+    assert get_user(client).is_anonymous
+
+
+def test_a_password_can_be_reset_by_email(client, mailoutbox):
+    user = make_member(make_study()).user
+    client.post("/accounts/password/reset/", {"email": user.email})
+    link = next(word for word in mailoutbox[0].body.split() if "/reset/key/" in word)
+    client.post(client.get(link).url, {"password1": PASSWORD["password"], "password2": PASSWORD["password"]})
+    user.refresh_from_db()
+    assert user.check_password(PASSWORD["password"])

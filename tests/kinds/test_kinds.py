@@ -1,0 +1,144 @@
+import random
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from studies.errors import Invalid
+from studies.kinds import KINDS, Given, ItemFacts, Option, clean_answers
+
+ITEM = ItemFacts(options=(Option(code="a", label="Aspirin"), Option(code="b", label="Bed rest")), sentences=2)
+# For each kind: its settings, an answer as a model would give it, that answer as stored, and a wrong one.
+EXAMPLES = {
+    "yes_no": ({}, "yes", "yes", "maybe"),
+    "choice": ({"options": "per_item"}, "b", "b", "c"),
+    "checklist": ({"options": ["x", "y"]}, {"y": "no", "x": "yes"}, {"x": "yes", "y": "no"}, ["z"]),
+    "grid": ({"options": ["x"], "scale": [1, 2]}, {"x": "2"}, {"x": "2"}, {"x": "3"}),
+    "sentences": ({}, {"1": "high", "2": "low"}, {"1": "high", "2": "low"}, {"1": "high", "2": "low", "3": "low"}),
+    "sliders": ({"options": ["x", "y"]}, {"x": 0, "y": 100}, {"x": "0", "y": "100"}, {"x": 0, "y": 101}),
+    "quantity": ({}, "12.50", "12.5", "a dozen"),
+    "text": ({}, " =1+1 ", " =1+1 ", "a\x00b"),
+}
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["x", "1", "yes", "1e99"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["x", "y", "1", "value"]), inner),
+    max_leaves=6,
+)
+
+
+def question(kind, **settings):
+    return KINDS[kind].model_validate({"key": "q", **EXAMPLES[kind][0], **settings})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+class TestEveryKind:
+    def test_an_answer_that_fits_its_reply_schema_is_stored(self, kind):
+        _, raw, stored, _ = EXAMPLES[kind]
+        jsonschema.validate(raw, question(kind).reply_schema(ITEM))
+        assert clean_answers([question(kind)], {"q": raw}, ITEM) == {"q": Given(stored)}
+
+    def test_a_stored_answer_expands_to_cells_and_back(self, kind):
+        asked, stored = question(kind), EXAMPLES[kind][2]
+        cells = {asked.clean_part(part, ITEM): asked.clean_cell(cell, ITEM) for part, cell in asked.expand(stored)}
+        assert asked.collect(cells) == stored
+        assert asked.credit(stored, stored, ITEM) == 1
+
+    def test_a_wrong_or_missing_answer_names_its_question(self, kind):
+        for answers in ({"q": EXAMPLES[kind][3]}, {}, {"q": None}):
+            with pytest.raises(Invalid) as refused:
+                clean_answers([question(kind)], answers, ITEM)
+            assert list(refused.value.fields) == ["q"]
+
+    def test_an_optional_question_may_be_left_out(self, kind):
+        assert clean_answers([question(kind, required=False)], {"q": ""}, ITEM) == {}
+
+    @given(raw=JSON)
+    def test_any_json_is_refused_or_stored_in_a_stable_form(self, kind, raw):
+        try:
+            value = question(kind).clean(raw, ITEM)
+        except Invalid:
+            return
+        assert question(kind).clean(value, ITEM) == value
+
+
+@pytest.mark.parametrize("raw", ["Y", "Yes", "TRUE", "1", 1, True, " yes "])
+def test_spellings_of_yes(raw):
+    assert question("yes_no").clean(raw, ITEM) == "yes"
+
+
+def test_false_zero_and_an_empty_checklist_are_answers():
+    assert clean_answers([question("yes_no")], {"q": False}, ITEM)["q"].value == "no"
+    assert clean_answers([question("quantity")], {"q": 0}, ITEM)["q"].value == "0"
+    assert clean_answers([question("checklist")], {"q": []}, ITEM)["q"].value == {"x": "no", "y": "no"}
+
+
+def test_a_label_names_its_option_but_a_code_comes_first():
+    asked = question("choice", options=[{"code": "1", "label": "2"}, {"code": "2", "label": "Two"}])
+    assert [asked.clean(raw, ITEM) for raw in ("2", "two", "1.0")] == ["2", "2", "1"]
+
+
+def test_messages_name_the_sentence():
+    with pytest.raises(Invalid, match="sentence 9 doesn't exist: this item has 2"):
+        question("sentences").clean({"9": "high"}, ITEM)
+    with pytest.raises(Invalid, match="sentence 2 is not marked"):
+        question("sentences").clean({"1": "high"}, ITEM)
+
+
+@pytest.mark.parametrize(
+    ("raw", "stored"), [("1,5", "1.5"), ("0,125", "0.125"), ("1e3", "1000"), ("-0.0", "0"), ("na", "N/A")]
+)
+def test_quantities_have_one_spelling(raw, stored):
+    assert question("quantity").clean(raw, ITEM) == stored
+
+
+@pytest.mark.parametrize(
+    ("type", "raw"), [("decimal", "1,234"), ("decimal", "inf"), ("date", "03/04/2025"), ("date", "2025-02-30")]
+)
+def test_an_ambiguous_or_impossible_quantity_is_refused(type, raw):
+    with pytest.raises(Invalid):
+        question("quantity", type=type).clean(raw, ITEM)
+
+
+def test_not_applicable_keeps_its_reason():
+    answers = clean_answers([question("quantity")], {"q": {"value": "N/A", "reason": "No weight"}}, ITEM)
+    assert answers["q"] == Given("N/A", "No weight")
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "reference", "agrees"),
+    [
+        ("decimal", "105", "100", True),
+        ("decimal", "100", "95", False),
+        ("decimal", "0.05", "0", True),
+        ("decimal", "N/A", "0", False),
+        ("integer", "4", "3", True),
+        ("days", "102", "100", False),
+        ("date", "2025-01-02", "2025-01-01", False),
+    ],
+)
+def test_the_tolerance_is_taken_from_the_reference(type, value, reference, agrees):
+    asked = question("quantity", tolerance={"integer": 1})
+    assert asked.agrees(value, reference, ItemFacts(types={"q": type})) is agrees
+
+
+def test_a_pinned_option_stays_while_the_others_move():
+    asked = question("choice", shuffle=True, options=["a", "b", "c", {"code": "all", "pinned": True}])
+    orders = {tuple(asked.display_order(ITEM, random.Random(seed))) for seed in range(60)}
+    assert len(orders) == 6
+    assert {order[-1] for order in orders} == {"all"}
+
+
+def test_a_question_whose_condition_fails_is_neither_required_nor_stored():
+    questions = [question("yes_no", key="visit"), question("text", show_if={"question": "visit", "answer": "yes"})]
+    assert clean_answers(questions, {"visit": "no", "q": "left over"}, ITEM) == {"visit": Given("no")}
+    with pytest.raises(Invalid, match="q: an answer is required"):
+        clean_answers(questions, {"visit": "yes"}, ITEM)
+
+
+def test_a_split_follows_the_consensus_rule():
+    assert question("yes_no").is_split(["yes", "no"])
+    assert not question("yes_no").is_split(["yes", "yes", "no"])
+    strict = question("yes_no", consensus={"rule": "supermajority", "share": 0.8})
+    assert strict.is_split(["yes", "yes", "no"])
+    assert not strict.is_split(["yes"] * 4 + ["no"])
