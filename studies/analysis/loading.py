@@ -29,6 +29,7 @@ ITEM_FIELDS = [
     "attributes",
     "sample__stratum",
     "sample__chance",
+    "sample__drawn",
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
 ANSWER_FIELDS = ["given__question", "given__outcome", "given__value", "given__scores", "given__positions"]
@@ -50,12 +51,7 @@ def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyDa
     raters = list(study.raters.all())
     frame["rater_type"] = frame["rater"].map({rater.pk: rater.type for rater in raters})
     frame["rater"] = frame["rater"].map({rater.pk: rater.name for rater in raters})
-    # The study file has the last word on a model's repeats and panel, which are no part of its identity.
     settings = {rater.name: rater.settings for rater in raters if rater.settings}
-    for model in study.spec.models:
-        same = [r.name for r in raters if r.identity == model.identity() and r.name.partition("@")[0] == model.name]
-        for name in same if model.name in settings else [*same, model.name]:
-            settings[name] = model.model_dump()
     repeats = {name: one.get("repeats", 1) for name, one in settings.items()}
     outside = frozenset(name for name, one in settings.items() if not one.get("panel", True))
     return StudyData(study.spec, rows, tidy(frame), repeats, outside)
@@ -98,6 +94,6 @@ def _item_row(*fields: Any) -> ItemRow:
         attributes,
         fingerprint=hashlib.blake2b(shown, digest_size=12).hexdigest() if words else "",
         words=len(words),
-        selection=None if drawn[1] is None else Selection(drawn[0], drawn[1], True),
+        selection=None if drawn[1] is None else Selection(*drawn),
         id=pk,
     )

@@ -6,7 +6,7 @@ from django.db.models import F
 from studies.models.items import Item
 from studies.models.study import Study
 
-__all__ = ["Finding", "Label", "Metric", "Results"]
+__all__ = ["FiredCheck", "Label", "Metric", "Results"]
 
 
 class Results(models.Model):
@@ -80,7 +80,7 @@ class Metric(Computed):
     ci_high_raters = models.FloatField(null=True)
 
 
-class Finding(Computed):
+class FiredCheck(Computed):
     """A row of the checks table. `name` is its `check`, which Django's models already use."""
 
     name = models.CharField(max_length=40)

@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from studies.analysis.rows import CheckRow, MetricRow
-from studies.models import Finding, Job, Metric, Results, Study
+from studies.models import FiredCheck, Job, Metric, Results, Study
 from studies.services import aggregation, job_runner, jobs
 from studies.tables.formats.base import batches
 
@@ -41,8 +41,8 @@ def stored_metrics(study: Study) -> QuerySet[Metric]:
     return Metric.objects.filter(Metric.SHOWN, study=study).order_by("position")
 
 
-def stored_checks(study: Study) -> QuerySet[Finding]:
-    return Finding.objects.filter(Finding.SHOWN, study=study).order_by("position")
+def stored_checks(study: Study) -> QuerySet[FiredCheck]:
+    return FiredCheck.objects.filter(FiredCheck.SHOWN, study=study).order_by("position")
 
 
 def metric_rows(study: Study, **filters: Any) -> list[MetricRow]:
@@ -115,8 +115,8 @@ def run_metrics(run: job_runner.JobRun) -> None:
             Metric.objects.bulk_create(rows)
     with transaction.atomic():
         run.progress(len(metrics), len(metrics))
-        Finding.objects.bulk_create(
-            Finding(
+        FiredCheck.objects.bulk_create(
+            FiredCheck(
                 **stamp, position=n, name=row.check, severity=row.severity, subject=row.subject, message=row.message
             )
             for n, row in enumerate(checks)
@@ -129,4 +129,4 @@ def run_metrics(run: job_runner.JobRun) -> None:
 
 def _discard(study: Study, keep: int) -> None:
     Metric.objects.filter(study=study).exclude(generation=keep).delete()
-    Finding.objects.filter(study=study).exclude(generation=keep).delete()
+    FiredCheck.objects.filter(study=study).exclude(generation=keep).delete()

@@ -1,0 +1,87 @@
+import sys
+import textwrap
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from studies.analysis.glossary import METRICS
+from studies.analysis.rows import MetricRow
+from studies.errors import Invalid
+from studies.management import base
+from studies.tables.faults import Ambiguous
+from studies.tables.formats.base import Column
+from studies.tables.writing import write_table
+
+COLUMNS = [
+    Column(name, "text" if type_ is str else "integer" if type_ is int else "number")
+    for name, type_ in MetricRow.__annotations__.items()
+]
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+class Command(base.Command):
+    help = "Agreement statistics for a sheet of ratings. It needs no study."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("file", type=Path, help="CSV, TSV, XLSX, JSON, JSONL or Parquet")
+        add("--level", choices=["nominal", "ordinal", "interval", "ratio"], default="", help="the scale's level")
+        add("--order", type=names, default=(), metavar="A,B,C", help="every possible rating, lowest first")
+        add("--format", choices=["text", "csv", "jsonl"], default="text", help="csv and jsonl give every metric")
+        add("--layout", choices=["long", "wide"], default="", help="a row for each rating, or a column for each rater")
+        add("--id", default="", metavar="COLUMN", help="the column of ids")
+        add("--rater", default="", metavar="COLUMN", help="the column that names the rater, in a long sheet")
+        add("--ratings", type=names, default=(), metavar="A,B", help="the columns that hold ratings")
+        add("--models", type=names, default=(), metavar="A,B", help="the raters that are models")
+        add("--missing", type=names, metavar="NA,99", help="what stands for no rating, besides an empty cell")
+        add("--sheet", default="", help="the sheet of a workbook")
+        add("--decimal", choices=["point", "comma"], default="", help="the decimal mark in 1,234 and 1.234")
+
+    def handle(self, **given: Any) -> None:
+        from studies.services import agree  # Here, so that listing the commands doesn't load pandas.
+
+        same = {name: given[name] for name in ("level", "order", "layout", "models", "missing", "sheet", "decimal")}
+        options = agree.SheetOptions(
+            id_column=given["id"], rater_column=given["rater"], rating_columns=given["ratings"], **same
+        )
+        try:
+            sheet = agree.read_ratings(given["file"], options)
+        except Ambiguous as doubt:
+            raise Invalid(f"{doubt} Add --{doubt.option} with one of: {', '.join(doubt.choices)}.") from None
+        except OSError as error:
+            raise Invalid(f"{given['file']} can't be read: {error.strerror}.") from None
+        for line in sheet.reading + sheet.notes:
+            self.note(line)
+        rows = agree.sheet_metrics(sheet)
+        if given["format"] == "text":
+            self.stdout.write(_table(agree.headline(sheet, rows)))
+            self.stdout.write(f"\nMethods\n{textwrap.fill(agree.methods_paragraph(sheet, rows), 100)}")
+        else:
+            sys.stdout.buffer.writelines(write_table(COLUMNS, rows, given["format"]))
+
+
+def _table(rows: list[MetricRow]) -> str:
+    notes = list(dict.fromkeys(row.note for row in rows if row.note))
+    lines, block = [], None
+    names = [METRICS[row.metric].title + _who(row) for row in rows]
+    width = max(map(len, names), default=0)
+    for name, row in zip(names, rows, strict=True):
+        if block != (block := (row.question, row.arm)):
+            arm = f", {row.arm or 'all arms'}" * (row.arm != "baseline")
+            lines += ["", f"{row.question + arm:<{width + 2}}  {'estimate':>9}  {'95% interval':<18}{'n':>7}"]
+        estimate = "undefined" if row.estimate is None else f"{row.estimate:.3f}"
+        interval = f"{row.ci_low:.3f} to {row.ci_high:.3f}" if row.ci_method else ""
+        mark = f"  [{notes.index(row.note) + 1}]" if row.note else ""
+        lines.append(f"  {name:<{width}}  {estimate:>9}  {interval:<18}{row.n:>7}{mark}")
+    footnotes = [textwrap.fill(f"[{number}] {note}", 100) for number, note in enumerate(notes, 1)]
+    return "\n".join(lines + [""] * bool(notes) + footnotes)
+
+
+def _who(row: MetricRow) -> str:
+    if row.versus:
+        return f", {row.rater} and {row.versus}"
+    return "" if row.rater == "clinicians" else f", {row.rater}"
