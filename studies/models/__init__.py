@@ -2,7 +2,7 @@
 
 from studies.models.calls import *  # noqa: F403
 from studies.models.events import Event
-from studies.models.identifiers import *  # noqa: F403
+from studies.models.identifiers import Finding, Scan
 from studies.models.items import Case, Item, Sample
 from studies.models.jobs import Heartbeat, Job
 from studies.models.marks import DirtyMark

@@ -1,0 +1,124 @@
+"""Scanning items for likely patient identifiers, and keeping those that have any from unapproved endpoints."""
+
+import hashlib
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from studies.models import Endpoint, Finding, Item, Scan, Study
+from studies.text.identifiers import RULES_DIGEST, find_identifiers
+
+BATCH = 300
+SCANNED = ("text", "prompt", "options", "feedback", "attributes")
+
+
+class Where(NamedTuple):
+    """One of an item's texts, as a finding names it."""
+
+    field: str
+    name: str = ""
+
+
+class Standing(NamedTuple):
+    """Among a study's live items."""
+
+    flagged: int
+    """Items with a finding that nobody has redacted or cleared."""
+    findings: int
+    unscanned: int
+
+
+def sendable(items: QuerySet[Item], endpoint: Endpoint) -> QuerySet[Item]:
+    """Those of the items that may go to the endpoint. It is only a filter: call `scan_items` before the work begins."""
+    if endpoint.patient_data:
+        return items
+    restricted = Study.objects.filter(Q(definition__patient_data=True) | Q(parent__definition__patient_data=True))
+    scanned = Scan.objects.filter(item=OuterRef("pk"))
+    flagged = Finding.objects.filter(item=OuterRef("pk"), cleared=False)
+    return items.filter(Exists(scanned), ~Exists(flagged)).exclude(study__in=restricted.values("pk"))
+
+
+def scan_items(items: QuerySet[Item]) -> int:
+    """Scans those that are new or have changed, and returns how many of all the items are flagged.
+
+    Call it after writing items, and before sending any. Outside a transaction it writes in short batches.
+    """
+    ids = list(items.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        batch = Item.objects.filter(pk__in=ids[start : start + BATCH])
+        if stale := [item.pk for item in _stale(batch)]:
+            with transaction.atomic():
+                locked = list(
+                    Item.objects.filter(pk__in=stale).select_for_update(no_key=True).order_by("pk").only(*SCANNED)
+                )
+                _scan(locked)
+    return items.filter(Exists(Finding.objects.filter(item=OuterRef("pk"), cleared=False))).count()
+
+
+def standing(study: Study) -> Standing:
+    """Three counts, without scanning."""
+    counts = findings_of(study).filter(cleared=False).aggregate(items=Count("item", distinct=True), all=Count("pk"))
+    return Standing(counts["items"], counts["all"], study.items.live().filter(scan=None).count())
+
+
+def findings_of(study: Study) -> QuerySet[Finding]:
+    return Finding.objects.filter(item__study=study, item__state=Item.State.LIVE)
+
+
+def forget(items: QuerySet[Item]) -> None:
+    """For a purge: the digest of a short text could be guessed."""
+    Finding.objects.filter(item__in=items).delete()
+    Scan.objects.filter(item__in=items).delete()
+
+
+def texts_of(item: Item) -> dict[Where, str]:
+    texts = {Where(field): getattr(item, field) for field in ("text", "prompt", "feedback")}
+    texts |= {Where("option", option["code"]): option.get("label", "") for option in item.options}
+    return texts | {Where("attribute", name): str(value) for name, value in item.attributes.items()}
+
+
+def digest_of(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def record_scans(items: list[Item]) -> None:
+    """Says that the findings of these items are those of their texts as they now stand."""
+    scans = [Scan(item=item, digest=_item_digest(item)) for item in items]
+    Scan.objects.bulk_create(scans, update_conflicts=True, unique_fields=["item"], update_fields=["digest"])
+
+
+def _item_digest(item: Item) -> str:
+    parts = (f"{field}\0{name}\0{text}" for (field, name), text in sorted(texts_of(item).items()))
+    return digest_of("\0".join([RULES_DIGEST, *parts]))
+
+
+def _stale(items: QuerySet[Item]) -> list[Item]:
+    digests = dict(Scan.objects.filter(item__in=items).values_list("item", "digest"))
+    if not digests:
+        return list(items.only("pk"))
+    return [item for item in items.only(*SCANNED) if digests.get(item.pk) != _item_digest(item)]
+
+
+def _scan(items: list[Item]) -> None:
+    """A finding in a text that hasn't changed keeps its row, and so stays cleared if it was."""
+    before: dict[int, dict[tuple[object, ...], int]] = defaultdict(dict)
+    rows = Finding.objects.filter(item__in=items).values_list("item", "pk", "field", "name", "digest", "start", "end")
+    for item_id, pk, *identity in rows:
+        before[item_id][tuple(identity)] = pk
+    new = []
+    for item in items:
+        for (field, name), text in texts_of(item).items():
+            found = find_identifiers(text, name if field == Finding.Field.ATTRIBUTE else "") if text else []
+            digest = digest_of(text) if found else ""
+            new += [
+                Finding(item=item, field=field, name=name, digest=digest, kind=kind, start=start, end=end)
+                for start, end, kind in found
+                if before[item.pk].pop((field, name, digest, start, end), None) is None
+            ]
+    gone = [pk for left in before.values() for pk in left.values()]
+    for start in range(0, len(gone), BATCH):
+        Finding.objects.filter(pk__in=gone[start : start + BATCH]).delete()
+    Finding.objects.bulk_create(new, batch_size=2000)
+    record_scans(items)
