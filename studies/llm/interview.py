@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Container, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from studies.kinds import Given, QuestionSpec, Value, is_asked
@@ -40,10 +40,10 @@ class Interview:
     orders: Orders
 
     def conduct(self, settled: Mapping[str, Parsed]) -> Generator[Ask, Reply, dict[str, Parsed]]:
-        """Yields a call and takes its reply, until every question has an outcome. Those `settled` aren't asked again."""
+        """Yields a call and takes its reply, until each question has an outcome. Those `settled` aren't asked."""
         results = dict(settled)
         remaining = [question for question in self.questions if question.key not in settled]
-        for group in [[one] for one in remaining] if self.model.calls == "per_question" else [remaining]:
+        for group in self._groups(remaining):
             keys = {question.key for question in group}
             given = _given(results)
             group = [q for q in group if is_asked(q, given) or (q.show_if and q.show_if.question in keys)]
@@ -57,6 +57,13 @@ class Interview:
                 results |= _mended(results, self.parse(again, ask.questions))
         return {key: parsed for key, parsed in self._applicable(results).items() if key not in settled}
 
+    def first_requests(self) -> list[Request]:
+        """The calls as far as they can be known beforehand: without re-asks, and without earlier answers."""
+        return [self._ask(group, {}).request for group in self._groups(self.questions)]
+
+    def limited_to(self, keys: Container[str]) -> "Interview":
+        return replace(self, questions=tuple(question for question in self.questions if question.key in keys))
+
     def replay(self, calls: Iterable[tuple[Sequence[str], bool, Reply]]) -> dict[str, Parsed]:
         """The outcomes from stored calls, oldest first: their questions, whether each was a re-ask, and its reply."""
         results: dict[str, Parsed] = {}
@@ -68,6 +75,9 @@ class Interview:
     def parse(self, reply: Reply, keys: Sequence[str]) -> dict[str, Parsed]:
         asked = [question for question in self.questions if question.key in keys]
         return parse(reply, [show(q, self.subject.facts, self.orders.get(q.key)) for q in asked], self.subject)
+
+    def _groups(self, questions: Sequence[QuestionSpec]) -> list[Sequence[QuestionSpec]]:
+        return [[question] for question in questions] if self.model.calls == "per_question" else [questions]
 
     def _ask(self, group: Sequence[QuestionSpec], results: Mapping[str, Parsed]) -> Ask:
         conditions = {question.show_if.question for question in group if question.show_if}

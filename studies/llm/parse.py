@@ -8,6 +8,7 @@ from typing import Any, Literal
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, QuestionSpec, Value
 from studies.kinds.answers import is_blank
+from studies.kinds.text import MAX_LENGTH
 from studies.llm import statements as find
 from studies.llm.exchange import Json, Reply, storable
 from studies.llm.prompts import Subject, reasoning_key
@@ -41,7 +42,7 @@ ENDINGS = {
 
 @dataclass(frozen=True)
 class Parsed:
-    """One question's share of a reply. Only `answered` has a value; otherwise `note` says what went wrong."""
+    """One question's share of a reply. Only `answered` has a value. `note` is its reasoning, or what went wrong."""
 
     outcome: Outcome
     value: Value | None = None
@@ -58,6 +59,11 @@ def parse(reply: Reply, shown: Sequence[Shown], subject: Subject) -> dict[str, P
     found = {one.question.key: _in_study_codes(reader.answer(one.question), one, reply) for one in shown}
     if reader.refuses and not any(parsed.outcome == "answered" for parsed in found.values()):
         return {key: Parsed("refused", note=ENDINGS["refused"]) for key in found}
+    if reasons := [
+        str(said.raw) for said in find.members(reader.objects, [reasoning_key([s.question for s in shown])])
+    ]:
+        reason = storable(reasons[-1])[:MAX_LENGTH]
+        return {key: parsed if parsed.note else replace(parsed, note=reason) for key, parsed in found.items()}
     return found
 
 
@@ -143,7 +149,7 @@ class _Reader:
         return claims
 
     def _unlabelled(self, question: QuestionSpec, supported: bool) -> list[_Claim]:
-        """A value without a name is an answer only where it opens or closes the reply. Elsewhere it can only dispute."""
+        """A value without a name answers only where it opens or closes the reply. Elsewhere it can only dispute."""
         lines = find.lines(self.prose)
         if not lines:
             return []

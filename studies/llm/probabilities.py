@@ -15,7 +15,7 @@ LEAST_COVERAGE = 0.5
 def option_probabilities(tokens: Sequence[Token], schema: Json) -> Json:
     """Shaped like the answer, with each value replaced by its options' probabilities, scaled to add up to 1.
 
-    An option that the endpoint didn't list is left out. So is a whole value, if its first token could begin two options.
+    An option that the endpoint didn't list is left out. So is a value whose first token could begin two options.
     """
     text = "".join(token.text for token in tokens)
     starts = [0, *accumulate(len(token.text) for token in tokens)]

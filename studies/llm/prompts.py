@@ -69,6 +69,13 @@ def reply_format(model: ModelSpec, questions: Sequence[QuestionSpec], item: Item
     return "\n".join(["Reply with one JSON object and nothing else. Give it these keys:", *lines])
 
 
+def in_words(question: QuestionSpec, value: Value, item: ItemFacts) -> str:
+    """A stored answer with its options' wording in place of their codes."""
+    words = {option.code: option.shown for option in question.choices(item)}
+    parts = {part.code: f"{part.shown}: " for part in question.parts(item) or ()}
+    return "; ".join(parts.get(part, "") + words.get(cell, cell) for part, cell in question.expand(value))
+
+
 def _schema(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> Json:
     properties = {reasoning_key(questions): {"type": "string"}} if model.reasoning else {}
     properties |= {question.key: question.reply_schema(item) for question in questions}
@@ -99,10 +106,7 @@ def _numbered(sentences: Sequence[str]) -> str:
 
 def _answered(question: QuestionSpec, value: Value, item: ItemFacts) -> str:
     """In words, since the letters may have been shuffled."""
-    words = {option.code: option.shown for option in question.choices(item)}
-    parts = {part.code: part.shown for part in question.parts(item) or ()}
-    cells = [f"{parts.get(part, part)}: " * bool(part) + words.get(cell, cell) for part, cell in question.expand(value)]
-    return f'You were asked "{question.key}": {question.wording}\nYou answered: {"; ".join(cells)}'
+    return f'You were asked "{question.key}": {question.wording}\nYou answered: {in_words(question, value, item)}'
 
 
 def _examples(model: ModelSpec, shown: Sequence[Shown]) -> str:

@@ -33,9 +33,9 @@ def shuffled_order(question: QuestionSpec, item: ItemFacts, seed: str) -> list[s
 
 def show(question: QuestionSpec, item: ItemFacts, order: Sequence[str] | None) -> Shown:
     """Lettered options are lettered again in their new order, or a liking for "a" would survive the shuffle."""
-    if not order or not isinstance(question, ListedQuestion):
+    declared = {option.code: option for option in question.listed(item)} if isinstance(question, ListedQuestion) else {}
+    if not order or set(order) != set(declared):
         return Shown(question)
-    declared = {option.code: option for option in question.listed(item)}
     lettered = all(len(code) == 1 and code.isalpha() and option.label for code, option in declared.items())
     lettered = lettered and sorted(code.lower() for code in declared) == list(
         "abcdefghijklmnopqrstuvwxyz"[: len(order)]

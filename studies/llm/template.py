@@ -1,4 +1,4 @@
-"""Prompt templates. `{{name}}` is replaced by text, once; nothing is evaluated, and inserted text is never read again."""
+"""Prompt templates. `{{name}}` is replaced by text, once; nothing is run, and inserted text is never read again."""
 
 import re
 from collections.abc import Mapping

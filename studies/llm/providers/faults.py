@@ -24,13 +24,16 @@ NO_CREDIT = re.compile(
 )
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|API key expired|pass a valid API key|invalid_api_key", re.I)
 
+NOT_TAKEN = r"unsupported|not support|deprecated|unknown|unrecogni[sz]ed|unexpected|not permitted|not allowed"
+
 # Optional parameters, and the words by which an error names each. `max_tokens` is replaced and not dropped.
 NAMED_BY = {
     "max_tokens": re.compile(r"max_tokens.*max_completion_tokens.{0,3} instead", re.I | re.S),
     "logprobs": re.compile(r"logprobs|log probabilities", re.I),
     "response_format": re.compile(r"response_format|json_schema|output_config|output format|schema|grammar", re.I),
-    "temperature": re.compile(r"temperature", re.I),
-    "seed": re.compile(r"\bseed\b", re.I),
+    # A value that is merely out of range is the coordinator's to mend, and must not be dropped.
+    "temperature": re.compile(rf"(?=.*temperature)(?=.*({NOT_TAKEN}))", re.I),
+    "seed": re.compile(rf"(?=.*\bseed\b)(?=.*({NOT_TAKEN}))", re.I),
 }
 SENT_AS = {"response_format": ("response_format", "output_config")}
 

@@ -1,0 +1,79 @@
+"""What a model was asked and what it said: every call, and the items where it differs from the clinicians."""
+
+import json
+
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponseBase
+
+from studies import access
+from studies.admin.frame import render_page, study_page
+from studies.errors import NotFound
+from studies.models import Answer, ModelCall, Rater, Study
+from studies.services import aggregation, metrics
+from studies.services.runs import differences, reports
+from studies.services.runs.limits import money
+from studies.services.runs.plan import FAILURES, Plan
+from studies.spec.models import ModelSpec
+
+FAILED_READ = Exists(Answer.objects.filter(read=OuterRef("read"), current=True, outcome__in=FAILURES))
+FILTERS = {
+    "": ("All calls", Q()),
+    "failures": ("Calls behind a failure", Q(FAILED_READ, state=ModelCall.State.REPLIED)),
+    "errors": ("Calls without a reply", ~Q(state__in=[ModelCall.State.REPLIED, ModelCall.State.SENT])),
+}
+
+
+def _plan(study: Study, rater_id: int) -> Plan:
+    """For any version of a model. One whose reads were imported has no settings, and no calls."""
+    rater = study.raters.filter(type=Rater.Type.MODEL, pk=rater_id).first()
+    if rater is None:
+        raise NotFound("This study has no such model.")
+    return Plan(study, ModelSpec.model_construct() if rater.settings is None else ModelSpec(**rater.settings), rater)
+
+
+@study_page("models/<int:rater_id>/calls/", "model-calls", roles=access.ANALYSE)
+def calls(request: HttpRequest, study: Study, rater_id: int) -> HttpResponseBase:
+    plan = _plan(study, rater_id)
+    shown = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
+    found = plan.calls().filter(FILTERS[shown][1]).select_related("item__case", "item__arm")
+    page = Paginator(found.defer("request", "response").order_by("-pk"), 50).get_page(request.GET.get("page"))
+    context = {"plan": plan, "page": page, "shown": shown, "filters": [(key, one[0]) for key, one in FILTERS.items()]}
+    return render_page(request, study, "admin/study/models/calls.html", context, title=f"Calls to {plan.rater.name}")
+
+
+@study_page("models/<int:rater_id>/calls/<int:call_id>/", "model-call", roles=access.ANALYSE)
+def call(request: HttpRequest, study: Study, rater_id: int, call_id: int) -> HttpResponseBase:
+    plan = _plan(study, rater_id)
+    found = reports.transcripts(plan, plan.calls().filter(pk=call_id))
+    if not found:
+        raise NotFound("This model has no such call.")
+    made = found[0].call
+    context = {
+        "plan": plan,
+        "transcript": found[0],
+        "call": made,
+        "cost": money(made.cost),
+        "sent": json.dumps(made.request, indent=2, ensure_ascii=False),
+    }
+    return render_page(request, study, "admin/study/models/call.html", context, title=f"A call to {plan.rater.name}")
+
+
+@study_page("models/<int:rater_id>/differences/", "model-differences", roles=access.ANALYSE)
+def differing(request: HttpRequest, study: Study, rater_id: int) -> HttpResponseBase:
+    plan = _plan(study, rater_id)
+    key = next((q.key for q in study.spec.questions if q.key == request.GET.get("question")), "")
+    if stale := not aggregation.labels_are_current(study):
+        metrics.request_refresh(study)
+    rows, compared = differences.compare(plan, key)
+    page = Paginator(rows, 20).get_page(request.GET.get("page"))
+    context = {
+        "plan": plan,
+        "page": page,
+        "differences": differences.describe(plan, list(page)),
+        "compared": compared,
+        "shown": key,
+        "stale": stale,
+    }
+    title = f"Where {plan.rater.name} and the clinicians differ"
+    return render_page(request, study, "admin/study/models/differences.html", context, title=title)

@@ -1,0 +1,95 @@
+"""A study's models: the list, and adding or editing one with a preview of its prompt."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from studies import access
+from studies.admin.frame import Tab, caller, render_page, study_page
+from studies.admin.model_form import ModelForm
+from studies.errors import Conflict, Invalid, NotFound
+from studies.llm import template
+from studies.models import Endpoint, Rater, Study
+from studies.services import endpoints, model_raters, runs
+from studies.services.runs.plan import Plan
+from studies.spec import revised
+from studies.spec.models import ModelSpec
+
+
+def plan_or_404(study: Study, name: str) -> Plan:
+    try:
+        return runs.plan_for(study, name)
+    except Invalid:
+        raise NotFound("This study has no such model.") from None
+
+
+@study_page("models/", "models", roles=access.ANALYSE, tab=Tab("Models", 40))
+def models(request: HttpRequest, study: Study) -> HttpResponseBase:
+    plans = [runs.plan_for(study, model.name) for model in study.spec.models]
+    rows = [
+        {
+            "plan": plan,
+            "reads": plan.reads().count(),
+            "wanted": plan.items().count() * plan.model.repeats,
+            "job": runs.jobs_of(plan).first(),
+        }
+        for plan in plans
+    ]
+    context = {
+        "rows": rows,
+        "others": study.raters.filter(type=Rater.Type.MODEL).exclude(pk__in=[plan.rater.pk for plan in plans]),
+        "endpoints": [(one, endpoints.may_serve(one, study)) for one in Endpoint.objects.order_by("name")],
+    }
+    context["can_add"] = any(usable for _, usable in context["endpoints"])
+    return render_page(request, study, "admin/study/models/list.html", context, title="Models")
+
+
+@study_page("models/add/", "model-add")
+def add(request: HttpRequest, study: Study) -> HttpResponseBase:
+    return _settings_page(request, study, None)
+
+
+@study_page("models/<str:name>/edit/", "model-edit")
+def edit(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
+    return _settings_page(request, study, plan_or_404(study, name))
+
+
+@study_page("models/<str:name>/remove/", "model-remove")
+@require_POST
+def remove(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
+    model_raters.remove_model(study, plan_or_404(study, name).model.name, caller(request))
+    messages.success(request, f"{name} is removed. Any reads that it made are kept.")
+    return redirect("admin:models", study.slug)
+
+
+def _settings_page(request: HttpRequest, study: Study, plan: Plan | None) -> HttpResponseBase:
+    form = ModelForm(request.POST or None, study, plan and plan.model)
+    context: dict[str, Any] = {"form": form, "plan": plan, "names": template.MEANINGS.items()}
+    context["has_reads"] = plan and plan.reads().exists()
+    if form.is_valid():
+        try:
+            if "preview" not in request.POST:
+                model_raters.save_model(study, form.settings(), caller(request), new=plan is None)
+                return redirect("admin:model", study.slug, form.cleaned_data["name"])
+            drafts = revised(study.spec, models=[form.settings()], panels=[]).models
+            context["preview"] = _preview(study, drafts[0], request.POST.get("case", "").strip())
+        except Invalid as refusal:
+            form.refuse(refusal)
+        except Conflict as refusal:
+            form.add_error(None, str(refusal))
+    title = f"Settings of {plan.model.name}" if plan else "Add a model"
+    context["previewing"] = "HX-Request" in request.headers
+    return render_page(request, study, "admin/study/models/form.html", context, title=title)
+
+
+def _preview(study: Study, model: ModelSpec, case: str) -> dict[str, Any]:
+    plan = Plan(study, model, Rater())
+    items = plan.items().filter(case__name=case.replace("\x00", "")) if case else plan.items()
+    first = items.order_by("pk").values_list("pk", flat=True).first()
+    if first is None:
+        return {"case": case}
+    item, subject = plan.subjects([first])[first]
+    return {"case": case, "item": item, "requests": plan.interview(item, subject, 1).first_requests()}

@@ -1,0 +1,58 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from studies import access
+from studies.errors import Refusal
+from studies.management import base
+from studies.services import model_raters, runs
+from studies.services.runs import reports
+from studies.services.runs.estimate import estimate
+
+
+class Command(base.Command):
+    help = "Have a model read the items that it hasn't read yet"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("model", help="its name in the study file")
+        one_of = parser.add_mutually_exclusive_group()
+        for flag, mode, meaning in (
+            ("--estimate", "estimate", "print the calls, tokens and cost to expect, and make no call"),
+            ("--try", "trial", "show prompt, reply and parse for five items, and store no read"),
+            ("--retry-failures", "retry", "ask again where a reply was refused, filtered, truncated or unparsed"),
+            ("--reparse", "reparse", "parse the stored replies again, and make no call"),
+            ("--again", "again", "read everything again as a new rater with today's date, to see drift"),
+        ):
+            one_of.add_argument(flag, dest="mode", action="store_const", const=mode, default="run", help=meaning)
+
+    def handle(self, slug: str, model: str, mode: Any, **options: Any) -> None:
+        study = access.study_for_operator(slug)
+        if mode == "again":
+            model, mode = model_raters.add_dated_copy(study, model, by=None).name, "run"
+        if mode in ("run", "estimate"):
+            tell = self.note if mode == "run" else self.stdout.write
+            tell(str(estimate(runs.plan_for(study, model))))
+        if mode == "estimate":
+            return
+        job = self.finish(runs.start_run(study, model, mode, foreground=True), "reads")
+        plan = runs.plan_for(study, model)
+        if mode == "trial":
+            for transcript in reports.trial_transcripts(plan, job):
+                self.show(transcript)
+        else:
+            self.stdout.write(reports.summary(job))
+            for row in reports.outcomes(plan):
+                counts = ", ".join(f"{count:,} {outcome}" for outcome, count in row.counts.items() if count)
+                self.stdout.write(f"{row.question}\t{counts}, of {row.total:,}")
+        for note in reports.notes(plan):
+            self.note(note)
+        if job.result.get("last_error"):
+            raise Refusal(f"{job.result['unread']:,} not read; run again to try those. {job.result['last_error']}")
+
+    def show(self, transcript: reports.Transcript) -> None:
+        call = transcript.call
+        lines = [f"=== Case {call.item.case.name}, {call.item.arm.name}"]
+        for role, content in [*transcript.turns, ("reply", call.text or call.error)]:
+            lines += [f"--- {role}", content]
+        lines += ["--- parsed", *(f"{key}: {words}" for key, words in transcript.parsed_in_words)]
+        self.stdout.write("".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in "\n".join(lines)) + "\n\n")

@@ -1,0 +1,64 @@
+"""Adding, editing and removing the models in a study file, and finding the rater behind each."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Invalid
+from studies.models import Job, Rater, Study
+from studies.services import endpoints, raters
+from studies.services.definition import change_study
+from studies.services.locks import lock_study
+from studies.spec.models import ModelSpec
+
+
+def model_named(study: Study, name: str) -> ModelSpec:
+    for model in study.spec.models:
+        if model.name == name:
+            return model
+    known = ", ".join(model.name for model in study.spec.models)
+    message = f"the study has no model {name!r}. " + (f"It has: {known}." if known else "Add one first.")
+    raise Invalid(fields={"model": message})
+
+
+def current_rater(study: Study, model: ModelSpec) -> Rater:
+    """The version that has the model's present settings."""
+    same = [rater for rater in raters.versions_of(study, model.name) if rater.identity == model.identity()]
+    return same[-1] if same else raters.rater_for_model(study, model)
+
+
+@transaction.atomic
+def save_model(study: Study, settings: Mapping[str, Any], by: User | None, *, new: bool) -> None:
+    lock_study(study)
+    models: dict[str, Any] = {model.name: model for model in study.spec.models}
+    if new and settings["name"] in models:
+        raise Invalid(fields={"name": "the study already has a model of this name."})
+    change_study(study, by, models=list((models | {settings["name"]: settings}).values()))
+
+
+@transaction.atomic
+def remove_model(study: Study, name: str, by: User | None) -> None:
+    """Its reads stay."""
+    lock_study(study)
+    model = model_named(study, name)
+    if study.jobs.filter(kind="run", subject=name, state__in=Job.UNFINISHED).exists():
+        raise Conflict(f"{name} has a run that isn't finished. Cancel it first.")
+    change_study(study, by, models=[other for other in study.spec.models if other != model])
+
+
+@transaction.atomic
+def add_dated_copy(study: Study, name: str, by: User | None) -> ModelSpec:
+    """The same settings under today's date. It stays out of the panel `models`, where it would be a second vote."""
+    lock_study(study)
+    model = model_named(study, name)
+    endpoints.for_study(study, model.endpoint)
+    taken = raters.group_names(study) | set(study.raters.values_list("name", flat=True))
+    dated = f"{name[:45]}-{timezone.now():%Y-%m-%d}"
+    names = (dated if number == 1 else f"{dated}-{number}" for number in itertools.count(1))
+    copy = model.model_copy(update={"name": next(name for name in names if name not in taken), "panel": False})
+    change_study(study, by, models=[*study.spec.models, copy])
+    return copy

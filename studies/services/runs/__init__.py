@@ -1,0 +1,124 @@
+"""Model runs: starting one, and the job that carries it out. `jobs` pauses, resumes and cancels it."""
+
+import time
+from typing import Any, Literal
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Refusal
+from studies.models import Job, ModelCall, Study
+from studies.services import aggregation, endpoints, events, jobs, model_raters
+from studies.services.job_runner import JobRun, Pause
+from studies.services.runs.plan import Plan
+from studies.services.runs.reading import readings
+from studies.services.runs.reparse import reparse
+from studies.services.runs.window import Window
+
+Mode = Literal["run", "trial", "retry", "reparse", "test"]
+TITLES: dict[Mode, str] = {
+    "run": "Run {}",
+    "trial": "Try {} on five items",
+    "retry": "Retry the failures of {}",
+    "reparse": "Parse the replies of {} again",
+    "test": "Test the endpoint of {}",
+}
+
+
+def plan_for(study: Study, name: str) -> Plan:
+    model = model_raters.model_named(study, name)
+    return Plan(study, model, model_raters.current_rater(study, model))
+
+
+def jobs_of(plan: Plan) -> QuerySet[Job]:
+    """Newest first."""
+    return plan.study.jobs.filter(kind="run", parameters__model=plan.model.name).order_by("-created_at")
+
+
+@transaction.atomic
+def start_run(study: Study, name: str, mode: Mode = "run", *, by: User | None = None, foreground: bool = False) -> Job:
+    """Queues work for one of the study's models. The same work, if it is unfinished, is resumed instead.
+
+    `run` makes the reads that are missing; `trial` calls the model on five items and makes no read; `retry` asks again
+    where an outcome is a failure; `reparse` makes no call; `test` finds out what the endpoint honours.
+    """
+    plan = plan_for(study, name)
+    if study.purged_at:
+        raise Conflict("This study was purged, so it has nothing for a model to read.")
+    if mode != "reparse":
+        plan.endpoint()
+    if mode in ("run", "trial") and not plan.items().exists():
+        raise Conflict(f"The study has no item with a text for {name} to read. Import some, or check the model's arms.")
+    if mode in ("retry", "reparse") and not plan.calls().exists():
+        raise Conflict(f"{name} hasn't been run with these settings yet.")
+
+    parameters = {"model": name, "mode": mode, "identity": plan.model.identity(), "endpoint": plan.model.endpoint}
+    subject = f"test {name}" if mode == "test" else name
+    if unfinished := study.jobs.filter(kind="run", subject=subject, state__in=Job.UNFINISHED).first():
+        if unfinished.parameters == parameters:
+            if unfinished.state == Job.State.PAUSED:
+                jobs.resume_job(unfinished, by, foreground=foreground)
+            return unfinished
+        if unfinished.state != Job.State.PAUSED:
+            raise Conflict(f"“{unfinished.title}” is under way. Wait for it, or cancel it.")
+        jobs.cancel_job(unfinished, by)
+    title = TITLES[mode].format(name)
+    events.log(study, by, "started a model job", title=title, endpoint=plan.model.endpoint)
+    return jobs.start_job(
+        study, "run", parameters, title=title, subject=subject, queue="models", by=by, foreground=foreground
+    )
+
+
+def run_model(run: JobRun) -> dict[str, Any]:
+    """The job's handler. It works out what is left from the stored reads and calls, so it may run many times."""
+    job, mode = run.job, run.job.parameters["mode"]
+    plan = plan_for(job.study, job.parameters["model"])
+    model, rater = plan.model, plan.rater
+    if model.identity() != job.parameters["identity"]:
+        raise Conflict("The model's settings were changed, so this run has ended. Start another.")
+    if mode == "test":
+        endpoints.examine(endpoints.named(model.endpoint), model.model)
+        return {}
+
+    _wait_for_predecessor(run)
+    if "label." in model.prompt + model.system:
+        aggregation.refresh_labels(job.study)
+    if mode == "reparse":
+        return {"rater": rater.name, "reads": reparse(run, plan)}
+
+    plan.calls().filter(state=ModelCall.State.SENT).update(state=ModelCall.State.LOST)
+    try:
+        endpoint = plan.endpoint()
+        window = Window(run, plan, endpoint, trial=mode == "trial")
+    except Refusal as obstacle:  # The operator can mend it, and then the run goes on.
+        raise Pause(str(obstacle)) from obstacle
+    held_back = plan.screen(endpoint)
+    if mode == "trial":
+        goes, done = plan.trial(endpoint), 0
+    elif mode == "retry":
+        goes, done = list(plan.failed(endpoint).exclude(job=job).values_list("item", "repeat")), job.reads.count()
+    else:
+        goes, done = plan.unread(endpoint), job.reads.count()
+    work = readings(plan, goes, trial=mode == "trial", retry=job.pk if mode == "retry" else None)
+    window.work_through(work, done, done + len(goes))
+    if window.given_up and not window.done + done:
+        raise Refusal(window.last_error)
+    return {
+        "rater": rater.name,
+        "reads": 0 if mode == "trial" else done + window.done,
+        "unread": len(goes) - window.done,
+        "last_error": window.last_error if window.given_up else "",
+        "held_back": held_back,
+        **({"calls": window.trial_calls} if mode == "trial" else {}),
+    }
+
+
+def _wait_for_predecessor(run: JobRun) -> None:
+    """A cancelled run keeps its lease while it stores its last replies, which this one must not ask for again."""
+    job = run.job
+    earlier = job.study.jobs.filter(kind=job.kind, subject=job.subject).exclude(pk=job.pk)
+    while earlier.filter(lease_until__gt=timezone.now()).exists():
+        run.progress(job.done, job.total)
+        time.sleep(0.2)

@@ -1,0 +1,74 @@
+"""The items on which a model's label is not the clinicians'."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import F, OuterRef, Subquery
+
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.llm.parse import reasoning_in
+from studies.llm.prompts import in_words
+from studies.models import Item, Label, ModelCall
+from studies.services.runs.plan import Plan
+
+Cells = dict[str, tuple[str, str]]
+"""The model's value and the clinicians', by part."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    item: Item
+    question: QuestionSpec
+    model: str
+    clinicians: str
+    reasons: list[tuple[ModelCall, str]]
+
+
+def compare(plan: Plan, question_key: str = "") -> tuple[list[tuple[int, str, Cells]], int]:
+    """Each item and question on which the labels differ, and how many both sides have labelled."""
+    labels = Label.objects.filter(study=plan.study).exclude(value="")
+    same_unit = {name: OuterRef(name) for name in ("item", "question", "part")}
+    theirs = Subquery(labels.filter(rater="clinicians", **same_unit).values("value"))
+    both = labels.filter(rater=plan.rater.name).annotate(theirs=theirs).filter(theirs__isnull=False)
+    if question_key:
+        both = both.filter(question=question_key)
+    questions = {question.key: question for question in plan.study.spec.questions}
+    found: dict[tuple[int, str], Cells] = defaultdict(dict)
+    unequal = both.exclude(value=F("theirs")).filter(question__in=questions).order_by("item", "pk")
+    for item, types, key, part, own, other in unequal.values_list(
+        "item", "item__types", "question", "part", "value", "theirs"
+    ):
+        if not questions[key].agrees(own, other, ItemFacts(types=types)):
+            found[item, key][part] = (own, other)
+    return [(item, key, cells) for (item, key), cells in found.items()], both.values(
+        "item", "question"
+    ).distinct().count()
+
+
+def describe(plan: Plan, rows: Sequence[tuple[int, str, Cells]]) -> list[Difference]:
+    """A page of `compare`'s rows, with what the model said."""
+    items = Item.objects.select_related("case", "arm").in_bulk({item for item, _, _ in rows})
+    calls = defaultdict(list)
+    used = plan.calls().filter(item__in=items, state=ModelCall.State.REPLIED).exclude(read=None)
+    for call in used.defer("request", "response").order_by("repeat", "pk"):
+        calls[call.item_id].append(call)
+    found = []
+    for item_id, key, cells in rows:
+        item, question = items[item_id], plan.study.spec.question(key)
+        own, other = (_words(question, {part: pair[side] for part, pair in cells.items()}, item) for side in (0, 1))
+        said = [
+            (call, reasoning_in(call.reply, plan.study.spec.questions))
+            for call in calls[item_id]
+            if key in call.questions
+        ]
+        found.append(Difference(item, question, own, other, said))
+    return found
+
+
+def _words(question: QuestionSpec, cells: dict[str, str], item: Item) -> str:
+    parts = {part.code: part.shown for part in question.parts(item.facts) or ()}
+    if parts and not question.choices(item.facts):  # Every slider's label names the same top option.
+        top = next(iter(cells.values()))
+        return parts.get(top, top)
+    return in_words(question, question.collect(cells), item.facts)

@@ -1,0 +1,82 @@
+"""What may start now: an endpoint's limits, which hold across all workers, and a model's budget."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, QuerySet, Sum
+from django.utils import timezone
+
+from studies.models import Endpoint, Job, ModelCall
+from studies.spec.models import ModelSpec
+
+# A run looks at the clock only now and then, so it may make up for this much lost time at once.
+CATCH_UP = 0.2
+
+
+class Gate:
+    """One endpoint's row, locked until the transaction ends. Every run that uses the endpoint passes here in turn."""
+
+    def __init__(self, endpoint_id: int, job: Job) -> None:
+        self.endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id)
+        self.now = timezone.now()
+        self._job = job
+        self._changed: set[str] = set()
+
+    def free_slots(self, own_calls: int) -> int:
+        """A dead worker's calls stop counting when its lease runs out."""
+        in_flight = ModelCall.objects.filter(endpoint=self.endpoint, state=ModelCall.State.SENT)
+        others = in_flight.filter(job__lease_until__gt=self.now).exclude(job=self._job).count()
+        return self.endpoint.concurrency - others - own_calls
+
+    def is_open(self) -> bool:
+        return self.endpoint.next_call_at <= self.now
+
+    def admit(self) -> None:
+        if rate := self.endpoint.requests_per_minute:
+            turn = max(self.endpoint.next_call_at, self.now - timedelta(seconds=CATCH_UP))
+            self.close_until(turn + timedelta(seconds=(60 + CATCH_UP) / rate))
+
+    def close_until(self, moment: datetime) -> None:
+        if moment > self.endpoint.next_call_at:
+            self.endpoint.next_call_at = moment
+            self._changed.add("next_call_at")
+
+    def unsupported(self, model: str, learned: Iterable[str]) -> frozenset[str]:
+        known = frozenset(self.endpoint.unsupported.get(model, ()))
+        if not known.issuperset(learned):
+            known = known.union(learned)
+            self.endpoint.unsupported[model] = sorted(known)
+            self._changed.add("unsupported")
+        return known
+
+    def save(self) -> None:
+        self.endpoint.save(update_fields=self._changed)
+
+
+@dataclass
+class Spending:
+    """All of a rater's calls, in every run. One in flight counts at the most that it can cost."""
+
+    calls: int
+    cost: float
+
+    @classmethod
+    def of(cls, calls: QuerySet[ModelCall]) -> "Spending":
+        totals = calls.aggregate(calls=Count("pk"), cost=Sum("cost", default=0))
+        return cls(totals["calls"], totals["cost"])
+
+    def obstacle(self, model: ModelSpec, cost: float) -> str:
+        """Why one more call at this cost may not start; empty if it may."""
+        if model.max_calls is not None and self.calls >= model.max_calls:
+            return f"The limit of {model.max_calls:,} calls is reached. Raise it, and resume."
+        if model.budget is not None and self.cost + cost > model.budget:
+            spent = f"{money(self.cost)} is spent, and the next call could cost {money(cost)}"
+            return f"The budget of {money(model.budget)} is reached: {spent}. Raise it, and resume."
+        return ""
+
+
+def money(amount: float) -> str:
+    """In the currency of the prices, which isn't known. Small sums keep two significant digits."""
+    return f"{amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"{amount:.{1 - math.floor(math.log10(amount))}f}"

@@ -1,0 +1,138 @@
+"""What a run has to do: which items, in which order, and what each read asks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from studies.errors import Conflict
+from studies.kinds import QuestionSpec
+from studies.llm import template
+from studies.llm.interview import Interview, Orders
+from studies.llm.prompts import Subject
+from studies.llm.shown import shuffled_order
+from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Rater, Read, Study
+from studies.services import endpoints, identifiers
+from studies.services.seeds import seeded_number
+from studies.spec.models import ModelSpec
+
+FAILURES = (Answer.Outcome.REFUSED, Answer.Outcome.FILTERED, Answer.Outcome.TRUNCATED, Answer.Outcome.UNPARSED)
+TRIAL_ITEMS = 5
+
+Go = tuple[int, int]
+"""An item's id and a repeat: one read."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    model: ModelSpec
+    rater: Rater
+
+    def questions(self, arm: str) -> tuple[QuestionSpec, ...]:
+        wanted = self.model.questions
+        return tuple(q for q in self.study.spec.questions_for(arm, "model") if wanted is None or q.key in wanted)
+
+    @cached_property
+    def arms(self) -> dict[int, str]:
+        """The names of the arms that the model reads, by id."""
+        wanted = self.model.arms
+        names = self.study.arms.values_list("pk", "name")
+        return {pk: name for pk, name in names if (wanted is None or name in wanted) and self.questions(name)}
+
+    def items(self) -> QuerySet[Item]:
+        return Item.objects.readable().filter(study=self.study, use=Item.Use.STUDY, arm__in=list(self.arms))
+
+    def sendable(self, endpoint: Endpoint) -> QuerySet[Item]:
+        return identifiers.sendable(self.items(), endpoint)
+
+    def endpoint(self) -> Endpoint:
+        """The model's endpoint. Refuses if the model can't be run there as things stand."""
+        endpoint = endpoints.for_study(self.study, self.model.endpoint)
+        if self.model.answer_by == "scoring":
+            if endpoint.api != Endpoint.Api.LOCAL:
+                raise Conflict("Only a model on a local endpoint can answer by scoring the options.")
+            sample = self.items().first()
+            for question in {question for arm in self.arms.values() for question in self.questions(arm)}:
+                if sample and not question.choices(sample.facts):
+                    raise Conflict(f"The question {question.key!r} has no options to score. Leave it out of the model.")
+        return endpoint
+
+    def screen(self, endpoint: Endpoint) -> int:
+        """Brings the identifier scan up to date where it matters, and returns how many items it holds back."""
+        return 0 if endpoint.patient_data else identifiers.scan_items(self.items())
+
+    def reads(self) -> QuerySet[Read]:
+        return Read.objects.submitted().filter(rater=self.rater, purpose=Purpose.PLANNED)
+
+    def calls(self) -> QuerySet[ModelCall]:
+        return self.rater.calls.all()
+
+    def in_order(self, items: QuerySet[Item]) -> list[tuple[int, int]]:
+        """Item and arm ids, in the order that clinicians get them. A run that stops early has read a random sample."""
+        rows = items.values_list("case__name", "pk", "arm_id")
+        ranked = sorted((seeded_number(self.study, "rank", case), pk, arm) for case, pk, arm in rows)
+        return [(pk, arm) for _, pk, arm in ranked]
+
+    def unread(self, endpoint: Endpoint) -> list[Go]:
+        """Reads that don't exist, or lack a question added since. Those that an earlier run gave up on come last."""
+        asked = {
+            (item, repeat): set(keys) for item, repeat, keys in self.reads().values_list("item", "repeat", "asked")
+        }
+        wanted = {arm: {question.key for question in self.questions(name)} for arm, name in self.arms.items()}
+        goes = [
+            (item, repeat)
+            for item, arm in self.in_order(self.sendable(endpoint))
+            for repeat in range(1, self.model.repeats + 1)
+            if not wanted[arm] <= asked.get((item, repeat), set())
+        ]
+        given_up = set(self.calls().filter(state=ModelCall.State.GIVEN_UP).values_list("item", "repeat"))
+        return sorted(goes, key=given_up.__contains__)
+
+    def failed(self, endpoint: Endpoint) -> QuerySet[Read]:
+        """Reads in which some question has a failure for its outcome."""
+        failures = Answer.objects.filter(read__rater=self.rater, current=True, outcome__in=FAILURES)
+        return self.reads().filter(pk__in=failures.values("read"), item__in=self.sendable(endpoint))
+
+    def trial(self, endpoint: Endpoint) -> list[Go]:
+        return [(item, 1) for item, _ in self.in_order(self.sendable(endpoint))[:TRIAL_ITEMS]]
+
+    def subjects(self, item_ids: Iterable[int]) -> dict[int, tuple[Item, Subject]]:
+        items = list(Item.objects.filter(study=self.study, pk__in=set(item_ids)).select_related("case", "arm"))
+        labels = self._labels(items)
+        return {item.pk: (item, self._subject(item, labels[item.pk])) for item in items}
+
+    def interview(self, item: Item, subject: Subject, repeat: int, orders: Orders | None = None) -> Interview:
+        """A case's options are shuffled alike in every arm, so that the order explains no shift between arms."""
+        questions = self.questions(item.arm.name)
+        if orders is None and self.model.shuffle_options:
+            seed = f"{self.study.spec.seed}:{item.case.name}:{repeat}"
+            orders = {q.key: order for q in questions if (order := shuffled_order(q, subject.facts, seed))}
+        return Interview(self.model, subject, questions, repeat, orders or {})
+
+    def _subject(self, item: Item, labels: dict[str, str]) -> Subject:
+        spec = self.study.spec
+        on_request = {"case": item.case.name, "arm": item.arm.name, "variant": item.variant, **labels}
+        on_request |= {f"attr.{name}": str(value) for name, value in item.attributes.items()}
+        on_request |= {f"key.{key}": _in_words(value) for key, value in item.keys.items()}
+        system = spec.arm(item.arm.name).system
+        return Subject(
+            item.text, item.facts, tuple(item.sentence_texts), item.prompt, spec.instructions, system, on_request
+        )
+
+    def _labels(self, items: Sequence[Item]) -> dict[int, dict[str, str]]:
+        """The clinicians' labels, by item and by the template's name for them. Not even loaded unless it names one."""
+        names = template.names_in(self.model.prompt + self.model.system)
+        keys = [name.removeprefix("label.") for name in names if name.startswith("label.")]
+        labels = Label.objects.filter(item__in=items, question__in=keys, rater="clinicians").exclude(value="")
+        found: dict[int, dict[str, str]] = defaultdict(dict)
+        for item, key, part, value in labels.order_by("pk").values_list("item", "question", "part", "value"):
+            so_far = found[item].get(f"label.{key}")
+            found[item][f"label.{key}"] = f"{so_far}; " * bool(so_far) + _in_words({part: value} if part else value)
+        return found
+
+
+def _in_words(value: str | dict[str, str]) -> str:
+    return "; ".join(f"{part}: {cell}" for part, cell in value.items()) if isinstance(value, dict) else value

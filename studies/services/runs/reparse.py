@@ -1,0 +1,42 @@
+"""Reading stored replies again, after the parser has improved. No call is made."""
+
+from collections import defaultdict
+
+from django.db import transaction
+
+from studies.llm.parse import Parsed
+from studies.models import ModelCall
+from studies.services.job_runner import JobRun
+from studies.services.runs.plan import Plan
+from studies.services.runs.reading import CHUNK, current_answers
+from studies.services.runs.storing import Outcomes, store
+
+
+def reparse(run: JobRun, plan: Plan) -> int:
+    """Revises each read whose replies now parse otherwise, and returns how many there were."""
+    questions = {question.key: question for question in plan.study.questions.all()}
+    read_ids = list(plan.reads().values_list("pk", flat=True))
+    for start in range(0, len(read_ids), CHUNK):
+        reads = list(plan.reads().filter(pk__in=read_ids[start : start + CHUNK]))
+        subjects, answers = plan.subjects(read.item_id for read in reads), current_answers(reads)
+        calls = defaultdict(list)
+        replied = ModelCall.objects.filter(read__in=reads, state=ModelCall.State.REPLIED)
+        for call in replied.defer("request", "response").order_by("pk"):
+            calls[call.read_id].append((call.questions, call.reask, call.reply))
+        changed = []
+        for read in reads:
+            interview = plan.interview(*subjects[read.item_id], read.repeat, read.order).limited_to(read.asked)
+            before = answers[read.pk]
+            after = interview.replay(calls[read.pk])
+            covered = {key for keys, _, _ in calls[read.pk] for key in keys} & {q.key for q in interview.questions}
+            results = {key: parsed for key, parsed in before.items() if key not in covered} | after
+            if _gist(results) != _gist(before):
+                changed.append(Outcomes(read.item_id, interview, results, read))
+        with transaction.atomic():
+            store(run.job, plan.rater, questions, changed)
+            run.progress(start + len(reads), len(read_ids))
+    return run.job.reads.count()
+
+
+def _gist(results: dict[str, Parsed]) -> dict[str, object]:
+    return {key: (parsed.outcome, parsed.value) for key, parsed in results.items()}

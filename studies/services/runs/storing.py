@@ -1,0 +1,70 @@
+"""Writing a model's outcomes as reads and answers, in the tables that clinicians' reads go to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from studies.llm.interview import Interview
+from studies.llm.parse import Parsed
+from studies.models import Answer, Job, Question, Rater, Read
+from studies.services import marks
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """All of one read's outcomes. Where `read` exists, they become its next revision, and the earlier ones are kept."""
+
+    item_id: int
+    interview: Interview
+    results: Mapping[str, Parsed]
+    read: Read | None = None
+
+
+def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequence[Outcomes]) -> list[Read]:
+    """Call it inside a transaction that the job's lease fences. The reads come back in the batch's order."""
+    if not batch:
+        return []
+    reads, answers = [], []
+    for outcomes in batch:
+        interview = outcomes.interview
+        read = outcomes.read or Read(
+            study=job.study, item_id=outcomes.item_id, rater=rater, repeat=interview.repeat, revision=0
+        )
+        read.state, read.job, read.revision = Read.State.SUBMITTED, job, read.revision + 1
+        read.submitted_at = read.submitted_at or timezone.now()
+        read.asked = {question.key: questions[question.key].version for question in interview.questions} | read.asked
+        read.order = dict(interview.orders) | read.order
+        reads.append(read)
+        answers += [_answer(read, questions[key], parsed) for key, parsed in outcomes.results.items()]
+    revised = [read for read in reads if read.revision > 1]
+    if revised:
+        Answer.objects.filter(read__in=revised).update(current=False)
+        Read.objects.bulk_update(revised, ["job", "revision", "asked", "order"])
+    Read.objects.bulk_create([read for read in reads if read.revision == 1])
+    Answer.objects.bulk_create(answers)
+    marks.mark_items(job.study, {read.item_id for read in reads})
+    return reads
+
+
+def _answer(read: Read, question: Question, parsed: Parsed) -> Answer:
+    positions = None
+    if parsed.value is not None and (order := read.order.get(question.key)):
+        codes = {part: part for part in parsed.value} if isinstance(parsed.value, dict) else {"": parsed.value}
+        positions = {part: order.index(code) + 1 for part, code in codes.items()}
+    scores = None
+    if parsed.value is not None and parsed.probabilities:
+        by_part = parsed.probabilities if isinstance(parsed.value, dict) else {"": parsed.probabilities}
+        cells = parsed.value if isinstance(parsed.value, dict) else {"": parsed.value}
+        scores = {part: by_part[part][cell] for part, cell in cells.items() if cell in by_part.get(part, {})}
+    return Answer(
+        read=read,
+        question=question,
+        revision=read.revision,
+        outcome=parsed.outcome,
+        value=parsed.value,
+        reason=parsed.note,
+        scores=scores or None,
+        positions=positions,
+        probabilities=parsed.probabilities,
+    )
