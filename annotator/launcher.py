@@ -15,6 +15,7 @@ from django.db import connection
 
 from annotator import home
 from studies.errors import Refusal
+from studies.tables import limits
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ def listen(host: str, port: int) -> tuple[Any, str]:
             url_scheme=scheme,
             connection_limit=1000,
             asyncore_use_poll=os.name != "nt",
+            max_request_body_size=limits.FILE_BYTES + 1_000_000,
             ident="",
         )
     except (OSError, ValueError, OverflowError) as error:
