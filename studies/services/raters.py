@@ -37,16 +37,13 @@ def versions_of(study: Study, name: str) -> list[Rater]:
     return [rater for rater in raters if rater.name.partition("@")[0] == name]
 
 
-def rater_for_model(study: Study, model: ModelSpec, *, anew: bool = False) -> Rater:
-    """The rater with these settings. Reads stay with the settings that made them, so an edit makes `NAME@2`.
-
-    `anew` makes a new one even for unchanged settings, so that a later run can be compared with an earlier one.
-    """
+def rater_for_model(study: Study, model: ModelSpec) -> Rater:
+    """The rater with these settings. Reads stay with the settings that made them, so an edit makes `NAME@2`."""
     versions = versions_of(study, model.name)
     if model.name in group_names(study) or any(rater.type != Rater.Type.MODEL for rater in versions):
         raise Conflict(f"{model.name!r} can't name a model: another rater or a cohort has that name.")
     same = [rater for rater in versions if rater.identity == model.identity()]
-    if same and not anew:
+    if same:
         rater = same[-1]
     elif versions and not versions[-1].reads.exists():
         rater = versions[-1]

@@ -6,10 +6,9 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from studies.models import DirtyMark, Job, Study
-from studies.services import imports, job_runner, jobs, leases, metrics, wake
+from studies.services import imports, job_runner, leases, metrics, wake
 
 WAKE_AGAIN_AFTER = timedelta(seconds=15)
-RETRY_HOUSEKEEPING_AFTER = timedelta(minutes=1)
 KEEP_HOUSEKEEPING = timedelta(hours=1)
 
 
@@ -23,12 +22,8 @@ def sweep() -> None:
     for job in waiting + job_runner.requeue_dropped(Job.objects.all()):
         wake.wake(job)
 
-    failed = Job.objects.filter(
-        kind="aggregate", state=Job.State.FAILED, finished_at__gt=now - RETRY_HOUSEKEEPING_AFTER
-    )
-    dirty = Study.objects.filter(Exists(DirtyMark.objects.filter(study=OuterRef("pk"))))
-    for study in dirty.exclude(pk__in=failed.values("study")):
-        jobs.start_job(study, "aggregate", subject="study")
+    for study in Study.objects.filter(Exists(DirtyMark.objects.filter(study=OuterRef("pk")))):
+        metrics.request_refresh(study)
     metrics.start_due()
     imports.tidy_up()
 
