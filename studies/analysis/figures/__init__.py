@@ -1,0 +1,1 @@
+"""Figures. `charts` describes them in plain values and is light to import; `drawing` loads matplotlib."""

@@ -1,0 +1,88 @@
+"""What a figure shows, as frozen values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from studies.analysis.wording import Unit
+
+CONTENT_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
+Series = Literal["clinicians", "model", "other"]
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    n: int
+    series: Series = "other"
+    warned: bool = False
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Estimates with their intervals, under a heading for each group."""
+
+    groups: tuple[tuple[str, tuple[Point, ...]], ...]
+    axis: str
+    unit: Unit
+    #: Values that get a line across the plot, such as zero for a gap.
+    references: tuple[float, ...] = ()
+    #: Values that the axis includes whatever the data.
+    spans: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tile:
+    row: int
+    column: int
+    #: From 0 to 1.
+    shade: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    tiles: tuple[Tile, ...]
+    row_axis: str = ""
+    column_axis: str = ""
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    grids: tuple[Grid, ...]
+    #: What the shade stands for.
+    legend: str
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    #: Numbers, or seconds since 1970 where the chart is `timed`.
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Curves:
+    curves: tuple[Curve, ...]
+    x_axis: str
+    y_axis: str
+    timed: bool = False
+    #: A level to mark, and its name.
+    target: tuple[float, str] | None = None
+
+
+Chart = Forest | HeatMap | Curves
+
+
+@dataclass(frozen=True)
+class Look:
+    """The default is for print: white, and 180 mm wide."""
+
+    dark: bool = False
+    narrow: bool = False

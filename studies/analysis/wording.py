@@ -1,0 +1,73 @@
+"""How numbers and names are written, so that pages, sentences and figures agree."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from studies.kinds import ItemFacts, QuestionSpec
+
+#: A share is written in per cent, and a gap between shares in percentage points.
+Unit = Literal["share", "gap", "number"]
+
+SHARES = frozenset(
+    """rate ppi_rate percent_agreement unanimous specific_agreement pairwise_agreement agreement repeat_agreement
+    accuracy sensitivity specificity confusion rater_confusion under_triage under_triage_worst_case over_triage
+    labels_changed calibration alt_test_winning_rate alt_test_advantage alt_test_constant""".split()  # noqa: SIM905
+)
+GAPS = frozenset({"rate_gap", "agreement_gap", "overconfidence", "agreement_change", "under_triage_change"})
+
+
+def unit_of(metric: str) -> Unit:
+    return "share" if metric in SHARES else "gap" if metric in GAPS else "number"
+
+
+def figure(value: float, unit: Unit) -> str:
+    return _digits(value, unit) + "%" * (unit == "share")
+
+
+def interval(low: float | None, high: float | None, unit: Unit) -> str:
+    return "no interval" if low is None or high is None else f"{_digits(low, unit)} to {_digits(high, unit)}"
+
+
+def _digits(value: float, unit: Unit) -> str:
+    """Rounding keeps the sign, and never makes a share look like all or none."""
+    if unit == "share" and (0 < value < 0.0005 or 0.9995 <= value < 1):
+        return "<0.1" if value < 0.5 else ">99.9"
+    text = f"{value:,.2f}" if unit == "number" else f"{100 * value:.1f}"
+    return ("+" * (unit == "gap" and value > 0) + text).replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def unit_noun(question: QuestionSpec) -> str:
+    """What a question's n counts."""
+    if question.needs_sentences:
+        return "sentence"
+    return "item" if question.parts(ItemFacts()) is None else "rated option"
+
+
+def option_name(question: QuestionSpec, code: str) -> str:
+    return next((option.shown for option in question.choices(ItemFacts()) if option.code == code), code)
+
+
+def part_name(question: QuestionSpec, part: str) -> str:
+    """A metric row's `part` in the question's own words: an option, a part, or `part=option`."""
+    for named in question.parts(ItemFacts()) or ():
+        if part == named.code:
+            return named.shown
+        if part.startswith(f"{named.code}="):
+            return f"{named.shown}: {option_name(question, part[len(named.code) + 1 :])}"
+    return option_name(question, part)
+
+
+def heading(question: QuestionSpec, part: str) -> str:
+    return f"{question.wording} – {part_name(question, part)}" if part else question.wording

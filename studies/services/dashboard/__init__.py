@@ -1,0 +1,58 @@
+"""The dashboard: a registry of sections, each shown when the study has the data for it.
+
+A new section is a module in `sections/` with a `build(board)`, and an entry in `SECTIONS`. Its blocks get their
+tables, figures, downloads and links from here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from studies.errors import NotFound
+from studies.services.dashboard.board import Board
+from studies.services.dashboard.content import Block, Content, Sentence
+from studies.services.dashboard.sections import (
+    accuracy,
+    agreement,
+    checks,
+    models,
+    progress,
+    raters,
+    rates,
+    stand_in,
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    #: None where the study has no data for it.
+    build: Callable[[Board], Content | None]
+
+
+SECTIONS = {
+    "checks": Section("Study checks", checks.build),
+    "agreement": Section("Agreement", agreement.build),
+    "models": Section("Models against clinicians", models.build),
+    "rates": Section("Rates and scores", rates.build),
+    "stand-in": Section("Stand-in", stand_in.build),
+    "errors": Section("Accuracy and errors", accuracy.build),
+    "raters": Section("Rater by rater", raters.build),
+    "progress": Section("Progress", progress.build),
+}
+
+
+def contents(board: Board) -> list[tuple[str, str, Content]]:
+    """The key, title and content of each section that has something to show."""
+    return [(key, one.title, content) for key, one in SECTIONS.items() if (content := one.build(board))]
+
+
+def in_short(shown: list[tuple[str, str, Content]], question_key: str) -> list[Sentence]:
+    return [sentence for _, _, content in shown for sentence in content.in_short.get(question_key, ())]
+
+
+def find_block(board: Board, section: str, key: str) -> Block:
+    content = SECTIONS[section].build(board) if section in SECTIONS else None
+    for block in content.blocks if content else ():
+        if block.key == key:
+            return block
+    raise NotFound("The study has no such figure.")

@@ -1,0 +1,155 @@
+"""The part of a study's stored results that one dashboard is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from studies.analysis import wording
+from studies.analysis.figures.charts import Forest, Point, Series
+from studies.analysis.rows import MetricRow
+from studies.errors import NotFound
+from studies.kinds import QuestionSpec
+from studies.models import Rater, Study
+from studies.services import metrics
+from studies.services.dashboard.content import Group, Line, Number, Table, cell
+from studies.spec import BASELINE, RESERVED_NAMES
+
+CLINICIANS, MODELS = RESERVED_NAMES
+MOST_POINTS = 80
+SIMULATED = "Simulated reads: these figures show nothing about real clinicians or models."
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the stored metrics can be broken down by. The arm "" pools the others."""
+
+    questions: list[QuestionSpec]
+    arms: list[str]
+    strata: list[str]
+
+
+def choices_of(study: Study) -> Choices:
+    found = metrics.stored_metrics(study).order_by().values_list("question", "arm", "stratum").distinct()
+    keys, arms, strata = (set(column) for column in zip(*found, strict=True)) if found else (set(), set(), set())
+    ordered = dict.fromkeys([BASELINE, *(arm.name for arm in study.spec.arms), *sorted(arms - {""}), ""])
+    questions = [question for question in study.spec.questions if question.key in keys]
+    return Choices(questions, [arm for arm in ordered if arm in arms], sorted(strata - {""}))
+
+
+class Board:
+    #: A study with more questions shows these first, and the rest one at a time.
+    most_questions = 6
+
+    def __init__(self, study: Study, asked: Mapping[str, str] | None = None) -> None:
+        """`asked` may name a question, an arm and a stratum. The baseline arm leads."""
+        asked = asked or {}
+        self.study, self.choices = study, choices_of(study)
+        arms, questions = self.choices.arms, self.choices.questions
+        self.question = _chosen(asked, "question", ["", *(question.key for question in questions)])
+        self.arm = _chosen(asked, "arm", arms or [BASELINE])
+        self.stratum = _chosen(asked, "stratum", ["", *self.choices.strata])
+        self.questions = [one for one in questions if self.question in ("", one.key)][: self.most_questions]
+
+    @property
+    def query(self) -> str:
+        return urlencode({"question": self.question, "arm": self.arm, "stratum": self.stratum})
+
+    @property
+    def scope(self) -> str:
+        """Which items the figures are about; empty where there is no choice."""
+        arm = f"Arm: {self.arm}." if self.arm else "All arms pooled."
+        return f"{arm * (len(self.choices.arms) > 1)} {f'Stratum: {self.stratum}.' * bool(self.stratum)}".strip()
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str], dict[tuple[str, str, str], MetricRow]]:
+        found: dict[tuple[str, str], dict[tuple[str, str, str], MetricRow]] = defaultdict(dict)
+        keys = [question.key for question in self.questions]
+        for row in metrics.metric_rows(self.study, question__in=keys, arm=self.arm, stratum=self.stratum):
+            found[row.metric, row.question][row.rater, row.versus, row.part] = row
+        return found
+
+    def find(
+        self, metric: str, question: QuestionSpec, rater: str, versus: str = "", part: str = ""
+    ) -> MetricRow | None:
+        return self._rows[metric, question.key].get((rater, versus, part))
+
+    def rows(self, metric: str, question: QuestionSpec, **wanted: str) -> list[MetricRow]:
+        """Those with these values in these columns, in the stored order."""
+        rows = self._rows[metric, question.key].values()
+        return [row for row in rows if all(getattr(row, name) == value for name, value in wanted.items())]
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        return dict(self.study.raters.values_list("name", "type"))
+
+    def is_model(self, name: str) -> bool:
+        return self._types.get(name) == Rater.Type.MODEL
+
+    def is_person(self, name: str) -> bool:
+        return self._types.get(name) == Rater.Type.CLINICIAN
+
+    def series(self, name: str) -> Series:
+        if name == CLINICIANS or self.is_person(name):
+            return "clinicians"
+        return "model" if self.is_model(name) else "other"
+
+    def side_by_side(self, question: QuestionSpec, leaders: Iterable[MetricRow], columns: Iterable[str]) -> Group:
+        """A line for each leading row, with the same raters' rows of these metrics."""
+        columns = list(columns)
+        lines = [
+            Line(
+                name_of(row.rater), [cell(self.find(one, question, row.rater, row.versus, row.part)) for one in columns]
+            )
+            for row in leaders
+        ]
+        return Group(question.wording, lines)
+
+    def forest(
+        self, table: Table, metric: str, axis: str, references: Sequence[float] = (), spans: Sequence[float] = ()
+    ) -> Forest | None:
+        """One metric of a table, line by line."""
+        groups = [
+            (
+                group.title,
+                [
+                    point(line.name, one.row, self.series(one.row.rater))
+                    for line in group.lines
+                    for one in line.cells
+                    if isinstance(one, Number) and one.row.metric == metric
+                ],
+            )
+            for group in table.groups
+        ]
+        return forest_of(groups, axis, wording.unit_of(metric), references, spans)
+
+
+def name_of(rater: str) -> str:
+    return {CLINICIANS: "Clinicians", MODELS: "Models as a panel"}.get(rater, rater)
+
+
+def point(label: str, row: MetricRow, series: Series) -> Point:
+    return Point(label, row.estimate, row.ci_low, row.ci_high, row.n, series, row.warned)
+
+
+def forest_of(
+    groups: Iterable[tuple[str, Sequence[Point]]],
+    axis: str,
+    unit: wording.Unit,
+    references: Sequence[float] = (),
+    spans: Sequence[float] = (),
+) -> Forest | None:
+    """None where there is nothing to draw, or too much for one page."""
+    filled = tuple((title, tuple(points)) for title, points in groups if points)
+    points = [one for _, group in filled for one in group]
+    if len(points) > MOST_POINTS or all(one.estimate is None for one in points):
+        return None
+    return Forest(filled, axis, unit, tuple(references), tuple(spans))
+
+
+def _chosen(asked: Mapping[str, str], name: str, allowed: list[str]) -> str:
+    value = asked.get(name, allowed[0])
+    if value not in allowed:
+        raise NotFound(f"The study has no results for that {name}.")
+    return value

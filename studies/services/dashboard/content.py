@@ -1,0 +1,136 @@
+"""What a section gives the page: sentences, and blocks that each hold a table and usually its figure."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import urlencode
+
+from studies.analysis import wording
+from studies.analysis.figures.charts import Chart
+from studies.analysis.rows import MetricRow
+
+#: The columns that identify a metric row.
+IDENTITY = MetricRow._fields[: MetricRow._fields.index("estimate")]
+
+
+@dataclass(frozen=True)
+class Number:
+    """A metric row as it is shown, which is never without its interval and n."""
+
+    row: MetricRow
+    #: Also as a count, for the cells of a confusion table.
+    count: int | None = None
+
+    @property
+    def estimate(self) -> str:
+        row = self.row
+        return "Undefined" if row.estimate is None else wording.figure(row.estimate, wording.unit_of(row.metric))
+
+    @property
+    def interval(self) -> str:
+        return wording.interval(self.row.ci_low, self.row.ci_high, wording.unit_of(self.row.metric))
+
+    @property
+    def in_general(self) -> str:
+        """The interval for clinicians in general, where there is one."""
+        row = self.row
+        if row.ci_low_raters is None:
+            return ""
+        return wording.interval(row.ci_low_raters, row.ci_high_raters, wording.unit_of(row.metric))
+
+    @property
+    def is_gap(self) -> bool:
+        return wording.unit_of(self.row.metric) == "gap"
+
+    @property
+    def p(self) -> str:
+        return "" if self.row.p_adjusted is None else wording.p_value(self.row.p_adjusted)
+
+    @property
+    def query(self) -> str:
+        return urlencode({name: value for name, value in zip(IDENTITY, self.row, strict=False) if value})
+
+
+Cell = Number | str
+Sentence = tuple[Cell, ...]
+
+
+def cell(row: MetricRow | None) -> Cell:
+    return "" if row is None else Number(row)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Table:
+    #: The first is over the lines' names.
+    headers: Sequence[str]
+    groups: Sequence[Group]
+
+    @classmethod
+    def of(cls, headers: Sequence[str], groups: Iterable[Group]) -> "Table":
+        """Without the columns, lines and groups that hold nothing."""
+        groups = list(groups)
+        lines = [line for group in groups for line in group.lines]
+        kept = [at for at in range(len(headers) - 1) if any(line.cells[at] for line in lines)]
+        trimmed = [
+            Group(
+                one.title, [Line(line.name, [line.cells[at] for at in kept]) for line in one.lines if any(line.cells)]
+            )
+            for one in groups
+        ]
+        return cls([headers[0], *(headers[at + 1] for at in kept)], [group for group in trimmed if group.lines])
+
+    @cached_property
+    def rows(self) -> list[MetricRow]:
+        cells = (one for group in self.groups for line in group.lines for one in line.cells)
+        return list(dict.fromkeys(one.row for one in cells if isinstance(one, Number)))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """The footnotes: reasons for undefined figures, warnings and remarks, each once."""
+        return list(dict.fromkeys(row.note for row in self.rows if row.note))
+
+    @property
+    def marked(self) -> list[tuple[Group, list[tuple[str, list[tuple[Cell, int]]]]]]:
+        """Each cell with the number of its footnote, or 0."""
+        numbers = {note: number for number, note in enumerate(self.notes, 1)}
+
+        def with_marks(line: Line) -> list[tuple[Cell, int]]:
+            return [(one, numbers.get(one.row.note, 0) if isinstance(one, Number) else 0) for one in line.cells]
+
+        return [(group, [(line.name, with_marks(line)) for line in group.lines]) for group in self.groups]
+
+
+@dataclass(frozen=True)
+class Block:
+    #: Unique in its section, and safe in an address. It names the downloads.
+    key: str
+    title: str
+    table: Table
+    chart: Chart | None = None
+    about: str = ""
+    remarks: Sequence[str] = ()
+    #: What stays closed until it is asked for: nothing, the `table`, or `all`.
+    folded: str = ""
+
+
+@dataclass(frozen=True)
+class Content:
+    blocks: Sequence[Block] = ()
+    about: str = ""
+    #: For "In short", by question key; under "" those about the whole study.
+    in_short: dict[str, list[Sentence]] = field(default_factory=dict)
+    #: A template shown before the blocks, and what it gets as `extra`.
+    template: str = ""
+    extra: object = None

@@ -1,0 +1,91 @@
+"""Labels against the key and against the clinicians' labels: accuracy, triage errors, confusion, calibration."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from studies.analysis import wording
+from studies.analysis.figures.charts import Grid, HeatMap, Tile
+from studies.analysis.glossary import METRICS
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.services.dashboard.board import CLINICIANS, Board, name_of
+from studies.services.dashboard.content import Block, Content, Group, Line, Number, Table
+
+#: By `versus`.
+REFERENCES = {"": "the key", CLINICIANS: "the clinicians' label"}
+TRIAGE = ("under_triage", "under_triage_worst_case", "over_triage")
+CALIBRATION = ("overconfidence", "brier_score")
+MOST_GRIDS = 12
+
+
+def build(board: Board) -> Content | None:
+    accuracy = _table(board, ("accuracy",))
+    chart = board.forest(accuracy, "accuracy", "Labels that agree with the key (%)", spans=[0, 1])
+    blocks = [Block("accuracy", "Accuracy against the key", accuracy, chart, folded="table")]
+    triage = _table(board, TRIAGE)
+    chart = board.forest(triage, TRIAGE[0], "Urgent items labelled with too little care (%)", spans=[0])
+    blocks.append(Block("triage", "Under- and over-triage", triage, chart, METRICS[TRIAGE[0]].meaning))
+    confusions = [block for question in board.questions if (block := _confusion(board, question))]
+    blocks += confusions[:1] + [replace(block, folded="all") for block in confusions[1:]]
+    blocks.append(Block("sensitivity", "Sensitivity and specificity", _by_option(board), folded="all"))
+    stated = _table(board, CALIBRATION)
+    chart = board.forest(stated, CALIBRATION[0], "Stated probability less accuracy (percentage points)", [0])
+    blocks.append(Block("calibration", "Calibration", stated, chart, METRICS[CALIBRATION[0]].meaning, folded="all"))
+    blocks = [block for block in blocks if block.table.groups]
+    return Content(blocks) if blocks else None
+
+
+def _groups(board: Board, question: QuestionSpec, columns: tuple[str, ...], part: str = "") -> Iterator[Group]:
+    for versus, reference in REFERENCES.items():
+        rows = [r for r in board.rows(columns[0], question, versus=versus, part=part) if not board.is_person(r.rater)]
+        title = f"{wording.heading(question, part)} (against {reference})"
+        yield replace(board.side_by_side(question, rows, columns), title=title)
+
+
+def _table(board: Board, columns: tuple[str, ...]) -> Table:
+    groups = [group for question in board.questions for group in _groups(board, question, columns)]
+    return Table.of(["Rater", *(METRICS[metric].title for metric in columns)], groups)
+
+
+def _by_option(board: Board) -> Table:
+    columns = ("sensitivity", "specificity")
+    groups = [
+        group
+        for question in board.questions
+        for part in dict.fromkeys(row.part for row in board.rows(columns[0], question))
+        for group in _groups(board, question, columns, part)
+    ]
+    return Table.of(["Rater", "Sensitivity", "Specificity"], groups)
+
+
+def _confusion(board: Board, question: QuestionSpec) -> Block | None:
+    options = question.choices(ItemFacts())
+    names = tuple(option.shown for option in options)
+    pairs = dict.fromkeys((row.rater, row.versus) for row in board.rows("confusion", question))
+    groups, grids = [], []
+    for rater, versus in pairs:
+        cells = {}
+        for (down, expected), (across, given) in product(enumerate(options), repeat=2):
+            row = board.find("confusion", question, rater, versus, f"{expected.code} -> {given.code}")
+            if row and row.estimate is not None:
+                cells[down, across] = Number(row, round(row.estimate * row.n))
+        if len(cells) < len(options) ** 2:
+            continue
+        lines = [Line(name, [cells[down, across] for across in range(len(names))]) for down, name in enumerate(names)]
+        groups.append(Group(f"{name_of(rater)} (across) against {REFERENCES[versus]} (down)", lines))
+        totals = [
+            sum(cells[down, across].row.estimate or 0 for across in range(len(names))) for down in range(len(names))
+        ]
+        tiles = tuple(
+            Tile(down, across, (one.row.estimate or 0) / (totals[down] or 1), f"{one.count:,}")
+            for (down, across), one in cells.items()
+        )
+        title = f"{name_of(rater)} (n = {cells[0, 0].row.n:,})"
+        grids.append(Grid(title, names, names, tiles, "Clinicians" if versus else "Key", "Its label"))
+    if not groups:
+        return None
+    table = Table(["Reference", *names], groups)
+    weighted = " Counts are weighted by the chances of selection." * any("weighted" in note for note in table.notes)
+    legend = f"Cells count {wording.unit_noun(question)}s, and are shaded by their share of the row.{weighted}"
+    chart = HeatMap(tuple(grids), legend) if len(grids) <= MOST_GRIDS else None
+    return Block(f"confusion-{question.key}", f"Confusion tables: {question.wording}", table, chart, folded="table")

@@ -1,0 +1,69 @@
+"""Each model, source and panel against the clinicians: single reads first, then labels."""
+
+from collections.abc import Iterator
+
+from studies.analysis import wording
+from studies.analysis.glossary import METRICS
+from studies.analysis.rows import MetricRow
+from studies.kinds import QuestionSpec
+from studies.services.dashboard.board import CLINICIANS, Board
+from studies.services.dashboard.content import Block, Content, Number, Sentence, Table
+
+READS = ("agreement_gap", "pairwise_agreement", "pairwise_kappa")
+LABELS = ("agreement", "cohen_kappa", "weighted_kappa")
+ABOUT_READS = (
+    "The gap is how often a model's read matches one clinician's, less how often two clinicians match each other. "
+    "At zero the model is as close to a clinician as another clinician is; below zero it is further away."
+)
+ABOUT_LABELS = (
+    "A vote of several reads is steadier than one read, so these figures tend to be higher. Don't set them against the "
+    "agreement among single clinicians."
+)
+#: By where the gap's interval lies.
+CLAIMS = {
+    1: "{} a clinician more often than a second clinician does",
+    0: "The data can't tell whether {} a clinician more or less often than a second clinician does",
+    -1: "{} a clinician less often than a second clinician does",
+}
+
+
+def build(board: Board) -> Content | None:
+    reads, labels = _table(board, READS), _table(board, LABELS)
+    if not reads.groups:
+        return None
+    gaps = board.forest(reads, "agreement_gap", "Agreement gap (percentage points)", [0])
+    blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS)]
+    if labels.groups:
+        kappas = board.forest(labels, "cohen_kappa", "Cohen's kappa with the clinicians' label", [0], [1])
+        blocks.append(Block("labels", "Label against label", labels, kappas, ABOUT_LABELS))
+    return Content(blocks, in_short={question.key: list(_in_short(board, question)) for question in board.questions})
+
+
+def _table(board: Board, columns: tuple[str, ...]) -> Table:
+    groups = []
+    for question in board.questions:
+        rows = board.rows(columns[0], question, versus=CLINICIANS, part="")
+        groups.append(board.side_by_side(question, rows, columns))
+    return Table.of(["Rater", *(METRICS[metric].title for metric in columns)], groups)
+
+
+def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+    rows = board.rows("agreement_gap", question, versus=CLINICIANS, part="")
+    rows = [row for row in rows if board.is_model(row.rater) and row.estimate is not None]
+    for standing, claim in CLAIMS.items():
+        if not (same := [row for row in rows if _standing(row) == standing]):
+            continue
+        opening = claim.format(f"{wording.listing([row.rater for row in same])} match{'es' * (len(same) == 1)}")
+        if len(rows) == 1:
+            yield f"{opening}: the gap is ", Number(same[0]), "."
+        else:
+            yield (f"{opening}.",)
+    if len(rows) > 1:
+        best = max(rows, key=lambda row: row.estimate or 0)
+        yield f"The highest estimate is for {best.rater}, with a gap of ", Number(best), "."
+
+
+def _standing(row: MetricRow) -> int:
+    if row.ci_low is None or row.ci_high is None:
+        return 0
+    return (row.ci_low > 0) - (row.ci_high < 0)
