@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.accounts.models import Token, User
@@ -24,10 +25,13 @@ def issue_token(user: User, name: str, *, days: int = DEFAULT_DAYS, read_only: b
     return token, secret
 
 
+def usable_tokens() -> QuerySet[Token]:
+    return Token.objects.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
+
+
 def find_token(secret: str) -> Token | None:
     now = timezone.now()
-    usable = Token.objects.filter(revoked_at=None, expires_at__gt=now, user__is_active=True)
-    token = usable.select_related("user").filter(digest=digest(secret)).first()
+    token = usable_tokens().select_related("user").filter(digest=digest(secret)).first()
     if token and (token.last_used_at is None or now - token.last_used_at > USE_NOTED_EVERY):
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token

@@ -1,4 +1,43 @@
+"""The API's share of the Django settings, which import this module: so it imports nothing of Django."""
+
+import os
 from typing import Any
 
-REST_FRAMEWORK: dict[str, Any] = {}
-SPECTACULAR_SETTINGS: dict[str, Any] = {}
+
+def _per_minute(variable: str, default: int) -> int:
+    given = os.environ.get(variable, "").strip() or str(default)
+    if not given.isdecimal():
+        raise SystemExit(f"{variable} is {given!r}. Give a number of requests a minute, or 0 for no limit.")
+    return int(given)
+
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "studies.api.authentication.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["studies.api.authentication.SignedIn"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "studies.api.errors.respond_to",
+    "DEFAULT_THROTTLE_RATES": {
+        "user": _per_minute("SECONDREAD_API_RATE", 60_000),
+        "files": _per_minute("SECONDREAD_API_FILE_RATE", 1_200),
+        "stranger": _per_minute("SECONDREAD_API_STRANGER_RATE", 600),
+    },
+}
+
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Second Read API",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "DESCRIPTION": (
+        "Send `Authorization: Bearer TOKEN`, or use the browser's sign-in. A study or read that isn't yours is 404, "
+        "an action that your role lacks is 403, and an invalid body or filter is 400 and names the field."
+    ),
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
+    "COMPONENT_SPLIT_PATCH": False,
+    "POSTPROCESSING_HOOKS": [],
+}

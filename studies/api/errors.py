@@ -1,0 +1,73 @@
+"""The one shape in which every error leaves the API."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import OperationalError
+from django.http import JsonResponse, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
+from pydantic import BaseModel, Field
+from rest_framework.exceptions import APIException, NotAuthenticated
+
+from studies.errors import Refusal
+from studies.services.exports import NotReady
+
+logger = logging.getLogger(__name__)
+
+MEANINGS = {
+    400: ("invalid", "The body or a filter is invalid. `fields` says where."),
+    401: ("not_signed_in", "There is no usable token or sign-in."),
+    403: ("forbidden", "Your role lacks this action, or the token is read-only."),
+    404: ("not_found", "It doesn't exist, or it isn't yours."),
+    405: ("wrong_method", "The address doesn't take this method."),
+    409: ("conflict", "It doesn't fit what is already stored."),
+    413: ("too_large", "The body is over the limit."),
+    415: ("wrong_content_type", "The address doesn't take this content type."),
+    429: ("throttled", "Too many requests. Wait for `Retry-After` seconds."),
+    500: ("server_error", "Something went wrong on the server. Its log has the cause."),
+    503: ("try_later", "Not ready. Ask again after `Retry-After` seconds."),
+}
+
+
+class Error(BaseModel):
+    code: str = Field(description="One word for each status, such as `invalid` or `conflict`.")
+    detail: str = Field(description="The cause, in words for a person.")
+    fields: dict[str, str] = Field(description="A message for each field at fault.")
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class WrongContentType(Refusal):
+    status = 415
+
+
+def error_response(
+    status: int, detail: str, fields: Mapping[str, str] | None = None, retry_after: float | None = None
+) -> JsonResponse:
+    response = JsonResponse({"code": MEANINGS[status][0], "detail": detail, "fields": fields or {}}, status=status)
+    if retry_after is not None:
+        response["Retry-After"] = int(retry_after)
+    if status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def respond_to(error: Exception, context: Any = None) -> JsonResponse:
+    if isinstance(error, NotReady):
+        return error_response(503, str(error), retry_after=error.retry_after)
+    if isinstance(error, Refusal):
+        return error_response(error.status, str(error), getattr(error, "fields", None))
+    if isinstance(error, NotAuthenticated):
+        return error_response(401, "Send the header `Authorization: Bearer TOKEN`, or sign in.")
+    if isinstance(error, APIException) and error.status_code in MEANINGS:
+        return error_response(error.status_code, str(error.detail), retry_after=getattr(error, "wait", None))
+    if isinstance(error, SuspiciousOperation | MultiPartParserError | UnreadablePostError):
+        return error_response(400, f"The request can't be read: {error}")
+    logger.error("An API request failed.", exc_info=error)
+    if isinstance(error, OperationalError):
+        return error_response(503, "The database is busy or out of reach. Send the request again.", retry_after=5)
+    return error_response(500, MEANINGS[500][1])

@@ -1,0 +1,299 @@
+"""A clinician's and an adjudicator's routes. What they show comes from a `Sheet`, never from an item or a read."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from pydantic import BaseModel, Field
+
+from studies.api.inputs import Body, Note
+from studies.api.paging import Page
+from studies.api.routing import OWN_READ, Call, as_member, no_content, route
+from studies.errors import Conflict
+from studies.kinds import Given, ItemFacts, Option, Value
+from studies.kinds.quantity import Quantity
+from studies.models import Membership, Read, Role
+from studies.services import answers, claims, drafts, flags, sheets, submits
+from studies.services.gates import NoRead
+
+RETRY_SECONDS = 5
+REASON_HEADER = "Second-Read-Reason"
+MAY_BE_NONE: dict[str, Any] = {
+    "also": {204: OpenApiResponse(description="There is nothing to read now. The headers say why.")},
+    "parameters": (
+        OpenApiParameter(REASON_HEADER, str, "header", enum=[why.name.lower() for why in NoRead], response=[204]),
+        OpenApiParameter(
+            "Retry-After",
+            int,
+            "header",
+            description="Seconds to wait. On a 204: others hold places that may come free.",
+            response=[204, 429, 503],
+        ),
+    ),
+}
+
+
+class ShownOption(BaseModel):
+    code: str
+    label: str
+
+
+class ShownCondition(BaseModel):
+    question: str
+    answer: list[str]
+
+
+class ShownQuestion(BaseModel):
+    key: str
+    kind: str
+    text: str
+    hint: str
+    required: bool
+    stage: int
+    show_if: ShownCondition | None = Field(description="Asked only where that question got one of these answers.")
+    options: list[ShownOption] = Field(description="What to answer with, in the order to show. Empty for a free value.")
+    parts: list[ShownOption] | None = Field(
+        description="Where there are parts, the answer is an object by their codes."
+    )
+    type: str | None = Field(description="A quantity's: decimal, integer, date or days.")
+    unit: str | None
+
+
+class ShownAnswer(BaseModel):
+    value: Value
+    reason: str
+
+
+class Sheet(BaseModel):
+    read: UUID
+    phase: Literal["practice", "qualification", "study", "adjudication"]
+    text: str
+    prompt: str = Field(description="The item's own question, if it has one.")
+    sentences: list[str] = Field(description="The first is sentence 1.")
+    sentence_offsets: list[tuple[int, int]] = Field(description="[start, end] in code points, the end exclusive.")
+    questions: list[ShownQuestion]
+    locked_stage: int
+    locked: dict[str, ShownAnswer]
+    draft: dict[str, Any]
+    draft_version: int
+
+
+class Adjudication(Sheet):
+    reads: list[dict[str, ShownAnswer]] = Field(description="The clinicians' answers, unnamed and in no telling order.")
+
+
+class OwnRead(Sheet):
+    state: Literal["held", "submitted"]
+    answers: dict[str, ShownAnswer] = Field(description="What you submitted.")
+    confidence: int | None
+    comment: str
+
+
+class RecentRead(BaseModel):
+    read: UUID
+    submitted_at: datetime | None
+
+
+class Verdict(BaseModel):
+    question: str
+    key: Value
+    right: bool
+
+
+class Feedback(BaseModel):
+    verdicts: list[Verdict]
+    explanation: str
+
+
+class Submitted(BaseModel):
+    counted: bool = Field(description="False for practice, and for a late read, which is kept.")
+
+
+class SubmittedPractice(Submitted):
+    feedback: Feedback
+
+
+class Acknowledged(BaseModel):
+    read: UUID
+
+
+class DraftSaved(BaseModel):
+    draft_version: int
+
+
+class Timed(Body):
+    seconds: float | None = Field(default=None, ge=0, description="Active time on the read so far.")
+
+
+class Answered(Timed):
+    answers: dict[str, Any] = Field(
+        description="By question key.", examples=[{"visit": "yes", "relevance": {"1": "high"}}]
+    )
+
+
+class Submission(Answered):
+    confidence: int | None = Field(default=None, ge=1, le=5)
+    comment: Note = Field(default="", description="For an adjudication, the reason for the decision.")
+
+    def value(self) -> submits.Submission:
+        return submits.Submission(self.answers, self.confidence, self.comment, self.seconds)
+
+
+class Stage(Answered):
+    stage: int | None = Field(default=None, ge=1, description="By default, the stage of the answers sent.")
+
+
+class Draft(Timed):
+    draft: dict[str, Any] = Field(description="Kept as it is, and given back with the read.")
+    draft_version: int = Field(ge=0, description="The version that this one replaces.")
+
+
+class Skip(Body):
+    reason: Note = ""
+
+
+class NewFlag(Body):
+    reason: Note = Field(min_length=1)
+
+
+@route("POST", as_member(Role.CLINICIAN), "next/", **MAY_BE_NONE)
+def next_read(call: Call, member: Membership) -> Sheet | HttpResponse:
+    """Get the read that you hold, or else a new one."""
+    read = claims.claim(member)
+    return _nothing(read) if isinstance(read, NoRead) else Sheet(**_shown(read))
+
+
+@route("POST", OWN_READ, "submit/")
+def submit_read(call: Call, member: Membership, read: Read, body: Submission) -> Submitted:
+    """Submit a read.
+
+    The same answers again are 200 and store nothing; other answers are 409. A practice read's reply also has
+    `feedback`, with the keys.
+    """
+    counted = submits.submit(member, read, body.value())
+    if feedback := sheets.feedback_on(read):
+        verdicts = [Verdict(question=v.asked.question.key, key=v.key, right=v.right) for v in feedback.verdicts]
+        return SubmittedPractice(
+            counted=counted, feedback=Feedback(verdicts=verdicts, explanation=feedback.explanation)
+        )
+    return Submitted(counted=counted)
+
+
+@route("POST", OWN_READ, "skip/")
+def skip_read(call: Call, member: Membership, read: Read, body: Skip) -> Acknowledged:
+    """Skip an item, and free its place for someone else."""
+    submits.skip(member, read, body.reason)
+    return Acknowledged(read=read.pk)
+
+
+@route("POST", OWN_READ, "stage/")
+def lock_stage(call: Call, member: Membership, read: Read, body: Stage) -> Sheet:
+    """Lock the answers of a stage before the last."""
+    drafts.lock_stage(member, read, body.answers, body.stage, body.seconds)
+    return Sheet(**_shown(read))
+
+
+@route("PUT", OWN_READ, "draft/")
+def save_draft(call: Call, member: Membership, read: Read, body: Draft) -> DraftSaved:
+    """Save a half-done read, and renew its lease.
+
+    A save over a version that has since been replaced, or after the submit, is 409.
+    """
+    return DraftSaved(draft_version=drafts.save_draft(member, read, body.draft, body.draft_version, body.seconds))
+
+
+@route("POST", OWN_READ, "flag/")
+def flag_item(call: Call, member: Membership, read: Read, body: NewFlag) -> Acknowledged:
+    """Tell the coordinator that something is wrong with the item."""
+    flags.flag_item(read, body.reason)
+    return Acknowledged(read=read.pk)
+
+
+@route("GET", as_member(Role.CLINICIAN), "recent/")
+def recent_reads(call: Call, member: Membership) -> Page[RecentRead]:
+    """List the reads that you may still correct, newest first."""
+    recent = [RecentRead(read=read.pk, submitted_at=read.submitted_at) for read in submits.recent_reads(member)]
+    return Page(next=None, results=recent)
+
+
+@route("GET", OWN_READ, "")
+def get_read(call: Call, member: Membership, read: Read) -> OwnRead:
+    """Get a read that you hold, or that you may still correct."""
+    # An older read stays shut: beside its hidden repeat, it would give the repeat away.
+    if read.state != Read.State.HELD and read not in submits.recent_reads(member):
+        raise Conflict("Only a read that you hold, or that you may still correct, can be opened.")
+    stored = {"answers": _answers(answers.stored_answers(read)), "confidence": read.confidence, "comment": read.comment}
+    return OwnRead.model_validate(_shown(read) | stored | {"state": read.state})
+
+
+@route("POST", OWN_READ, "revise/")
+def revise_read(call: Call, member: Membership, read: Read, body: Submission) -> Acknowledged:
+    """Correct a recent read.
+
+    Send all of its answers. The earlier ones are kept as history.
+    """
+    submits.revise(member, read, body.value())
+    return Acknowledged(read=read.pk)
+
+
+@route("POST", as_member(Role.ADJUDICATOR), "adjudications/next/", **MAY_BE_NONE)
+def next_adjudication(call: Call, member: Membership) -> Adjudication | HttpResponse:
+    """Get the next item on which the clinicians are split.
+
+    Submit it like any read, with the reason in `comment`.
+    """
+    read = claims.claim_adjudication(member)
+    if isinstance(read, NoRead):
+        return _nothing(read)
+    return Adjudication(**_shown(read), reads=[_answers(given) for given in sheets.reads_to_adjudicate(read)])
+
+
+def _nothing(reason: NoRead) -> HttpResponse:
+    waiting = {"Retry-After": str(RETRY_SECONDS)} if reason is NoRead.HELD_BY_OTHERS else {}
+    return no_content({REASON_HEADER: reason.name.lower()} | waiting)
+
+
+def _shown(read: Read) -> dict[str, Any]:
+    sheet = sheets.sheet_for(read)
+    return {
+        "read": sheet.read,
+        "phase": sheet.phase,
+        "text": sheet.text,
+        "prompt": sheet.prompt,
+        "sentences": [sheet.text[start:end] for start, end in sheet.sentences],
+        "sentence_offsets": sheet.sentences,
+        "questions": [_question(asked, sheet) for asked in sheet.questions],
+        "locked_stage": sheet.locked_stage,
+        "locked": _answers(sheet.locked),
+        "draft": sheet.draft,
+        "draft_version": sheet.draft_version,
+    }
+
+
+def _question(asked: sheets.Asked, sheet: sheets.Sheet) -> ShownQuestion:
+    """Field by field, so that a new setting, which may hint at the answer, isn't shown by default."""
+    question, condition = asked.question, asked.question.show_if
+    quantity = question if isinstance(question, Quantity) else None
+    return ShownQuestion(
+        key=question.key,
+        kind=question.kind,
+        text=question.wording,
+        hint=question.hint,
+        required=question.required,
+        stage=question.stage,
+        show_if=ShownCondition(question=condition.question, answer=list(condition.answer)) if condition else None,
+        options=_options(asked.choices),
+        parts=None if asked.parts is None else _options(asked.parts),
+        type=quantity.type_for(ItemFacts(types=sheet.types)) if quantity else None,
+        unit=quantity.unit if quantity else None,
+    )
+
+
+def _options(options: tuple[Option, ...]) -> list[ShownOption]:
+    return [ShownOption(code=option.code, label=option.shown) for option in options]
+
+
+def _answers(given: dict[str, Given]) -> dict[str, ShownAnswer]:
+    return {key: ShownAnswer(value=answer.value, reason=answer.reason) for key, answer in given.items()}
