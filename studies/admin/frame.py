@@ -1,16 +1,20 @@
 """The frame of a study's admin pages. A module in `pages/` declares its routes with `@study_page`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import HttpRequest, HttpResponseBase
+from django import forms
+from django.contrib import messages
+from django.core import paginator
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from annotator.accounts.models import User
 from studies import access
-from studies.errors import Forbidden
+from studies.errors import Conflict, Forbidden, Invalid
 from studies.models import Role, Study
 
 View = Callable[..., HttpResponseBase]
@@ -85,3 +89,53 @@ def render_page(
     tabs = [{"label": label, "url": url, "current": url == current} for label, url in urls]
     frame = {"study": study, "tabs": tabs, "manages": manages, "title": title}
     return TemplateResponse(request, template, frame | context, status=status)
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data: None, which leaves it unbound, unless this is a POST."""
+    return request.POST if request.method == "POST" else None
+
+
+def go_to(request: HttpRequest, study: Study, name: str, *arguments: Any, saying: str = "") -> HttpResponseRedirect:
+    """Redirects to one of the study's pages, with a message of success."""
+    if saying:
+        messages.success(request, saying)
+    return HttpResponseRedirect(reverse(f"admin:{name}", args=[study.slug, *arguments]))
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50, parameter: str = "page") -> paginator.Page:
+    """For `{% include "admin/partials/pages.html" %}`, which expects it as `page`."""
+    return paginator.Paginator(rows, size).get_page(request.GET.get(parameter))
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Turns a service's refusal into the form's errors, so that the page comes back with what was typed."""
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        faults = refusal.fields if isinstance(refusal, Invalid) else {}
+        for name, fault in faults.items():
+            if field := _field_at(form, name):
+                form.add_error(field, fault[:1].upper() + fault[1:])
+            else:
+                form.add_error(None, f"{name}: {fault}")
+        if not faults:
+            form.add_error(None, str(refusal))
+
+
+@contextmanager
+def refusals_said(request: HttpRequest) -> Iterator[None]:
+    """Turns the refusal of a button's action into a message on the next page."""
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        messages.error(request, str(refusal))
+
+
+def _field_at(form: forms.BaseForm, fault_path: str) -> str | None:
+    """The field that a path into the study file, such as `questions.visit.options.2.code`, runs through."""
+    steps = fault_path.split(".")
+    starts = (0, 2) if len(steps) > 2 else (0,)
+    names = ("__".join(steps[start:end]) for start in reversed(starts) for end in range(len(steps), start, -1))
+    return next((name for name in names if name in form.fields), None)

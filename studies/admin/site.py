@@ -5,7 +5,8 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, URLResolver, reverse
+from django.urls import URLPattern, URLResolver, path, reverse
+from django.views.generic import RedirectView
 
 from studies import access
 from studies.admin import frame, pages
@@ -14,8 +15,6 @@ from studies.errors import NotFound
 
 class Site(admin.AdminSite):
     site_header = site_title = "Second Read"
-    enable_nav_sidebar = False
-    final_catch_all_view = False
 
     def has_permission(self, request: HttpRequest) -> bool:
         return access.may_use_admin(request.user)
@@ -27,9 +26,14 @@ class Site(admin.AdminSite):
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
+        """Django's autocomplete and view-on-site routes are left out: they know nothing of a study's roles."""
         for module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
             import_module(module.name)
-        return [*frame.url_patterns(self.admin_view), *super().get_urls()]
+        return [
+            *frame.url_patterns(self.admin_view),
+            path("login/", self.login, name="login"),
+            path("logout/", RedirectView.as_view(pattern_name="account_logout"), name="logout"),
+        ]
 
 
 site = Site()

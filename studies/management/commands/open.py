@@ -1,10 +1,14 @@
 from studies.management.state import StateCommand
 from studies.models import Study
 from studies.services import lifecycle
+from studies.services.preflight import preflight
 
 
 class Command(StateCommand):
-    help = "Let clinicians in."
+    help = "Let clinicians in. A weak design is warned of, and not refused."
 
     def change(self, study: Study) -> None:
         lifecycle.open_study(study, None)
+        for point in preflight(study):
+            if point.severity == "warning":
+                self.note("\n  - ".join([f"Warning: {point.message}", *point.designs]))

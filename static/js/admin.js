@@ -1,0 +1,43 @@
+// Small comforts for the admin's pages. Every page works without them.
+"use strict";
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("button[data-copy]");
+  if (!button) return;
+  const label = (button.dataset.label ??= button.textContent);
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } else {
+    // A site without HTTPS has no clipboard API.
+    const area = document.body.appendChild(document.createElement("textarea"));
+    area.value = button.dataset.copy;
+    area.select();
+    document.execCommand("copy");
+    area.remove();
+    button.focus();
+  }
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = label), 2000);
+});
+
+// There is always an empty row for the next option.
+document.addEventListener("input", (event) => {
+  const rows = event.target.closest(".option-rows");
+  const last = rows?.lastElementChild;
+  if (!last?.contains(event.target)) return;
+  const number = rows.children.length - 1;
+  const added = last.cloneNode(true);
+  for (const input of added.querySelectorAll("input")) {
+    input.name = input.name.replace(/-\d+-/, `-${number}-`);
+    input.ariaLabel = input.ariaLabel.replace(/\d+/, number + 1);
+    if (input.type === "checkbox") input.checked = false;
+    else input.value = "";
+  }
+  rows.append(added);
+});
+
+// On a phone the tabs scroll sideways, and the current one may start out of view.
+{
+  const tab = document.querySelector(".tabs [aria-current]");
+  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.clientWidth) / 2;
+}

@@ -1,0 +1,120 @@
+"""Form fields for the study file's lists and shares. Each takes and gives the study file's own data."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import count
+from typing import Any
+
+from django import forms
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+from django.utils.text import slugify
+
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.kinds.numbers import number_text
+
+SPARE_ROWS = 2
+FEWEST_ROWS = 4
+
+
+class TextField(forms.CharField):
+    """Browsers send CRLF. Stored so, saving an untouched consent text would ask everyone to agree again."""
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class PercentField(forms.DecimalField):
+    """A share from 0 to 1, typed as a percentage."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return number_text(Decimal(str(value)) * 100) if isinstance(value, int | float) else value
+
+    def clean(self, value: Any) -> float | None:
+        typed = super().clean(value)
+        return None if typed is None else float(typed / 100)
+
+
+class LinesField(TextField):
+    """A list, with an entry on each line. With `crossed`, each entry is itself a list, joined by plus signs."""
+
+    def __init__(self, *, crossed: bool, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": 3}), **options)
+        self.crossed = crossed
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return "\n".join(" + ".join(entry) if self.crossed else entry for entry in value)
+
+    def clean(self, value: Any) -> list[Any]:
+        lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        return [re.split(r"\s+\+\s+", line) for line in lines] if self.crossed else lines
+
+
+class OptionRows(forms.Widget):
+    """A row for each option, and some to spare. admin.js adds more as they fill."""
+
+    use_fieldset = True
+    pins = False
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[dict[str, Any]]:
+        rows = []
+        for number in count():
+            if f"{name}-{number}-label" not in data:
+                break
+            label, code = (data.get(f"{name}-{number}-{part}", "").strip() for part in ("label", "code"))
+            if label or code:
+                rows.append({"code": code, "label": label, "pinned": f"{name}-{number}-pinned" in data})
+        return rows
+
+    def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
+        rows = list(value or [])
+        rows += [{}] * max(SPARE_ROWS, FEWEST_ROWS - len(rows))
+        context = {"name": name, "rows": rows, "pins": self.pins, "id": (attrs or {}).get("id")}
+        return SafeString(render_to_string("admin/partials/option_rows.html", context))
+
+
+class OptionsField(forms.Field):
+    """An option typed without a code gets one from its wording. From then on rewording leaves the code alone."""
+
+    def __init__(self, *, pins: bool, **options: Any) -> None:
+        super().__init__(widget=OptionRows, **options)
+        self.widget.pins = pins
+
+    def clean(self, value: Any) -> list[dict[str, Any]]:
+        rows = [dict(row) for row in super().clean(value)]
+        taken = {row["code"].casefold() for row in rows}
+        for number, row in enumerate(rows, 1):
+            if not row["code"]:
+                numeric = re.fullmatch(r"-?\d+(\.\d+)?", row["label"])
+                stem = row["label"] if numeric else slugify(row["label"]).replace("-", "_")[:30] or str(number)
+                codes = (stem if attempt == 1 else f"{stem}_{attempt}" for attempt in count(1))
+                row["code"] = next(code for code in codes if code not in taken)
+                taken.add(row["code"])
+        return rows
+
+
+class ConditionField(forms.MultipleChoiceField):
+    """`show_if`, as tick boxes for the answers of the questions that it may depend on."""
+
+    def __init__(self, earlier: list[QuestionSpec], current: dict[str, Any] | None, **options: Any) -> None:
+        blank = ItemFacts()
+        choices = {
+            f"{question.key}:{option.code}": f"{question.wording} {option.shown}"
+            for question in earlier
+            if question.parts(blank) is None
+            for option in question.choices(blank)
+        }
+        kept = {value: value.replace(":", ": ", 1) for value in self.prepare_value(current) if value not in choices}
+        super().__init__(choices=choices | kept, widget=forms.CheckboxSelectMultiple, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return [f"{value['question']}:{code}" for code in value["answer"]] if isinstance(value, dict) else value or []
+
+    def clean(self, value: Any) -> dict[str, Any] | None:
+        ticked = [choice.split(":", 1) for choice in super().clean(value)]
+        if len({key for key, _ in ticked}) > 1:
+            raise forms.ValidationError("Tick answers to one question only.")
+        return {"question": ticked[0][0], "answer": [code for _, code in ticked]} if ticked else None

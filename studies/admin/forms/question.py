@@ -1,0 +1,87 @@
+"""The form for a question of any kind."""
+
+from itertools import count
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from studies.admin.forms import wording
+from studies.admin.forms.fields import ConditionField
+from studies.admin.forms.spec import SpecForm
+from studies.kinds import KINDS, ItemFacts, QuestionSpec
+from studies.spec import StudySpec
+
+FIRST = ("text", "hint")
+LAST = ("required", "key")
+FOLDED = {
+    "When it is asked": ("asked_of", "stage", "show_if"),
+    "How answers become a label": ("consensus", "tolerance", "escalate", "urgent", "alt_test"),
+}
+
+
+class QuestionForm(SpecForm):
+    def __init__(self, data: QueryDict | None, spec: StudySpec, kind: str, question: QuestionSpec | None) -> None:
+        from studies.stats.consensus import RULES  # it loads NumPy
+
+        model = KINDS[kind]
+        self.kind, self.question = kind, question
+        self.others = [other for other in spec.questions if other is not question]
+        current = question.model_dump(mode="json") if question else {}
+        if question and question.kind != kind:
+            current = {name: current[name] for name in (*FIRST, *LAST, *FOLDED["When it is asked"])}
+        sample = question if question and question.kind == kind else _bare(model)
+        folded = [name for names in FOLDED.values() for name in names if name in model.model_fields]
+        own = [name for name in model.model_fields if name not in (*FIRST, *LAST, *folded, "kind")]
+        condition = ConditionField(self.others, current.get("show_if"), required=False)
+        super().__init__(
+            data,
+            model,
+            [*FIRST, *own, *LAST, *folded],
+            current,
+            wording.QUESTION,
+            choices={
+                "urgent": {option.code: option.shown for option in sample.choices(ItemFacts())} if sample else {},
+                "consensus.rule": {rule: rule for rule in RULES},
+                "consensus.only_if_correct": {other.key: other.wording for other in self.others},
+            },
+            custom={"show_if": condition},
+        )
+        if not condition.choices:
+            del self.fields["show_if"]
+
+    def clean_key(self) -> str:
+        taken = {other.key.casefold() for other in self.others}
+        unused = next(key for number in count(len(taken) + 1) if (key := f"q{number}") not in taken)
+        key = self.cleaned_data["key"] or (self.question.key if self.question else unused)
+        if key.casefold() in taken:
+            raise forms.ValidationError("Another question has this short name.")
+        return key
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if self.question is None and given.get("text") == "":
+            self.add_error("text", "Write the question.")
+        for name in ("options", "scale"):
+            if given.get(name) == [] and not given.get(f"{name}__per_item"):
+                self.add_error(name, "Fill in at least one row.")
+
+    def entry(self) -> dict[str, Any]:
+        return {"kind": self.kind, **self.values()}
+
+    def groups(self) -> list[dict[str, Any]]:
+        """The fields in plain view, then those that are folded away unless one is at fault."""
+        titles = {name: title for title, names in FOLDED.items() for name in names}
+        groups: dict[str, list[forms.BoundField]] = {}
+        for field in self:
+            groups.setdefault(titles.get(field.name.partition("__")[0], ""), []).append(field)
+        return [
+            {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
+            for title, fields in groups.items()
+        ]
+
+
+def _bare(model: type[QuestionSpec]) -> QuestionSpec | None:
+    """A question of the kind with every default, if it has one for all but its key."""
+    required = {name for name, info in model.model_fields.items() if info.is_required()}
+    return model.model_validate({"key": "new"}) if required == {"key"} else None

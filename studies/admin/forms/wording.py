@@ -1,0 +1,162 @@
+"""What the study file's settings are called on a form. A setting that isn't here goes by its own name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Words:
+    label: str
+    hint: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """By value; the empty value is "none"."""
+    rows: int = 1
+    percent: bool = False
+
+
+STUDY = {
+    "title": Words("Title", "Clinicians see it, so don't give away what you are testing."),
+    "instructions": Words(
+        "Instructions", "Shown before the first item. **Two stars** make bold, and a dash starts a list.", rows=8
+    ),
+    "consent": Words(
+        "Consent text", "Clinicians agree to it before they read, and again if you change it. Optional.", rows=5
+    ),
+    "ask_profile": Words("Ask clinicians for their role, specialty and years in practice"),
+    "ask_confidence": Words("Ask how confident they are of each read"),
+    "ask_comment": Words("Offer a comment box with each read"),
+    "survey": Words("End with a short survey on how ambiguous the task was"),
+    "reads_per_item": Words("Reads of each item", "By different clinicians. 3 allows a majority; 0 is models only."),
+    "max_reads_per_item": Words(
+        "Most reads of an item when clinicians split",
+        "For questions that escalate. Leave it empty to send a split straight to an adjudicator.",
+    ),
+    "max_reads_per_clinician": Words("Most reads by one clinician", "Leave it empty for no limit."),
+    "exposure": Words(
+        "May a clinician see the same case in more than one arm?",
+        "Someone who remembers a case tends to repeat their answer.",
+        {
+            "one_arm_per_case": "No, never",
+            "one_arm_per_round": "Not within one round",
+            "any": "Yes, in any number of arms",
+        },
+    ),
+    "lease_minutes": Words("Minutes that an untouched item is kept for a clinician", "Then it may go to another."),
+    "qualification.pass_mark": Words(
+        "Pass mark of the qualification test (%)",
+        "There is a test once you upload items with a key whose use is “qualification”.",
+        percent=True,
+    ),
+    "key_checks.rate": Words(
+        "Hidden checks for every 100 reads", "These are the items with a key whose use is “check”.", percent=True
+    ),
+    "key_checks.pause_below": Words(
+        "Pause a clinician whose score on checks is under (%)", "Leave it empty to pause nobody.", percent=True
+    ),
+    "key_checks.after": Words("Checks that a clinician does before they can be paused"),
+    "repeats": Words("Show clinicians some items a second time", "It measures their agreement with themselves."),
+    "repeats.rate": Words("Repeats for every 100 reads", percent=True),
+    "repeats.gap": Words("Fewest reads between an item and its repeat"),
+    "patient_data": Words(
+        "The texts are real patient data", "They then go only to model endpoints that the operator approved for it."
+    ),
+    "simulated": Words("The study holds simulated reads", "Every page that shows its figures then says so."),
+    "sample": Words(
+        "Were the items with imported reads picked at random from all the items?",
+        "Some estimates are only valid if they were.",
+        {"": "No, or not known", "random": "Yes, as a simple random sample"},
+    ),
+    "strata": Words(
+        "Break results down by",
+        "Columns of your items, one on each line, such as gender. To cross two, write gender + source.",
+    ),
+    "p_adjust": Words(
+        "Adjust p-values by",
+        choices={"holm": "Holm", "bonferroni": "Bonferroni", "benjamini_hochberg": "Benjamini-Hochberg"},
+    ),
+    "seed": Words("Random seed", "The same number gives the same order of items and the same intervals."),
+}
+
+QUESTION = {
+    "text": Words("Question", rows=2),
+    "hint": Words("Hint", "Smaller text under the question. Optional."),
+    "key": Words("Short name", "Its name in files and exports, such as visit. Leave it empty to have one made."),
+    "required": Words("An answer is required"),
+    "options": Words("Options", "Where they have an order, put the lowest first. Answers are stored by code."),
+    "options.per_item": Words(
+        "Each item brings its own options", "From the columns option_a, option_b and so on, in place of a list here."
+    ),
+    "scale": Words("Scale", "Each option is rated on it. Put the lowest first."),
+    "shuffle": Words("Shuffle the options for each read", "Those marked “Stays put” keep their place."),
+    "level": Words(
+        "How the answers relate to each other",
+        "It decides which statistics are used.",
+        {
+            "nominal": "They have no order",
+            "ordinal": "They run from lowest to highest",
+            "interval": "Their codes are evenly spaced numbers",
+            "ratio": "Their codes are amounts, where 0 means none",
+        },
+    ),
+    "type": Words(
+        "The answer is",
+        choices={"decimal": "A number", "integer": "A whole number", "date": "A date", "days": "A number of days"},
+    ),
+    "unit": Words("Unit", "Such as mL/min. Optional."),
+    "tolerance.relative": Words("Numbers agree if they are within (%)", percent=True),
+    "tolerance.integer": Words("Whole numbers and days agree if they are within"),
+    "asked_of": Words(
+        "Who answers it", choices={"clinician": "Clinicians", "model": "Models", "source": "Existing labels in a file"}
+    ),
+    "stage": Words("Stage", "Answers to stage 1 are locked before stage 2 is shown, and so on."),
+    "show_if": Words("Ask it only after one of these answers", "Tick none to ask it always."),
+    "escalate": Words("When clinicians split, get further reads and then an adjudicator"),
+    "urgent": Words(
+        "The answer that calls for the most care", "It tells under-triage from over-triage.", {"": "None in particular"}
+    ),
+    "consensus.rule": Words(
+        "Make the label by",
+        choices={
+            "majority": "Majority: more than half",
+            "supermajority": "Supermajority: the share below",
+            "median": "The median answer",
+            "mean": "The mean answer",
+            "dawid_skene": "Weighing each rater's reliability (Dawid-Skene)",
+            "bradley_terry": "Bradley-Terry",
+            "hierarchical_bradley_terry": "Hierarchical Bradley-Terry",
+            "mentat": "MENTAT's method",
+        },
+    ),
+    "consensus.share": Words("Share needed for a supermajority (%)", percent=True),
+    "consensus.only_if_correct": Words(
+        "Count only clinicians who got this question right", "It needs a key for each item.", {"": "Count everyone"}
+    ),
+    "alt_test.epsilon": Words(
+        "Allowance for a model in the stand-in test",
+        "How far a model may trail a clinician and still pass: 0.2 is usual against experts.",
+    ),
+}
+
+ARM = {
+    "name": Words("Name", "As it stands in the arm column of your items. Clinicians never see it."),
+    "reference": Words("Compare it with"),
+    "reads_per_item": Words("Reads of each item", "Leave it empty for the study's number. 0 is models only."),
+    "questions": Words("Ask only these questions", "Tick none to ask them all."),
+    "system": Words("System message for models", "Optional.", rows=3),
+}
+
+COHORT = {
+    "name": Words("Name", "Such as attendings or students. Put members in it under People."),
+    "reads_per_item": Words(
+        "Reads of each item by this cohort",
+        "Once any cohort has a number, those numbers replace the study's. Leave it empty to only group results.",
+    ),
+}
+
+PANEL = {
+    "name": Words("Name", "Such as corrected."),
+    "first_of": Words(
+        "Take the label from the first of these that has one",
+        "One on each line: clinicians, models, or the name of a cohort, a model or a source of labels.",
+    ),
+}

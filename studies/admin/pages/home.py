@@ -1,0 +1,95 @@
+"""A study's home page, its pre-flight list, and opening, pausing and closing it."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from studies import access
+from studies.admin.frame import Tab, caller, go_to, page_of, refusals_said, render_page, study_page
+from studies.errors import Invalid
+from studies.models import Flag, Job, Study
+from studies.services import archive, jobs, lifecycle, progress
+from studies.services.preflight import preflight
+
+JOBS_SHOWN = 10
+ACTIONS = {
+    "open": (lifecycle.open_study, "The study is open. Clinicians can start reading."),
+    "pause": (lifecycle.pause_study, "The study is paused. Reads under way can still be finished."),
+    "close": (lifecycle.close_study, "The study is closed."),
+    "archive": (archive.archive_study, "The study is archived."),
+    "unarchive": (archive.unarchive_study, "The study is back in your list."),
+}
+PAGE_OF_TOPIC = {
+    "questions": ("admin:questions", "Questions"),
+    "items": ("admin:items", "Items"),
+    "people": ("admin:people", "People"),
+    "identifiers": ("admin:identifiers", "Review identifiers"),
+    "models": ("admin:models", "Models"),
+    "settings": ("admin:settings", "Settings"),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    page: str
+    count: int
+    noun: str
+
+
+@study_page("", "study", roles=access.ANALYSE, tab=Tab("Home", 0))
+def home(request: HttpRequest, study: Study) -> HttpResponse:
+    standing = progress.study_progress(study)
+    page = page_of(request, progress.clinicians_of(study), 25)
+    listed = study.jobs.exclude(title="").order_by("-created_at")
+    latest = listed.first()
+    stuck = progress.stuck_items(study) if study.state in (Study.State.OPEN, Study.State.PAUSED) else None
+    steps = [
+        Step("Edit the questions", "admin:questions", len(study.spec.questions), "question"),
+        Step("Upload items", "admin:upload", standing.total.items, "item"),
+        Step("Invite clinicians", "admin:people", page.paginator.count, "clinician"),
+    ]
+    context = {
+        "progress": standing,
+        "steps": steps,
+        "next_step": next((step for step in steps if not step.count), None),
+        "page": page,
+        "clinicians": progress.clinician_progress(study, page),
+        "stuck": 0 if stuck is None else stuck.count(),
+        "flags": Flag.objects.filter(read__study=study, resolved_at=None).count(),
+        "jobs": [
+            *([latest] if latest and latest.state == Job.State.FAILED else []),
+            *listed.filter(state__in=Job.UNFINISHED)[:JOBS_SHOWN],
+        ],
+        "worker_alive": jobs.worker_alive(),
+    }
+    return render_page(request, study, "admin/study/home.html", context, title="Home")
+
+
+@study_page("open/", "preflight")
+def preflight_list(request: HttpRequest, study: Study) -> HttpResponse:
+    points = preflight(study)
+    context = {
+        "points": [(point, *PAGE_OF_TOPIC[point.topic]) for point in points],
+        "warnings": sum(point.severity == "warning" for point in points),
+    }
+    return render_page(request, study, "admin/study/preflight.html", context, title="Pre-flight list")
+
+
+@study_page("close/", "close")
+def confirm_close(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {"progress": progress.study_progress(study)}
+    return render_page(request, study, "admin/study/close.html", context, title="Close the study?")
+
+
+@study_page("state/", "state")
+@require_POST
+def change_state(request: HttpRequest, study: Study) -> HttpResponse:
+    with refusals_said(request):
+        if request.POST.get("action") not in ACTIONS:
+            raise Invalid("A study can be opened, paused, closed or archived.")
+        act, saying = ACTIONS[request.POST["action"]]
+        act(study, caller(request))
+        return go_to(request, study, "study", saying=saying)
+    return go_to(request, study, "study")

@@ -1,0 +1,82 @@
+"""Starting a study from a title, or from another study."""
+
+from itertools import count
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.text import slugify
+
+from annotator.accounts.models import User
+from studies.errors import Conflict
+from studies.models import Arm, Case, Item, Study
+from studies.services import events, identifiers, jobs, marks, places
+from studies.services.definition import RESERVED_SLUGS, create_study
+from studies.services.job_runner import JobRun, run_to_end
+from studies.spec import revised
+from studies.tables.formats.base import batches
+
+BATCH = 900
+COPIED_AT_ONCE = 1000
+NOT_COPIED = {"id", "study", "case", "arm", "job", "source", "created_at"}
+
+
+def unused_slug(title: str) -> str:
+    stem = slugify(title)[:50].strip("-_") or "study"
+    taken = {*RESERVED_SLUGS, *Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
+    return next(slug for number in count(1) if (slug := stem if number == 1 else f"{stem}-{number}") not in taken)
+
+
+def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", items: bool = False) -> Study:
+    """A new draft with the same study file and, if asked, the live items. It has no reads, and no other member.
+
+    Up to `COPIED_AT_ONCE` items are there on return. More are copied by a job of the new study.
+    """
+    if items and study.purged_at:
+        raise Conflict("This study was purged, so it has no items to copy.")
+    patient_data = study.spec.patient_data or bool(study.parent and study.parent.spec.patient_data)
+    changes = {"slug": slug or unused_slug(title), "title": title, "patient_data": patient_data}
+    at_once = _originals(study).count() <= COPIED_AT_ONCE
+    with transaction.atomic():
+        copy = create_study(revised(study.spec, **changes, simulated=False, sample=None), by)
+        events.log(study, by, "copied the study", to=copy.slug, with_items=items)
+        events.log(copy, by, "copied another study", source=study.slug, with_items=items)
+        if not items:
+            return copy
+        job = jobs.start_job(copy, "copy", {"source": study.pk}, title="Copy the items", by=by, foreground=at_once)
+    if at_once:
+        run_to_end(job)
+    return copy
+
+
+def run_copy(run: JobRun) -> None:
+    """Batch by batch, so that submits in other studies go on. The job's result holds the last item copied."""
+    copy, study = run.job.study, Study.objects.get(pk=run.job.parameters["source"])
+    left = _originals(study).filter(pk__gt=run.job.result.get("reached", 0)).order_by("pk")
+    ids, done = list(left.values_list("pk", flat=True)), run.job.done
+    total = done + len(ids)
+    for batch in batches(ids, BATCH):
+        with transaction.atomic():
+            done += len(batch)
+            run.progress(done, total, result={"reached": batch[-1]})
+            _copy_items(left.filter(pk__in=batch), copy)
+    marks.mark_study(copy)
+    identifiers.scan_items(copy.items.all())
+    places.sync_places(copy)
+
+
+def _originals(study: Study) -> QuerySet[Item]:
+    return study.items.live().filter(case__purged_at=None)
+
+
+def _copy_items(items: QuerySet[Item], copy: Study) -> None:
+    fields = [field.name for field in Item._meta.concrete_fields if field.name not in NOT_COPIED]
+    rows = list(items.values("case__name", "arm__name", *fields))
+    case_names, arm_names = (dict.fromkeys(row[name] for row in rows) for name in ("case__name", "arm__name"))
+    Case.objects.bulk_create([Case(study=copy, name=name) for name in case_names], ignore_conflicts=True)
+    Arm.objects.bulk_create([Arm(study=copy, name=name) for name in arm_names], ignore_conflicts=True)
+    cases = dict(copy.cases.filter(name__in=case_names).values_list("name", "pk"))
+    arms = dict(copy.arms.values_list("name", "pk"))
+    new = [
+        Item(study=copy, case_id=cases[row.pop("case__name")], arm_id=arms[row.pop("arm__name")], **row) for row in rows
+    ]
+    Item.objects.bulk_create(new, ignore_conflicts=True)  # one that was uploaded meanwhile stands

@@ -1,0 +1,141 @@
+"""How far a study has got: by arm, by clinician, what is stuck, and when it may finish."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
+
+from studies.models import Exposure, Item, Membership, Purpose, Read, Study
+from studies.services import eligibility, gates, places
+
+PACE_WINDOW = timedelta(days=7)
+FEWEST_FOR_A_FORECAST = 10
+FURTHEST_FORECAST_DAYS = 3650
+
+
+@dataclass(frozen=True)
+class ArmProgress:
+    arm: str
+    items: int
+    wanted: int
+    """Planned reads by clinicians."""
+    done: int
+    """Of those. 0 until the study first opens, when imported reads take their places."""
+
+    @property
+    def percent(self) -> int:
+        """Rounded down, so that 100 means finished."""
+        return 100 * self.done // self.wanted if self.wanted else 0
+
+
+@dataclass(frozen=True)
+class Forecast:
+    reads_a_day: float
+    finish: date
+
+
+@dataclass(frozen=True)
+class Progress:
+    arms: list[ArmProgress]
+    further_reads: int
+    """Still awaited because of splits; likewise `adjudications`."""
+    adjudications: int
+    forecast: Forecast | None
+
+    @property
+    def total(self) -> ArmProgress:
+        return ArmProgress("", *(sum(getattr(arm, name) for arm in self.arms) for name in ("items", "wanted", "done")))
+
+    @property
+    def reads_left(self) -> int:
+        return self.total.wanted - self.total.done + self.further_reads
+
+    @property
+    def is_finished(self) -> bool:
+        return self.total.wanted > 0 and not self.reads_left and not self.adjudications
+
+
+@dataclass(frozen=True)
+class ClinicianProgress:
+    member: Membership
+    reads: int
+    cap: int | None
+    last_read_at: datetime | None
+
+
+def study_progress(study: Study) -> Progress:
+    names = dict(study.arms.order_by("pk").values_list("pk", "name"))
+    items = dict(study.items.live().filter(use=Item.Use.STUDY).values_list("arm").annotate(n=Count("*")))
+    wanted: Counter[int] = Counter()
+    waiting: Counter[tuple[int, str]] = Counter()
+    if study.opened_at is None:
+        for arm, cohort, count in (
+            places.items_for_clinicians(study).values_list("arm", "cohort").annotate(n=Count("*"))
+        ):
+            wanted[arm] += count * sum(study.spec.places_for(names[arm], cohort).values())
+        waiting.update({(arm, Purpose.PLANNED): count for arm, count in wanted.items()})
+    else:
+        # A filled place is done unless its read is held, and few are: this spares a join with every read.
+        for arm, purpose, count, filled in study.places.values_list("arm", "purpose").annotate(
+            n=Count("*"), filled=Count("read")
+        ):
+            wanted[arm] += count if purpose == Purpose.PLANNED else 0
+            waiting[arm, purpose] = count - filled
+        held = study.reads.filter(state=Read.State.HELD, places__isnull=False)
+        waiting.update(held.values_list("places__arm", "places__purpose"))
+    arms = [
+        ArmProgress(name, items[arm], wanted[arm], max(wanted[arm] - waiting[arm, Purpose.PLANNED], 0))
+        for arm, name in names.items()
+        if arm in items
+    ]
+    further, adjudications = (sum(waiting[arm, p] for arm in names) for p in (Purpose.EXTRA, Purpose.ADJUDICATION))
+    left = sum(arm.wanted - arm.done for arm in arms) + further
+    return Progress(arms, further, adjudications, _forecast(study, left))
+
+
+def clinicians_of(study: Study) -> QuerySet[Membership]:
+    return study.members.filter(is_clinician=True).select_related("user", "rater", "invitation").order_by("rater_id")
+
+
+def clinician_progress(study: Study, members: Iterable[Membership]) -> list[ClinicianProgress]:
+    """Reads are counted as the clinician counts them, and as their cap does."""
+    members = list(members)
+    reads = Read.objects.submitted().filter(rater__in=[member.rater_id for member in members])
+    rows = reads.exclude(purpose__in=gates.UNCAPPED).values_list("rater").annotate(n=Count("*"), at=Max("submitted_at"))
+    counts = {rater: (count, last) for rater, count, last in rows}
+    found = []
+    for member in members:
+        member.study = study
+        count, last = counts.get(member.rater_id, (0, None))
+        found.append(ClinicianProgress(member, count, gates.cap_of(member), last))
+    return found
+
+
+def stuck_items(study: Study) -> QuerySet[Item]:
+    """Items that wait for a read which no clinician now in the study can give."""
+    stuck = eligibility.stuck_places(study)
+    cohorts = set(eligibility.clinicians_at_work(study).values_list("cohort", flat=True))
+    if cohorts:
+        # A case that nobody has seen is stuck only for want of a cohort. Most of a large study is passed over so.
+        seen = Exposure.objects.filter(case__study=study.parent_id or study.pk).values("case")
+        stuck = stuck.filter(Q(case__in=seen) | ~Q(cohort__in={"", *cohorts}))
+    return Item.objects.filter(pk__in=stuck.values("item"))
+
+
+def _forecast(study: Study, reads_left: int) -> Forecast | None:
+    """From the last week's pace. A first hour counts as a whole day, since nobody keeps that up around the clock."""
+    if study.state != Study.State.OPEN or study.opened_at is None or not reads_left:
+        return None
+    now = timezone.now()
+    since = max(study.opened_at, now - PACE_WINDOW)
+    recent = study.reads.counted().filter(submitted_at__gte=since, claimed_at__isnull=False, rater__user__isnull=False)
+    count = recent.filter(purpose__in=[Purpose.PLANNED, Purpose.EXTRA]).count()
+    if count < FEWEST_FOR_A_FORECAST:
+        return None
+    pace = count / max((now - since) / timedelta(days=1), 1)
+    days = math.ceil(reads_left / pace)
+    return Forecast(pace, now.date() + timedelta(days=days)) if days <= FURTHEST_FORECAST_DAYS else None
