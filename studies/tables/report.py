@@ -45,11 +45,20 @@ class Report(BaseModel):
     suggested: dict[str, str] = {}
     """Columns that may be the missing ones, for a file whose columns weren't recognised."""
     refused: bool = False
+    flagged: int = 0
+    """The imported items in which the scan found what may identify a patient."""
+
+    @property
+    def counted(self) -> dict[str, Counts]:
+        return {name: counts for name, counts in (("Items", self.items), ("Answers", self.answers)) if counts}
+
+    @property
+    def changes_anything(self) -> bool:
+        return any(counts.new or counts.updated for counts in self.counted.values())
 
     @property
     def summary(self) -> str:
-        tables = {"Items": self.items, "Answers": self.answers}
-        return " ".join(f"{name}: {counts}." for name, counts in tables.items() if counts is not None)
+        return " ".join(f"{name}: {counts}." for name, counts in self.counted.items())
 
     @property
     def problems(self) -> list[Fault]:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from studies.spec import BASELINE, StudySpec
-from studies.tables.faults import Findings, quoted
+from studies.tables.faults import BadFile, Findings, quoted
 from studies.tables.notation import Notation
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table
@@ -92,7 +93,9 @@ class Source:
     @cached_property
     def sample(self) -> dict[str, list[str]]:
         """The filled cells at the top of each column."""
-        rows = [cells for _, cells in islice(self.table.rows(), 200)]
+        rows: list[list[str]] = []
+        with suppress(BadFile):  # It is met again when all the rows are read.
+            rows.extend(cells for _, cells in islice(self.table.rows(), 200))
         return {name: [row[at] for row in rows if row[at].strip()] for at, name in enumerate(self.table.header)}
 
     def records(self) -> Iterator[Record]:

@@ -3,7 +3,6 @@ import json
 import zipfile
 from datetime import date
 
-import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -12,6 +11,7 @@ from studies.tables import limits
 from studies.tables.faults import Ambiguous, BadFile, Findings
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
+from tests.files import workbook
 
 TEXT = 'Gave 50 µg; 38 °C, "stable".\nHome.'
 EXPECTED = [["case", "text"], ["007", TEXT], ["NA", "Cough"]]
@@ -29,19 +29,6 @@ def read(tmp_path):
         return [table.header, *(cells for _, cells in table.rows())]
 
     return read
-
-
-def workbook(formats=None, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-        for cell, number_format in (formats or {}).items():
-            sheet[cell].number_format = number_format
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def parquet(**columns):

@@ -16,6 +16,7 @@ from studies.models import Job, Upload
 from studies.services import imports, jobs
 from studies.tables import limits
 from studies.tables.layouts import LAYOUTS
+from studies.tables.layouts.items import attribute_column
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 
@@ -62,6 +63,8 @@ class Command(base.Command):
             _write_errors(given["errors"], report)
         if report.refused:
             raise Invalid("\n".join([report.refusal(), *_advice(report)]))
+        if report.flagged:
+            self.note(f"{report.flagged:,} of the items may hold patient identifiers. Review them in the admin.")
         for conflict in report.conflicts[:20]:
             self.note(f"Skipped. {conflict}")
         self.stdout.write(report.summary + " Nothing was imported: this was a check." * given["check"])
@@ -102,7 +105,7 @@ def _opened(name: str) -> Iterator[IO[bytes]]:
 
 
 def _options(given: dict[str, Any]) -> ImportOptions:
-    columns = {f"attr.{heading}": heading for heading in given["attribute"]}
+    columns = {attribute_column(heading): heading for heading in given["attribute"]}
     for pair in given["column"]:
         name, equals, heading = pair.partition("=")
         if not equals:

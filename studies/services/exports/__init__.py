@@ -38,6 +38,7 @@ IfStale = Literal["recompute", "recompute_small", "accept"]
 class NotReady(Refusal):
     """The table is stale, and too large to recompute within a request. A worker has been asked to."""
 
+    status = 503
     retry_after = 30
 
 

@@ -21,6 +21,7 @@ def snapshot() -> Iterator[str]:
         return
     alias = f"snapshot-{uuid.uuid4().hex}"
     own = connections[alias] = connections.create_connection(DEFAULT_DB_ALIAS)
+    own.alias = alias
     own.inc_thread_sharing()  # An abandoned export is closed by whichever thread collects it.
     try:
         with own.cursor() as cursor:

@@ -1,5 +1,6 @@
 """Importing a file, all or nothing: check it, write it hidden in short batches, and publish it in one transaction."""
 
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
 from studies.models import Item, Job, Read, Study, Upload
-from studies.services import events, jobs, marks, places
+from studies.services import events, identifiers, jobs, marks, places
 from studies.services.imports import uploads
 from studies.services.imports.hidden import HiddenRows, Outdated, discard_hidden
 from studies.services.imports.plan import Plan, plan_import
@@ -30,8 +31,7 @@ CHECK_AT_ONCE_BYTES = 1_000_000
 @transaction.atomic
 def start_import(upload: Upload, by: User | None, *, foreground: bool = False, only_check: bool = False) -> Job:
     """The job's result is a `Report`, also where it fails because the file is refused."""
-    upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
-    uploads.refuse_if_taken(upload)
+    uploads.lock_unused(upload)
     uploads.refuse_if_shut(upload.study)
     upload.job = jobs.start_job(
         upload.study,
@@ -47,11 +47,7 @@ def start_import(upload: Upload, by: User | None, *, foreground: bool = False, o
 
 def check_upload(upload: Upload, options: ImportOptions, by: User | None) -> None:
     """Keeps the options, and says in `upload.report` what importing would do: at once, or when `upload.job` ends."""
-    with transaction.atomic():
-        upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
-        uploads.refuse_if_taken(upload)
-        upload.options, upload.report, upload.job = options.model_dump(exclude_defaults=True), None, None
-        upload.save(update_fields=["options", "report", "job"])
+    uploads.set_options(upload, options)
     if upload.size > CHECK_AT_ONCE_BYTES:
         start_import(upload, by, only_check=True)
         return
@@ -129,23 +125,24 @@ def _record(run: JobRun, study: Study, upload: Upload, report: Report) -> None:
     if not Upload.objects.filter(pk=upload.pk).update(imported_at=upload.imported_at, report=upload.report):
         raise Conflict("The uploaded file was discarded.")
     uploads.delete_file(upload)
-    if _changed_anything(report):
+    if report.changes_anything:
         marks.mark_study(study)
     detail = {"file": upload.name, "sha256": upload.sha256, "layout": upload.layout, "result": report.summary}
     events.log(study, run.job.started_by, "imported a file", **detail)
 
 
-def _changed_anything(report: Report) -> bool:
-    return any(counts.new or counts.updated for counts in (report.items, report.answers) if counts)
-
-
 def _after_publishing(run: JobRun, upload: Upload) -> None:
     job, report = run.job, Report.model_validate(upload.report)
-    if _changed_anything(report):
+    if report.changes_anything:
         touched = job.study.items.filter(Q(job=job) | Q(pk__in=job.reads.values("item")))
         places.sync_places(job.study, None if report.items and report.items.updated else touched)
+    if report.items and report.changes_anything:
+        changed = job.study.items.live() if report.items.updated else job.items.all()
+        report.flagged = identifiers.scan_items(changed)
+    upload.report = report.model_dump(mode="json")
+    Upload.objects.filter(pk=upload.pk).update(report=upload.report)
     # A cancel that came after the publishing came too late.
-    run.leased().update(state=Job.State.DONE, finished_at=timezone.now())
+    run.leased().update(state=Job.State.DONE, result=upload.report, finished_at=timezone.now())
 
 
 def _discard_own(run: JobRun) -> None:
@@ -155,7 +152,8 @@ def _discard_own(run: JobRun) -> None:
         if not run.leased().update(done=0):
             raise Stopped
 
-    discard_hidden(run.job, fence)
+    with suppress(Stopped):
+        discard_hidden(run.job, fence)
 
 
 def tidy_up() -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Study
+from studies.services import identifiers
 from studies.services.imports.item_plan import SEEN_BY_RATERS, has_been_read
 from studies.services.imports.plan import Plan
 from studies.services.locks import lock_members
@@ -68,11 +69,11 @@ class HiddenRows:
                 item = item.filter(text="")
             if not item.update(**changes):
                 raise Outdated
+        for batch in batches(updates, BATCH):  # Now, or the scan of the old text would vouch for the new.
+            identifiers.scan_items(Item.objects.filter(pk__in=batch))
 
     def _write_items(self, rows: list[ItemRow]) -> None:
-        owner = self._study
-        while owner.parent:
-            owner = owner.parent
+        owner = self._study.parent or self._study
         cases = _ids(owner.cases.all(), {row.key.case: {} for row in rows}, study_id=owner.pk)
         arms = _ids(self._study.arms.all(), {row.key.arm: {} for row in rows}, study_id=self._study.pk)
         hidden = {"study_id": self._study.pk, "job_id": self._job.pk, "state": Item.State.HIDDEN}

@@ -125,7 +125,7 @@ class ReadPlan:
         raters = {self._raters[read.key.rater].pk: read.key.rater for read in reads if read.key.rater in self._raters}
         if not items or not raters:
             return {}
-        states = (Read.State.PENDING, Read.State.HELD, Read.State.SUBMITTED)
+        states = (Read.State.HELD, Read.State.SUBMITTED)
         rows = Read.objects.filter(item__in=items, state__in=states)
         found = {
             row["pk"]: row | {"answers": {}}

@@ -49,7 +49,16 @@ def options_of(upload: Upload) -> ImportOptions:
     return ImportOptions.model_validate(upload.options)
 
 
-def refuse_if_taken(upload: Upload) -> None:
+@transaction.atomic
+def set_options(upload: Upload, options: ImportOptions) -> None:
+    lock_unused(upload)
+    upload.options, upload.report, upload.job = options.model_dump(exclude_defaults=True), None, None
+    upload.save(update_fields=["options", "report", "job"])
+
+
+def lock_unused(upload: Upload) -> None:
+    """Locks the upload and brings it up to date, so that a double click starts one job."""
+    upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
     if upload.imported_at:
         raise Conflict("This file has been imported already.")
     if Job.objects.filter(pk=upload.job_id, state__in=Job.UNFINISHED).exists():

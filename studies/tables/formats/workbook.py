@@ -1,5 +1,6 @@
 """Excel workbooks (XLSX)."""
 
+import io
 import re
 import tempfile
 import warnings
@@ -34,7 +35,9 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 def read(path: Path, sheet: str) -> Grid:
     _check_size(path)
-    with _opened(path) as book:
+    with _damage_refused():
+        # From memory, so that no file stays open for as long as the rows may be read.
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True, keep_links=False)
         names = [each.title for each in book.worksheets]
         filled = [each.title for each in book.worksheets if each.sheet_state == "visible" and _has_cells(each)]
     if sheet:
@@ -47,7 +50,7 @@ def read(path: Path, sheet: str) -> Grid:
         raise Ambiguous(cause, "sheet", {name: name for name in filled or names})
 
     def rows() -> Iterator[NumberedRow]:
-        with _opened(path) as book:
+        with _damage_refused():
             for number, cells in enumerate(_cells(book[chosen[0]]), 1):
                 if number > EXCEL_ROWS:
                     raise BadFile("The sheet has more rows than Excel allows.")
@@ -74,10 +77,9 @@ def _check_size(path: Path) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _damage_refused() -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            yield openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        yield
     except _DAMAGE:
         raise BadFile("The workbook is damaged. Open it in Excel and save it again as XLSX.") from None
 

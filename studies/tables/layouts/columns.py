@@ -23,16 +23,19 @@ def match_columns(source: Source, recognise: Callable[[str], str | None], names:
         if name is None:
             raise BadFile(f"{quoted(given)} is not a column that can be imported. Use {', '.join(names)}.")
         source.columns[name] = find_heading(source, heading)
-    chosen = set(source.columns)
+    chosen, faults = set(source.columns), []
     for heading in unused_headings(source):
         first = re.sub(r" \(\d+\)$", "", heading)
-        name = recognise(first if first in source.table.header else heading)
-        if name is None or name in chosen:
+        try:
+            name = recognise(first if first in source.table.header else heading)
+        except BadFile as fault:
+            faults.append(fault)
             continue
-        if name in source.columns:
+        if name and name not in chosen and source.columns.setdefault(name, heading) != heading:
             both = listed([source.columns[name], heading])
-            raise BadFile(f"Two columns could be {name}: {both}. Choose one, or leave one out.")
-        source.columns[name] = heading
+            faults.append(BadFile(f"Two columns could be {name}: {both}. Choose one, or leave one out."))
+    if faults:  # Only now, so that the preview has the other columns to show.
+        raise faults[0]
 
 
 def unused_headings(source: Source) -> list[str]:

@@ -35,11 +35,17 @@ _PLAIN_NAMES = {plain_name(name): name for name in MEANINGS}
 _SAMPLE = ("sample.stratum", "sample.chance", "sample.drawn")
 
 
+def attribute_column(heading: str) -> str:
+    """Our name for a column that is kept as an attribute."""
+    return f"attr.{heading.removeprefix('attr.')[:NAME_LENGTH]}"
+
+
 def _recognise(source: Source, heading: str) -> str | None:
     prefix, dot, rest = (piece.strip() for piece in heading.partition("."))
     prefix, plain = prefix.lower(), plain_name(heading)
+    strata = {plain_name(name): name for names in source.spec.strata for name in names}
     if dot and prefix == "attr":
-        return f"attr.{rest}" if 0 < len(rest) <= NAME_LENGTH else None
+        return f"attr.{strata.get(plain_name(rest), rest)}" if 0 < len(rest) <= NAME_LENGTH else None
     if dot and prefix in ("key", "type"):
         key, dot, part = rest.partition(".")
         if question := find_question(source.spec, key):
@@ -51,7 +57,6 @@ def _recognise(source: Source, heading: str) -> str | None:
         return _PLAIN_NAMES[plain]
     if re.fullmatch(r"option_([a-z]|\d{1,3})", plain):
         return plain
-    strata = {plain_name(name): name for names in source.spec.strata for name in names}
     return f"attr.{strata[plain]}" if plain in strata else None
 
 
@@ -77,10 +82,7 @@ def suggest(source: Source) -> dict[str, str]:
 
 def meanings(source: Source, heading: str) -> dict[str, str]:
     questions = source.spec.questions
-    found = {
-        f"attr.{heading[:NAME_LENGTH].removeprefix('attr.')}": "Attribute (kept, never shown to raters)"
-    } | MEANINGS
-    found |= {f"key.{question.key}": f"Key for “{question.key}”" for question in questions}
+    found = MEANINGS | {f"key.{question.key}": f"Key for “{question.key}”" for question in questions}
     found |= {f"type.{q.key}": f"Type of “{q.key}”" for q in questions if isinstance(q, Quantity)}
     if any(getattr(question, "options", None) == "per_item" for question in questions):
         found |= {f"option_{code}": f"Option {code.upper()}" for code in "abcdefghij"}

@@ -174,7 +174,9 @@ def reads(source: Source) -> Iterator[Record]:
 
 
 def suggest(source: Source) -> dict[str, str]:
-    return by_synonym(source, SYNONYMS if _named(source, "answer", "rater") else SYNONYMS | _LONG_SYNONYMS)
+    if _named(source, "rater"):
+        return {}
+    return by_synonym(source, SYNONYMS if _named(source, "answer") else SYNONYMS | _LONG_SYNONYMS)
 
 
 def meanings(source: Source, heading: str) -> dict[str, str]:

@@ -1,0 +1,44 @@
+"""Downloading a study's tables, and the lines that load them into pandas, R or a file."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+
+from studies import access
+from studies.admin.frame import Tab, caller, render_page, study_page
+from studies.errors import Invalid, NotFound
+from studies.models import Study
+from studies.services import exports
+from studies.tables.writing import CONTENT_TYPES
+
+FORMATS = {"xlsx": "Excel", "csv": "CSV", "jsonl": "JSONL", "parquet": "Parquet"}
+
+
+@study_page("export/", "export", roles=access.ANALYSE, tab=Tab("Export", 60))
+def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
+    chosen = request.GET.get("table", "")
+    chosen = chosen if chosen in exports.TABLES else "reads"
+    context = {
+        "tables": exports.TABLES.items(),
+        "formats": FORMATS,
+        "chosen": chosen,
+        "address": request.build_absolute_uri(f"/api/v1/studies/{study.slug}/export/{chosen}"),
+        "has_items": study.items.live().exists(),
+    }
+    return render_page(request, study, "admin/study/files/export.html", context, title="Export")
+
+
+@study_page("export/<slug:table>.<slug:file_format>", "export_file", roles=access.ANALYSE)
+def export_file(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
+    if file_format not in FORMATS:
+        raise NotFound(f"There is no such format. There are: {', '.join(FORMATS)}.")
+    try:
+        chunks = exports.export_table(study, table, file_format, caller(request))
+    except (exports.NotReady, Invalid) as refusal:
+        messages.warning(request, str(refusal))
+        return redirect("admin:export", study.slug)
+    disposition = content_disposition_header(True, f"{study.slug}-{table}.{file_format}") or ""
+    return StreamingHttpResponse(
+        chunks, content_type=CONTENT_TYPES[file_format], headers={"Content-Disposition": disposition}
+    )

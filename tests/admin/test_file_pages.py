@@ -1,0 +1,112 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from studies.models import Job, Upload
+from studies.services import imports, jobs
+from tests.factories import make_member, make_study
+from tests.files import exported_rows, workbook
+
+pytestmark = pytest.mark.django_db
+
+ITEMS = "Record ID,Vignette,MRN,Site\n1,<b>Cough</b>,44712,North\n2,Rash,44713,South\n"
+
+
+@pytest.fixture
+def study(client):
+    study = make_study("pain")
+    client.force_login(make_member(study, "coordinator").user)
+    return study
+
+
+def upload(client, content, layout="items"):
+    file = SimpleUploadedFile("<cases>.csv", content.encode() if isinstance(content, str) else content)
+    return client.post(reverse("admin:upload", args=["pain"]), {"layout": layout, "file": file}, follow=True)
+
+
+def send(client, page, button, **changes):
+    """Posts the preview's form as a browser would, with these fields changed."""
+    values = {field.name: field.value() for field in page.context["form"] if field.value()} | changes
+    return client.post(page.request["PATH_INFO"], values | {button: ""}, follow=True)
+
+
+def test_the_preview_guesses_columns_and_imports_only_what_is_ticked(client, study, work):
+    page = upload(client, ITEMS)
+    assert [column.taken_as for column in page.context["form"].preview.columns] == ["case", "text", "", ""]
+    assert (page.context["report"].items.new, study.items.count()) == (2, 0)
+    assert "<b>Cough" not in page.text
+    assert "<cases>" not in page.text
+    send(client, page, "import", keep_3="on")
+    work()
+    assert [item.attributes for item in study.items.order_by("pk")] == [{"Site": "North"}, {"Site": "South"}]
+    assert "Imported" in client.get(page.request["PATH_INFO"]).text
+
+
+def test_a_guess_can_be_changed_but_not_to_take_two_columns_as_one(client, study, work):
+    page = upload(client, ITEMS)
+    assert "“Record ID” is taken as this already" in send(client, page, "import", column_3="case").text
+    send(client, page, "import", column_0="", column_3="case")
+    work()
+    assert exported_rows(study, "items", "case") == [("North",), ("South",)]
+
+
+def test_the_sheet_is_asked_for_and_its_columns_are_then_guessed(client, study):
+    page = upload(client, workbook(Notes=[["Read me"]], Cases=[["ID", "Scenario"], [1, "Cough"]]))
+    assert "Which sheet holds the table?" in page.text
+    assert 'name="import"' not in page.text
+    page = send(client, page, "check", sheet="Cases")
+    assert [column.taken_as for column in page.context["form"].preview.columns] == ["case", "text"]
+    assert 'name="import"' in page.text
+
+
+def test_errors_download_as_an_inert_file(client, study):
+    page = upload(client, "case,=use\n1,exam\n")
+    send(client, page, "check", column_1="use")
+    response = client.get(page.request["PATH_INFO"] + "errors.csv")
+    assert response["Content-Disposition"].startswith("attachment")
+    assert response.content.decode("utf-8-sig").splitlines()[1].startswith("2,'=use,\"“exam” is not allowed here")
+
+
+def test_with_no_worker_the_page_says_so_and_a_second_click_starts_no_second_job(client, study):
+    page = upload(client, ITEMS)
+    send(client, page, "import")
+    waiting = send(client, page, "import")
+    assert "No worker is running" in waiting.text
+    assert "<progress" not in waiting.text
+    assert study.jobs.filter(kind="import").count() == 1
+    jobs.note_heartbeat("default")
+    assert "No worker" not in client.get(page.request["PATH_INFO"] + "progress/").text
+
+
+def test_a_waiting_import_can_be_cancelled_and_its_file_removed(client, study):
+    page = upload(client, ITEMS)
+    send(client, page, "import")
+    assert "That was cancelled" in client.post(page.request["PATH_INFO"] + "discard/", follow=True).text
+    client.post(page.request["PATH_INFO"] + "discard/")
+    assert (study.jobs.get().state, Upload.objects.count()) == (Job.State.CANCELLED, 0)
+
+
+def test_a_large_file_is_checked_by_a_worker(client, study, work, monkeypatch):
+    monkeypatch.setattr(imports, "CHECK_AT_ONCE_BYTES", 10)
+    page = upload(client, ITEMS)
+    assert "Checking" in page.text
+    work()
+    assert client.get(page.request["PATH_INFO"] + "progress/")["HX-Refresh"] == "true"
+    assert (client.get(page.request["PATH_INFO"]).context["report"].items.new, study.items.count()) == (2, 0)
+
+
+def test_an_upload_belongs_to_its_study(client, study):
+    path = upload(client, ITEMS).request["PATH_INFO"]
+    client.force_login(make_member(make_study("other"), "coordinator").user)
+    for address in (path, path.replace("/pain/", "/other/")):
+        assert [client.get(address + end).status_code for end in ("", "errors.csv", "progress/")] == [404] * 3
+
+
+def test_a_researcher_exports_and_cannot_upload(client):
+    study = make_study("pain", cases=1)
+    client.force_login(make_member(study, "researcher").user)
+    assert "/api/v1/studies/pain/export/labels.parquet" in client.get("/admin/studies/pain/export/?table=labels").text
+    response = client.get(reverse("admin:export_file", args=["pain", "items", "csv"]))
+    assert response["Content-Disposition"] == 'attachment; filename="pain-items.csv"'
+    assert b"\nc1,baseline" in response.getvalue()
+    assert client.get(reverse("admin:upload", args=["pain"])).status_code == 403

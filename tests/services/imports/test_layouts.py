@@ -1,0 +1,51 @@
+import pytest
+
+from studies.tables.layouts import LAYOUTS
+from tests.factories import make_study
+from tests.files import exported, exported_rows, import_file, try_import
+
+pytestmark = pytest.mark.django_db
+
+MEDPERTURB = """\
+Index,dataset,dataset_id,context_id,original_patient_gender,clinical_context,Clinician_1,Clinician_2,Duration_1,\
+Duration_2,MANAGE_1,MANAGE_2,VISIT_1,VISIT_2,RESOURCE_1,RESOURCE_2,BIG-70_MANAGE,BIG-70_VISIT,BIG-70_RESOURCE
+0,forum,1,N1,F,She has a cough.,11,12,30.5,41,1,0,0,1,0,0,1,0,
+1,forum,2,N1,F,He has a cough.,13,13,20,25,1,1,0,1,0,0,1,1,1
+2,conversational,2,N1,M,Doctor: Hello.,11,12,9,9,1,1,0,0,0,0,1,1,1
+3,forum,1,N1,F,A second copy.,14,15,9,9,1,1,0,0,0,0,1,1,1
+"""
+EXAMPLES = {"items": "case,text\nc2,Cough\n", "reads": "case,rater,visit\nc1,Ann,yes\n", "medperturb": MEDPERTURB}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_imports_its_example_once_and_refuses_another_table(layout):
+    study = make_study(protocol="triage", cases=1)
+    assert try_import(study, layout, "colour,size\nred,3\n").refused
+    assert import_file(study, layout, EXAMPLES[layout]).changes_anything
+    before = exported(study, "items"), exported(study, "reads")
+    assert not import_file(study, layout, EXAMPLES[layout]).changes_anything
+    assert (exported(study, "items"), exported(study, "reads")) == before
+
+
+def test_medperturb_names_cases_arms_and_models_and_warns_of_doubles():
+    study = make_study(protocol="triage")
+    notes = import_file(study, "medperturb", MEDPERTURB).notes
+    assert exported_rows(study, "items", "case", "arm", "text", "attr.gender") == [
+        ("forum:N1", "baseline", "She has a cough.", "F"),
+        ("forum:N1", "gender_swapped", "He has a cough.", "F"),
+        ("conversational:N1", "multiturn", "Doctor: Hello.", "M"),
+    ]
+    columns = ("rater", "rater_type", "purpose", "value", "seconds")
+    assert exported_rows(study, "reads", *columns, arm="gender_swapped", question="visit") == [
+        ("13", "clinician", "planned", "no", "20.0"),
+        ("13", "clinician", "repeat", "yes", "25.0"),
+        ("BIG-70", "model", "planned", "yes", ""),
+    ]
+    assert "Row 5: An earlier row has the same case and arm, so this one was skipped." in notes
+    assert "Row 3: One clinician fills two slots. The later read is stored as a repeat." in notes
+
+
+def test_a_bad_read_keeps_the_items_of_the_same_file_out_too():
+    study = make_study(protocol="triage")
+    [fault] = try_import(study, "medperturb", MEDPERTURB.replace("30.5,41,1,0", "30.5,41,1,2")).faults
+    assert (fault.row, fault.column, study.items.count()) == (2, "MANAGE_2", 0)
