@@ -1,0 +1,108 @@
+// The reading page: sets up each screen that htmx brings, and follows each request to its end.
+
+import * as clock from "./clock.js";
+import * as drafts from "./drafts.js";
+import * as fields from "./fields.js";
+import "./keys.js";
+import { announce, clearTrouble, explain, showState } from "./notices.js";
+import "./numbers.js";
+import "./sentences.js";
+import * as steps from "./steps.js";
+
+const DOUBLE_PRESS_MS = 500;
+const byId = (id) => document.getElementById(id);
+let screen = null;
+let shownAt = 0;
+let touched = false;
+let left = {};
+
+function begin() {
+  if (screen === byId("screen")) return;
+  const swapped = screen !== null;
+  [screen, shownAt, touched] = [byId("screen"), swapped ? performance.now() : -Infinity, false];
+  const form = fields.answerForm();
+  if (form) fields.begin();
+  drafts.begin(form);
+  if (form) fields.begin(); // unsent answers that came back are no change to undo
+  steps.begin();
+  const first = screen.querySelector("[data-first-focus]");
+  const marking = steps.current?.matches("[data-marker]");
+  if ((first || !marking) && left.read && left.read === form?.dataset.read) byId("passage").scrollTop = left.scroll;
+  // In a frame, as a preview, the page must not take the focus from the form beside it.
+  if (window.parent !== window) return;
+  if (swapped) window.scrollTo(0, 0);
+  if (first) first.focus();
+  else if (marking && !screen.querySelector(".comparison")) steps.goTo(steps.current);
+  else byId("passage").focus({ preventScroll: true });
+  if (swapped) announce(screen.dataset.announce.replace(/\s+/g, " ").trim());
+}
+
+// The second half of a double click, or of a double Enter, belongs to the screen that has just gone.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (touched || !event.target.closest("#screen")) return;
+    const hasty = event.target.closest("#send") && performance.now() - shownAt < DOUBLE_PRESS_MS;
+    if (!hasty && event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+document.addEventListener("input", () => (touched = true));
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-undo]")) {
+    const field = fields.undo();
+    const step = field?.closest("[data-step]");
+    if (step && !step.closest("[hidden]")) steps.goTo(step, { field });
+    announce(field ? "Undone" : "Nothing to undo");
+  }
+  const enlarge = target.closest("[data-enlarge]");
+  if (enlarge) enlarge.ariaPressed = String(screen.classList.toggle("enlarged"));
+});
+
+document.addEventListener("submit", (event) => {
+  if (event.target.id !== "answers" || event.target.dataset.read) return;
+  event.preventDefault();
+  showState("A clinician would now get the next item.");
+});
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.timeout = drafts.TIMEOUT_MS;
+  if (detail.verb !== "post") return;
+  detail.parameters.csrfmiddlewaretoken = drafts.csrfToken();
+  detail.parameters.seconds = clock.seconds();
+});
+
+document.addEventListener("htmx:beforeRequest", () => {
+  left = { read: fields.answerForm()?.dataset.read, scroll: byId("passage").scrollTop };
+  clearTrouble();
+  drafts.pause();
+});
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.status === 200 && "ends" in detail.elt.dataset) drafts.end();
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status === 422) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
+document.addEventListener("htmx:afterSettle", begin);
+
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  const form = requestConfig.elt;
+  if (!form.isConnected || xhr.getResponseHeader("HX-Redirect")) return;
+  form.closest("dialog")?.close();
+  drafts.resume();
+  if (xhr.status === 200 && "flags" in form.dataset) {
+    byId("flag-button").textContent = "Flagged";
+    showState(xhr.responseText);
+    announce(xhr.responseText);
+  } else {
+    explain({ status: xhr.status, type: xhr.getResponseHeader("Content-Type"), text: xhr.responseText }, drafts.keep());
+  }
+});
+
+begin();

@@ -1,0 +1,88 @@
+// The cursor: which step of the form the keys answer. A step is a question, or one row of it.
+//
+// A widget with places of its own cancels the "arrive" and "move" events of its step, and acts on them itself.
+
+import { fieldsIn, isFilled } from "./fields.js";
+
+export let current = null;
+
+const steps = () => [...document.querySelectorAll("[data-step]")].filter((step) => !step.closest("[hidden]"));
+const isOptional = (step) => Boolean(step.closest("[data-optional]"));
+const tell = (step, type, detail) =>
+  !step.dispatchEvent(new CustomEvent(type, { bubbles: true, cancelable: true, detail }));
+
+export const textBox = (step) => step?.querySelector("textarea, [type=text], [type=date]");
+
+function isAnswered(step) {
+  const fields = fieldsIn(step).filter((field) => !field.disabled);
+  return fields.every((field) => field.type === "hidden") ? fields.every(isFilled) : fields.some(isFilled);
+}
+
+function nextUnanswered() {
+  const all = steps();
+  return all.slice(all.indexOf(current) + 1).find((step) => !isAnswered(step));
+}
+
+function setCurrent(step) {
+  current?.classList.remove("current");
+  current = step ?? null;
+  current?.classList.add("current");
+}
+
+export function begin() {
+  const faulty = steps().filter((step) => step.closest(".invalid"));
+  const wanting = faulty.length ? faulty : steps();
+  setCurrent(wanting.find((step) => !isAnswered(step)) ?? wanting[0]);
+  if (current) tell(current, "arrive", { focus: false });
+}
+
+export function goTo(step, { focus = true, field = null } = {}) {
+  setCurrent(step);
+  const question = step.closest(".question");
+  step.scrollIntoView({ block: "nearest" });
+  if (question.querySelector("[data-step]") === step) {
+    const fits = question.offsetHeight <= question.parentElement.clientHeight;
+    (fits ? question : question.firstElementChild).scrollIntoView({ block: "nearest" });
+  } else (step.closest(".part") ?? step).scrollIntoView({ block: "nearest" });
+  if (!tell(step, "arrive", { focus, field }) && focus) (textBox(step) ?? step).focus({ preventScroll: true });
+}
+
+/** After an answer: on to what is still unanswered, and at last to the button. */
+export function advance({ focus = true } = {}) {
+  const next = nextUnanswered() ?? steps().find((step) => !isAnswered(step) && !isOptional(step));
+  if (next) goTo(next, { focus });
+  else if (focus) document.getElementById("send").focus();
+}
+
+export function move(by) {
+  if (!current || tell(current, "move", { by })) return;
+  const next = steps()[steps().indexOf(current) + by];
+  if (next) goTo(next);
+}
+
+/** Enter leaves a step that is finished. It submits from the last one, or from one that the server will ask for. */
+export function enter() {
+  const next = current && (isAnswered(current) || isOptional(current)) && nextUnanswered();
+  if (next) goTo(next);
+  else document.getElementById("send").click();
+}
+
+document.addEventListener("focusin", ({ target }) => {
+  const step = target.closest("[data-step]");
+  if (!step || step === current) return;
+  setCurrent(step);
+  tell(step, "arrive", { focus: false });
+});
+
+document.addEventListener("input", ({ target }) => {
+  setCurrent(target.closest("[data-step]") ?? current); // Safari gives a tapped control no focus
+  if (current?.closest("[hidden]")) begin();
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("#problems a");
+  const own = link && [...document.getElementById(link.hash.slice(1)).querySelectorAll("[data-step]")];
+  if (!own?.length) return;
+  event.preventDefault();
+  goTo(own.find((step) => !isAnswered(step)) ?? own[0]);
+});

@@ -1,0 +1,58 @@
+"""The page's form fields as answers. The names say how, so that nothing here knows a question's kind.
+
+answer.KEY         one value; of several, the last that isn't blank
+answer.KEY.PART    the value of one part
+ticked.KEY         a list of codes; a blank one alone is the empty list
+reason.KEY         the explanation that goes with answer.KEY
+"""
+
+from typing import Any
+
+from django.http import QueryDict
+
+from studies.errors import Invalid
+from studies.services.submits import Submission
+
+
+def submission_in(data: QueryDict) -> Submission:
+    return Submission(
+        answers=_answers(data),
+        confidence=number_in(data, "confidence", int),
+        comment=data.get("comment", ""),
+        seconds=number_in(data, "seconds", float),
+    )
+
+
+def number_in(data: QueryDict, name: str, read: type[int] | type[float]) -> Any:
+    """None where the field is blank or missing."""
+    try:
+        return read(given) if (given := data.get(name)) else None
+    except ValueError:
+        raise Invalid(fields={name: "must be a number."}) from None
+
+
+def as_draft(submission: Submission) -> dict[str, Any]:
+    """An untouched form is the empty draft, so that a tab which is merely open never counts as a change."""
+    given = {"answers": submission.answers, "confidence": submission.confidence, "comment": submission.comment}
+    return {name: value for name, value in given.items() if value}
+
+
+def from_draft(draft: dict[str, Any]) -> Submission:
+    return Submission(draft.get("answers", {}), draft.get("confidence"), draft.get("comment", ""))
+
+
+def _answers(data: QueryDict) -> dict[str, Any]:
+    whole: dict[str, Any] = {}
+    parts: dict[str, dict[str, str]] = {}
+    for name, sent in data.lists():
+        prefix, _, rest = name.partition(".")
+        key, _, part = rest.partition(".")
+        values = [value for value in sent if value.strip()]
+        if prefix == "ticked":
+            whole[key] = values
+        elif prefix == "answer" and values and part:
+            parts.setdefault(key, {})[part] = values[-1]
+        elif prefix == "answer" and values:
+            reason = data.get(f"reason.{key}", "").strip()
+            whole[key] = {"value": values[-1], "reason": reason} if reason else values[-1]
+    return whole | parts

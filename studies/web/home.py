@@ -1,0 +1,83 @@
+"""My studies: where each member stands, and where they go next."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from studies import access
+from studies.models import Membership, Place, Purpose, Read
+from studies.services import eligibility, gates, onboarding
+from studies.services.gates import NoRead
+from studies.web.guard import member_page
+
+# Counting stops here, so that the page is as quick for a huge study as for a small one.
+MOST_COUNTED = 1000
+
+
+@dataclass(frozen=True)
+class Standing:
+    slug: str
+    title: str
+    reads: bool
+    adjudicates: bool
+    manages: bool
+    barred: str = ""
+    done: int = 0
+    left: int = 0
+    splits: int = 0
+    survey: bool = False
+
+    @property
+    def total(self) -> int | None:
+        return self.done + self.left if self.left < MOST_COUNTED else None
+
+
+@member_page("GET")
+def my_studies(request: HttpRequest) -> HttpResponse:
+    mine = access.memberships(request.user).filter(study__archived_at=None).select_related("study")
+    standings = [_standing(member) for member in mine.order_by("-joined_at")]
+    return render(request, "reading/my_studies.html", {"title": "My studies", "standings": standings})
+
+
+def _standing(member: Membership) -> Standing:
+    barred = gates.barred(member)
+    if barred is NoRead.NEEDS_CONSENT:
+        barred = None
+    if not barred and member.qualification == Membership.Qualification.FAILED and not member.is_adjudicator:
+        barred = NoRead.NOT_QUALIFIED
+    done = gates.reads_done(member) if member.is_clinician else 0
+    left = _reads_left(member, done) if member.is_clinician and not barred else 0
+    return Standing(
+        slug=member.study.slug,
+        title=member.study.spec.name,
+        reads=member.is_clinician,
+        adjudicates=member.is_adjudicator,
+        manages=member.is_coordinator or member.is_researcher,
+        barred=barred.value if barred and member.rater_id else "",
+        done=done,
+        left=left,
+        splits=_splits_waiting(member) if member.is_adjudicator and not barred else 0,
+        survey=not left and barred in (None, NoRead.CLOSED) and onboarding.survey_is_due(member),
+    )
+
+
+def _reads_left(member: Membership, done: int) -> int:
+    """An estimate, since other clinicians draw on the same places."""
+    once_per = "item" if member.study.spec.exposure == "any" else "case"
+    free = eligibility.places_for(member).filter(read=None).values(once_per).distinct()[:MOST_COUNTED].count()
+    mine = Read.objects.filter(rater=member.rater_id).exclude(purpose__in=gates.UNCAPPED)
+    left, cap = free + _under_way(mine), gates.cap_of(member)
+    return left if cap is None else max(0, min(left, cap - done))
+
+
+def _splits_waiting(member: Membership) -> int:
+    mine = Read.objects.filter(rater=member.rater_id, purpose=Purpose.ADJUDICATION)
+    return eligibility.adjudications_for(member).filter(read=None).count() + _under_way(mine)
+
+
+def _under_way(reads: QuerySet[Read]) -> int:
+    """Held, or lapsed with its place still free."""
+    free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
+    return reads.filter(Q(state=Read.State.HELD) | Q(Exists(free), state=Read.State.EXPIRED)).count()

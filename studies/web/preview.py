@@ -1,0 +1,58 @@
+"""The clinician's page for questions that needn't be saved, so that a coordinator can try it."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from studies.kinds import ItemFacts, Option, QuestionSpec
+from studies.models import Item
+from studies.services.sheets import Asked, Sheet
+from studies.text.sentences import split_sentences
+from studies.web.markdown import render_markdown
+from studies.web.passage import lay_out
+from studies.web.screens import widgets_of
+
+SAMPLE_TEXT = (
+    "A 58-year-old has had a tight chest when climbing stairs for two weeks. It eases with rest. "
+    "They take ramipril for high blood pressure. They have just come back from a holiday."
+)
+SAMPLE_OPTIONS = tuple(Option(code=code, label=f"The item's option {code.upper()}") for code in "abc")
+
+
+def preview_page(
+    request: HttpRequest, questions: Sequence[QuestionSpec], item: Item | None = None, instructions: str = ""
+) -> HttpResponse:
+    """A whole page, for a frame. Every stage shows at once and unshuffled, on a made-up vignette by default."""
+    item = item or Item(text=SAMPLE_TEXT)
+    shown = sorted((q for q in questions if "clinician" in q.asked_of), key=lambda question: question.stage)
+    marks = any(question.needs_sentences for question in shown)
+    sentences = [(start, end) for start, end in item.sentences or split_sentences(item.text)] if marks else []
+    facts = ItemFacts(item.facts.options or SAMPLE_OPTIONS, len(sentences), item.types)
+    sheet = Sheet(
+        read=UUID(int=0),
+        phase="study",
+        text=item.text,
+        prompt=item.prompt,
+        sentences=sentences,
+        types=item.types,
+        questions=[Asked(question, question.choices(facts), question.parts(facts)) for question in shown],
+        locked_stage=0,
+        locked={},
+        draft={},
+        draft_version=0,
+        seconds=0,
+    )
+    context = {
+        "screen": "reading/sheet.html",
+        "title": "Preview",
+        "heading": "Preview: nothing is saved",
+        "preview": True,
+        "is_last": True,
+        "sheet": sheet,
+        "passage": lay_out(sheet.text, sentences),
+        "widgets": widgets_of(sheet, sheet.last_stage, {}, {}),
+        "instructions": render_markdown(instructions),
+    }
+    return render(request, "reading/page.html", context)

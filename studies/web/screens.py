@@ -1,0 +1,172 @@
+"""The reading page, filled from a sheet. Its templates are given nothing else about the item or the read."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from studies.kinds import Given, is_asked
+from studies.models import Membership, Read
+from studies.services import gates, sheets
+from studies.services.sheets import Asked, Feedback, Sheet
+from studies.services.submits import Submission
+from studies.spec import StudySpec
+from studies.web import fields
+from studies.web.guard import from_script
+from studies.web.markdown import render_markdown
+from studies.web.passage import lay_out
+from studies.web.widgets import Widget, widget_for
+from studies.web.wording import compare, in_words
+
+HEADINGS = {"practice": "Practice item", "qualification": "Qualification test", "adjudication": "Adjudication"}
+NOTES = {"comment": "Your comment", "confidence": "Your confidence"}
+
+
+@dataclass(frozen=True)
+class Showing:
+    """What this showing of a read adds to its sheet."""
+
+    typed: Submission | None = None
+    """In place of the draft."""
+    errors: Mapping[str, str] = field(default_factory=dict)
+    said: str = ""
+    """What came of the last action."""
+    notice: str = ""
+    """News that must not be missed."""
+    flag: str = ""
+    correcting: bool = False
+
+
+def show_read(request: HttpRequest, member: Membership, read: Read, showing: Showing) -> HttpResponse:
+    sheet, spec = sheets.sheet_for(read), member.study.spec
+    adjudicating = sheet.phase == "adjudication"
+    others = sheets.reads_to_adjudicate(read) if adjudicating else []
+    typed = showing.typed or fields.from_draft(sheet.draft or {"answers": _settled_parts(sheet, others)})
+    stage = sheet.last_stage if showing.correcting else sheet.open_stage
+    is_last = stage == sheet.last_stage
+    widgets = widgets_of(sheet, stage, typed.answers, showing.errors, others)
+    action = "read_correct" if showing.correcting else "read_submit" if is_last else "read_stage"
+    context = {
+        "heading": "Correct a read" if showing.correcting else _heading(member, sheet),
+        "sheet": sheet,
+        "showing": showing,
+        "action": reverse(action, args=[sheet.read]),
+        "stage": stage,
+        "is_last": is_last,
+        "passage": lay_out(sheet.text, sheet.sentences if any(w.question.needs_sentences for w in widgets) else ()),
+        "locked": [
+            (a.question.wording, in_words(a, sheet.locked[a.question.key]))
+            for a in sheet.questions
+            if a.question.key in sheet.locked
+        ],
+        "widgets": widgets,
+        "problems": _problems(widgets, showing.errors, adjudicating),
+        "typed": typed,
+        "adjudicating": adjudicating,
+        "simulated": adjudicating and spec.simulated,
+        "ask_confidence": is_last and spec.ask_confidence,
+        "ask_comment": is_last and spec.ask_comment,
+    }
+    return render_screen(request, spec, "reading/sheet.html", context, status=422 if showing.errors else 200)
+
+
+def show_feedback(request: HttpRequest, member: Membership, read: Read, feedback: Feedback) -> HttpResponse:
+    sheet = sheets.sheet_for(read)
+    verdicts = [
+        (v, compare(v.asked, [("Your answer", Given(v.given) if v.given else None), ("Expected", Given(v.key))]))
+        for v in feedback.verdicts
+    ]
+    numbered = any(verdict.asked.question.needs_sentences for verdict in feedback.verdicts)
+    context = {
+        "heading": HEADINGS["practice"],
+        "sheet": sheet,
+        "passage": lay_out(sheet.text, sheet.sentences if numbered else ()),
+        "verdicts": verdicts,
+        "right": sum(verdict.right for verdict in feedback.verdicts),
+        "explanation": feedback.explanation,
+    }
+    return render_screen(request, member.study.spec, "reading/feedback.html", context)
+
+
+def render_screen(
+    request: HttpRequest, spec: StudySpec, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    """The screen alone for htmx, and otherwise within its page."""
+    context = {**context, "slug": spec.slug}
+    if from_script(request):
+        return render(request, template, context, status=status)
+    texts = {"instructions": render_markdown(spec.instructions), "consent": render_markdown(spec.consent)}
+    page = {"screen": template, "title": spec.name, **texts}
+    return render(request, "reading/page.html", context | page, status=status)
+
+
+def open_questions(sheet: Sheet, stage: int) -> list[Asked]:
+    """Those up to `stage` that aren't locked, less any that a locked answer has ruled out or that has no parts."""
+    shown: dict[str, Asked] = {}
+    for asked in sheet.questions:
+        question = asked.question
+        undecided = question.show_if is not None and question.show_if.question in shown
+        if (
+            sheet.locked_stage < question.stage <= stage
+            and asked.parts != ()
+            and (undecided or is_asked(question, sheet.locked))
+        ):
+            shown[question.key] = asked
+    return list(shown.values())
+
+
+def widgets_of(
+    sheet: Sheet,
+    stage: int,
+    answers: Mapping[str, Any],
+    errors: Mapping[str, str],
+    others: Sequence[Mapping[str, Given]] = (),
+) -> list[Widget]:
+    widgets = []
+    for asked in open_questions(sheet, stage):
+        key, condition = asked.question.key, asked.question.show_if
+        columns = [(f"Read {number}", other.get(key)) for number, other in enumerate(others, 1)]
+        widgets.append(
+            widget_for(
+                asked,
+                answers.get(key),
+                type=sheet.types.get(key, ""),
+                error=errors.get(key, ""),
+                conditional=condition is not None and condition.question not in sheet.locked,
+                others=compare(asked, columns) if others else None,
+            )
+        )
+    return widgets
+
+
+def _heading(member: Membership, sheet: Sheet) -> str:
+    if sheet.phase in HEADINGS:
+        return HEADINGS[sheet.phase]
+    number, cap = gates.reads_done(member) + 1, gates.cap_of(member)
+    return f"Item {number} of at most {cap}" if cap and number <= cap else f"Item {number}"
+
+
+def _problems(widgets: list[Widget], errors: Mapping[str, str], adjudicating: bool) -> list[tuple[str, str, str]]:
+    """For the summary of errors: where each is, what it is about, and what is wrong."""
+    names = NOTES | ({"comment": "Your reason"} if adjudicating else {})
+    about = {key: (key, name) for key, name in names.items()} | {
+        w.question.key: (w.id, w.question.wording) for w in widgets
+    }
+    return [(*about.get(key, ("answers", key)), fault) for key, fault in errors.items()]
+
+
+def _settled_parts(sheet: Sheet, others: Sequence[Mapping[str, Given]]) -> dict[str, dict[str, str]]:
+    """An adjudicator starts from the clinicians' majority on each part that has one, and decides the rest."""
+    settled: dict[str, dict[str, str]] = {}
+    for asked in sheet.questions:
+        question = asked.question
+        reads = [dict(question.expand(other[question.key].value)) for other in others if question.key in other]
+        for part in asked.parts or ():
+            votes = [read[part.code] for read in reads if part.code in read]
+            if votes and not question.is_split(votes):
+                settled.setdefault(question.key, {})[part.code] = Counter(votes).most_common(1)[0][0]
+    return settled

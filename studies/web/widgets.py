@@ -1,0 +1,92 @@
+"""A question with its answer so far, as its widget template takes it."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from studies.kinds import Option, QuestionSpec
+from studies.services.sheets import Asked
+from studies.web.wording import Comparison
+
+LEADING_NUMBER = re.compile(r"[0-9]+(?![0-9.,])")
+LONGEST_ROW_OF_LABELS = 36
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """An option, and the key that picks it, if it has one."""
+
+    code: str
+    label: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Row(Keyed):
+    """A part, with its field's name and its answer so far."""
+
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Widget:
+    question: QuestionSpec
+    choices: list[Keyed]
+    rows: list[Row]
+    value: str = ""
+    reason: str = ""
+    type: str = ""
+    """The item's own type for this question, where it has one."""
+    error: str = ""
+    conditional: bool = False
+    """Shown or hidden by an answer on the same screen."""
+    others: Comparison | None = None
+
+    @property
+    def template(self) -> str:
+        return f"reading/widgets/{self.question.kind}.html"
+
+    @property
+    def id(self) -> str:
+        return f"question.{self.question.key}"
+
+    @property
+    def name(self) -> str:
+        return f"answer.{self.question.key}"
+
+    @property
+    def values(self) -> set[str]:
+        return {row.value for row in self.rows if row.value}
+
+    @property
+    def shown_for(self) -> str:
+        return json.dumps(self.question.show_if.answer if self.question.show_if else [])
+
+    @property
+    def fits_a_row(self) -> bool:
+        return sum(len(choice.label) for choice in self.choices) <= LONGEST_ROW_OF_LABELS
+
+
+def widget_for(asked: Asked, raw: Any, **extras: Any) -> Widget:
+    """`raw` is the answer as stored or as typed, which needn't be valid."""
+    parts = asked.parts or ()
+    cells = raw if isinstance(raw, Mapping) else {"value": raw}
+    if isinstance(raw, list):
+        cells = {part.code: "yes" if part.code in raw else "no" for part in parts}
+    rows = [
+        Row(p.code, p.label, p.key, f"answer.{asked.question.key}.{p.code}", cells.get(p.code) or "")
+        for p in _keyed(parts)
+    ]
+    value, reason = cells.get("value") or "", cells.get("reason") or ""
+    return Widget(asked.question, _keyed(asked.choices), rows, value, reason, **extras)
+
+
+def _keyed(options: Sequence[Option]) -> list[Keyed]:
+    """Keys go by position, except on a numbered scale: there the key for "0" must be 0, and not 1."""
+    keys = [found[0] if (found := LEADING_NUMBER.match(option.shown)) else "" for option in options]
+    if "" in keys or len(set(keys)) < len(keys) or sum(len(key) > 1 for key in keys) > 1:
+        keys = [str(position) for position in range(1, len(options) + 1)]
+    return [Keyed(o.code, o.shown, key if len(key) == 1 else "") for o, key in zip(options, keys, strict=True)]
