@@ -68,8 +68,9 @@ _UNIT = r" ?(?i:%|[/x\u00d7^]\s?[\w\u00b5]|(?:[mnµμ]?g|mcg|[md]?l|i?u|units?|c
 _NUMBER_ENDS = rf"(?!\w|[.,-]\d|{_UNIT})"
 _FIRST = r"(?<!\w.)(?<!\d[.,/-].)"  # after a pattern's first character: nothing runs into it
 _LINK = r"(?i:[\s:#=.*()\"'-]{1,8}+|(?:numbers?|num|nr|no|id|is|was|on|at|me|us|him|her|them)(?![a-z])){0,8}+"
-_CODE = r"(?P<it>[A-Za-z]{0,4}-?\d[A-Za-z\d]{0,24}+(?:[/-][A-Za-z\d]{1,12}+| \d{2,6}+\b){0,5}+(?: [A-D]\b(?! [a-z]))?)"
-_DIALLED = r"(?P<it>[+(]{0,2}\d{1,15}+(?:[ ().-]{1,3}\d{1,10}+){0,6})"
+_CODE = r"(?P<it>[A-Za-z]{0,5}-?\d[A-Za-z\d]{0,24}+(?:[/-][A-Za-z\d]{1,12}+| \d{2,6}+(?![\w/]|[.-]\w)){0,5})"
+_DIALLED = r"\d{1,15}+(?:[ ().-]{1,3}\d{1,10}+){0,6}"
+_COLON = r"(?:\*\*)?:[ *]{0,8}"
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _DAY = r"[0-3]?\d(?i:st|nd|rd|th)?"
@@ -83,8 +84,8 @@ _CAPITAL = "[A-Z\u00c0-\u00d6\u00d8-\u00de\u0100-\u017f\u0391-\u03a9\u0400-\u042
 _LETTER = "(?:[^\\W\\d_]|[\u0300-\u036f])"
 _NOT_NAMES = (
     "The|This|That|These|There|They|Then|He|She|It|We|You|His|Her|Their|My|Our|Your|An|And|But|So|If|In|On|At|As|For|To"
-    "|Of|With|After|Before|When|What|Why|How|Who|Which|Is|Are|Was|Has|Have|Had|Can|Could|Should|Would|Does|Did|No|Not|Yes"
-    "|Please|Thanks?|Hello|Hi|Also|However|Today|Patient|Doctor|Unknown|None|Redacted|Anonymous|Mrs?|Ms|Dr|Prof"
+    "|Of|With|After|Before|When|What|Why|How|Who|Which|Is|Are|Was|Has|Have|Had|Can|Could|Should|Would|Does|Did|No"
+    "|Not|Yes|Please|Thanks?|Hello|Hi|Also|However|Today|Patient|Doctor|Unknown|None|Redacted|Anonymous|Mrs?|Ms|Dr|Prof"
     "|DOB|MRN|NHS|SSN|Age|Sex|Date"
 )
 _WORD = rf"(?!(?i:{_NOT_NAMES})\b){_CAPITAL}(?:'{_CAPITAL})?{_LETTER}{{1,30}}+(?:-{_LETTER}{{2,30}}+){{0,2}}(?![\w:])"
@@ -94,20 +95,34 @@ _NAME = rf"(?P<it>{_INITIALS}{_PARTICLE}{_WORD}(?: {_INITIALS}{_PARTICLE}{_WORD}
 _FORM_NAME = rf"{_NAME.removesuffix(')')}(?:, {_WORD})?)"  # as forms have it: Smith, John
 _CAPITALISED = re.compile(rf"{_CAPITAL}(?<!\w.){_LETTER}{{2,30}}+(?!\w)")
 
-_STREETS = (
-    "Street|Road|Avenue|Boulevard|Lane|Drive|Court|Close|Crescent|Terrace|Place|Square|Way|Gardens|Highway|Parkway"
+_STREETS = "Street|Road|Avenue|Boulevard|Lane|Drive|Court|Close|Crescent|Terrace|Place|Square|Way|Gardens|Highway"
+_STREET = rf"(?:{_STREETS}|{_STREETS.upper()}|street|road|avenue|St|Rd|Ave|Blvd|Ln|Ct|Pl|Hwy|Dr(?!\.? [A-Z]))\b"
+_STATE = (
+    "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]|RI|S[CD]|T[NX]|UT|V[AT]"
+    "|W[AIVY]"
 )
-_STREET = rf"(?:{_STREETS}|{_STREETS.upper()}|street|road|avenue|St|Rd|Ave|Blvd|Ln|Ct|Pl|Hwy|Pkwy|Dr(?!\.? [A-Z]))\b"
-_STATE = "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]"
 _PLACE = r"[A-Z][A-Za-z'-]{1,25}+"
 _ZIP = rf"(?:{_STATE}) \d{{5}}(?:-\d{{4}})?{_NUMBER_ENDS}"
 _POSTCODE_REST = r"[A-HK-Y]?\d[A-Z\d]? \d(?!ST|ND|RD|TH|HR)[ABD-HJLNP-UW-Z]{2}\b"
 
-_RULES = (
-    _rule(Kind.EMAIL, r"[\w%+-](?<![\w%+-].)[\w.%+'-]{0,63}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24}"),
+_EMAILS = (_rule(Kind.EMAIL, r"[\w%+-](?<![\w%+-].)[\w.%+'-]{0,63}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24}"),)
+_LONG_NUMBERS = (
     _rule(Kind.NATIONAL_NUMBER, rf"\d{_FIRST}\d\d-\d\d-\d{{4}}{_NUMBER_ENDS}"),
     _rule(Kind.NATIONAL_NUMBER, rf"\d{_FIRST}\d\d( ?)\d{{3}}\1\d{{4}}{_NUMBER_ENDS}", check=_has_nhs_check_digit),
     _rule(Kind.NATIONAL_NUMBER, r"[A-Z](?<!\w.)[A-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]\b"),
+    _rule(Kind.PHONE, rf"\+(?<![\w+].)(?=[1-9]){_DIALLED}{_NUMBER_ENDS}", check=_digits(9, 15)),
+    _rule(Kind.PHONE, rf"\((?:[2-9]\d\d|0\d{{1,4}})\) ?\d{{3,4}}[ .-]?\d{{3,4}}{_NUMBER_ENDS}"),
+    _rule(Kind.PHONE, rf"[1-9]{_FIRST}(?:(?<=1)[.-][2-9])?\d\d[ .-]\d{{3}}[ .-]\d{{4}}{_NUMBER_ENDS}"),
+    _rule(Kind.PHONE, rf"0{_FIRST}[1-9]\d{{0,3}}[ -]?\d{{3,4}}[ -]?\d{{3,4}}{_NUMBER_ENDS}", check=_digits(10, 11)),
+    _rule(
+        Kind.PHONE,
+        rf"{_LINK}(?P<it>[+(]{{0,2}}{_DIALLED}){_NUMBER_ENDS}",
+        after="phone|telephone|tel|mobile|cellphone|fax|pager|call|contact|whatsapp",
+        check=_digits(7, 15),
+    ),
+    _rule(Kind.RECORD_NUMBER, rf"\d{_FIRST}\d{{8,19}}+(?<!00000){_NUMBER_ENDS}"),
+)
+_WITH_DIGITS = (
     _rule(
         Kind.NATIONAL_NUMBER,
         _LINK + _CODE,
@@ -117,29 +132,16 @@ _RULES = (
     ),
     _rule(
         Kind.BIRTH_DATE,
-        rf"{_LINK}(?:the )?(?P<it>{_DATE})",
+        rf"(?i: ?\([dmy/.-]{{6,10}}\))?{_LINK}(?:the )?(?P<it>{_DATE})",
         after="dob|d.o.b|date of birth|birth date|birthdate|birthday|born",
-    ),
-    _rule(
-        Kind.PHONE, r"\+(?<![\w+].)[1-9]\d{0,14}+(?:[ ().-]{1,3}\d{1,10}+){0,6}" + _NUMBER_ENDS, check=_digits(9, 15)
-    ),
-    _rule(Kind.PHONE, rf"\((?:[2-9]\d\d|0\d{{1,4}})\) ?\d{{3,4}}[ .-]?\d{{3,4}}{_NUMBER_ENDS}"),
-    _rule(Kind.PHONE, rf"[1-9]{_FIRST}(?:(?<=1)[.-][2-9])?\d\d[ .-]\d{{3}}[ .-]\d{{4}}{_NUMBER_ENDS}"),
-    _rule(Kind.PHONE, rf"0{_FIRST}[1-9]\d{{0,3}}[ -]?\d{{3,4}}[ -]?\d{{3,4}}{_NUMBER_ENDS}", check=_digits(10, 11)),
-    _rule(
-        Kind.PHONE,
-        _LINK + _DIALLED + _NUMBER_ENDS,
-        after="phone|telephone|tel|mobile|cellphone|fax|pager|call|contact|whatsapp",
-        check=_digits(7, 15),
     ),
     _rule(
         Kind.RECORD_NUMBER,
         _LINK + _CODE + _NUMBER_ENDS,
-        after="mrn|medical record|record n|record id|record #|hospital n|hospital id|patient id|patient n|patient #|pt id"
-        "|chart n|chart #|unit n|account|acct|accession|encounter id|encounter n|member id|policy n|insurance id",
+        after="mrn|medical record|record n|record id|record #|hospital n|hospital id|patient id|patient n|patient #"
+        "|pt id|chart n|chart #|unit n|account|acct|accession|encounter id|encounter n|member id|policy n|insurance id",
         check=_digits(4),
     ),
-    _rule(Kind.RECORD_NUMBER, rf"\d{_FIRST}\d{{8,19}}+(?<!00000){_NUMBER_ENDS}"),
     _rule(
         Kind.ADDRESS,
         rf"\d{_FIRST}\d{{0,4}}+[A-Za-z]?,? (?:(?:{_PLACE}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,3}}{_STREET}"
@@ -151,27 +153,41 @@ _RULES = (
     _rule(Kind.ADDRESS, r" (?P<it>\d{1,6})\b", after="po box|p.o. box"),
     _rule(
         Kind.ADDRESS,
-        _LINK + r"(?P<it>\d{4,6}(?:-\d{4})?|(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d]))\b",
-        after="zip|zip code|zipcode|postcode|post code|postal code",
+        r"(?i: ?code)?" + _LINK + r"(?P<it>\d{4,6}(?:-\d{4})?|(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d]))\b",
+        after="zip|postcode|post code|postal code",
     ),
-    _rule(Kind.ADDRESS, r": {0,8}(?P<it>[^\s\[][^\n.;\[]{3,100}(?<!\s))", after="address", check=_digits(1)),
+)
+_FORM_FIELDS = (
+    _rule(Kind.ADDRESS, rf"{_COLON}(?P<it>[^\s\[*][^\n.;\[]{{3,100}}(?<!\s))", after="address", check=_digits(1)),
+    _rule(
+        Kind.NAME,
+        _COLON + _FORM_NAME,
+        after="patient name|patient's name|pt name|full name|first name|last name|family name|given name|surname"
+        "|forename|next of kin",
+    ),
+    _rule(Kind.NAME, rf"(?i:(?<![^\n*]name)){_COLON}{_FORM_NAME}", after="name"),  # alone, unlike "drug name"
+)
+_NAMES = (
     # The case of a title matters: MR, MS and ms are a valve lesion, a disease and a unit.
     _rule(
         Kind.NAME,
         rf"[MDPRS](?<!\w.)(?:(?:(?<=M)(?:rs?|s|x|RS)|(?<=D)r|(?<=P)rof|(?<=R)ev)(?:\. ?| )"
         rf"|(?:(?<=M)iss|(?<=D)(?:octor|ame)|(?<=P)rofessor|(?<=S)ir) ){_NAME}",
     ),
-    _rule(
-        Kind.NAME,
-        rf"(?:\*\*)?:[ *]{{0,8}}{_FORM_NAME}",
-        after="patient name|patient's name|pt name|full name|first name|last name|family name|given name|surname|forename"
-        "|next of kin",
-    ),
-    _rule(Kind.NAME, rf"(?i:(?<![^\n*]name))(?:\*\*)?:[ *]{{0,8}}{_FORM_NAME}", after="name"),
     _rule(Kind.NAME, f" {_NAME}", after="my name is|his name is|her name is"),
 )
 
-RULES_DIGEST = hashlib.sha256(repr([(rule.pattern.pattern, rule.labels) for rule in _RULES]).encode()).hexdigest()
+# Rules under something that each of their findings holds, so that one search spares most texts a whole group.
+_GROUPS = {
+    re.compile("@"): _EMAILS,
+    re.compile(r"\d(?:[ ().-]{0,3}+\d){5}"): _LONG_NUMBERS,
+    re.compile(r"\d"): _WITH_DIGITS,
+    re.compile(":"): _FORM_FIELDS,
+    re.compile(_CAPITAL): _NAMES,
+}
+
+_DEFINITION = [(rule.pattern.pattern, rule.labels) for rules in _GROUPS.values() for rule in rules]
+RULES_DIGEST = hashlib.sha256(repr(_DEFINITION).encode()).hexdigest()
 """Changes with the rules, so that what older ones passed can be scanned again."""
 
 
@@ -182,26 +198,26 @@ def find_identifiers(text: str, label: str = "") -> list[Found]:
     if not plain.isascii():
         plain = _TYPOGRAPHIC.sub(lambda match: _PLAIN.get(match[0], "-"), plain)
     folded = plain.encode("ascii", "replace").lower().decode()  # `str.lower` can change a text's length
-    found = [each for rule in _RULES for each in _apply(rule, plain, folded) if each.start >= len(lead)]
+    rules = [rule for needed, group in _GROUPS.items() if needed.search(plain) for rule in group]
+    found = [each for rule in rules for each in _apply(rule, plain, folded) if each.start >= len(lead)]
     found += _names_again(plain, found, len(lead))
     return [Found(start - len(lead), end - len(lead), kind) for start, end, kind in _merged(found)]
 
 
-def _apply(rule: _Rule, text: str, folded: str) -> Iterator[Found]:
-    if rule.kind == Kind.EMAIL and "@" not in text:
-        return
-    matches: Iterable[re.Match[str] | None] = rule.pattern.finditer(text)
+def _apply(rule: _Rule, text: str, folded: str) -> list[Found]:
+    pattern = rule.pattern
+    matches: Iterable[re.Match[str] | None]
     if rule.labels:
-        present = [label for label in rule.labels if label in folded]
-        matches = (rule.pattern.match(text, end) for label in present for end in _ends_of(label, folded))
-    group = rule.pattern.groupindex.get("it", 0)
-    for match in matches:
-        if match and rule.check(match[group]):
-            yield Found(*match.span(group), rule.kind)
+        present = filter(folded.__contains__, rule.labels)
+        matches = [pattern.match(text, end) for label in present for end in _ends_of(label, folded)]
+    else:
+        matches = pattern.finditer(text)
+    group = pattern.groupindex.get("it", 0)
+    return [Found(*match.span(group), rule.kind) for match in matches if match and rule.check(match[group])]
 
 
 def _ends_of(label: str, folded: str) -> Iterator[int]:
-    """Where the label ends, each time that it begins a word. A last word `n` stands for `no`, `number` and the like."""
+    """Where the label ends, each time that it begins a word. A last word `n` stands for `no` or `number`."""
     start = folded.find(label)
     while start >= 0:
         if start == 0 or not folded[start - 1].isalpha():

@@ -9,7 +9,7 @@ from studies.text.sentences import Span
 
 
 class Redaction:
-    """A finding that crosses a sentence's edge is replaced piece by piece, so that no sentence goes or is renumbered."""
+    """A finding that crosses a sentence's edge is replaced piece by piece, so every sentence keeps its number."""
 
     def __init__(self, text: str, found: Iterable[Found], sentences: Sequence[Sequence[int]] = ()) -> None:
         edges = sorted({edge for sentence in sentences for edge in sentence})

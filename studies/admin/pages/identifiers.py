@@ -1,0 +1,88 @@
+"""Reviewing likely patient identifiers."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Max, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+
+from studies.admin.frame import caller, render_page, study_page
+from studies.errors import Invalid, Refusal
+from studies.models import Finding, Study
+from studies.services import identifier_review, identifiers
+from studies.text.identifiers import Kind
+
+PAGE_SIZE = 50
+LARGEST_ID = 2**63 - 1
+
+
+@study_page("items/identifiers/", "identifiers")
+def review(request: HttpRequest, study: Study) -> HttpResponseBase:
+    cleared = request.GET.get("show") == "cleared"
+    kind = next((kind for kind in Kind if kind == request.GET.get("kind")), None)
+    listed = identifiers.findings_of(study).filter(cleared=cleared)
+    shown = listed.filter(kind=kind) if kind else listed
+    if request.method == "POST":
+        try:
+            _decide(request, study, shown)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect(request.get_full_path())
+
+    identifiers.scan_items(study.items.live().filter(scan=None))
+    newest = shown.aggregate(newest=Max("pk"))["newest"]
+    page = Paginator(shown.order_by("item", "-field", "name", "start"), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = identifier_review.in_context(page)
+    counts = dict(listed.values_list("kind").annotate(n=Count("*")))
+    context: dict[str, Any] = {
+        "page": page,
+        "rows": rows,
+        "newest": newest,
+        "cleared": cleared,
+        "kind": kind,
+        "kinds": [(each, each.words, counts[each]) for each in Kind if each in counts],
+        "standing": identifiers.standing(study),
+        "cleared_count": identifiers.findings_of(study).filter(cleared=True).count(),
+        "has_items": study.items.live().exists(),
+        "restricted": study.spec.patient_data or (study.parent is not None and study.parent.spec.patient_data),
+    }
+    return render_page(request, study, "admin/study/identifiers.html", context, title="Patient identifiers")
+
+
+def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> None:
+    """A button's value is the action and its reach: `redact 17`, `clear ticked` or `clear all`."""
+    action, _, reach = request.POST.get("do", "").partition(" ")
+    if reach == "all":  # but none that an import added after the page was drawn
+        chosen = shown.filter(pk__lte=_id(request.POST.get("newest", "")))
+    elif given := request.POST.getlist("finding") if reach == "ticked" else [reach]:
+        chosen = shown.filter(pk__in=[_id(one) for one in given])
+    else:
+        raise Invalid("Tick the findings first.")
+
+    fixed = 0
+    if action == "redact":
+        (count, fixed), done = identifier_review.redact(study, chosen, caller(request)), "redacted"
+    elif action == "clear":
+        count, done = identifier_review.clear(study, chosen, caller(request)), "cleared"
+    elif action == "flag":
+        count, done = identifier_review.flag_again(study, chosen, caller(request)), "flagged again"
+    else:
+        raise Invalid("Choose to redact or to clear.")
+    if count:
+        messages.success(request, f"{count:,} finding{pluralize(count)} {done}.")
+    if fixed:
+        reason = "an item's text is fixed once it is read. Clear what identifies nobody, or retire the item."
+        messages.warning(request, f"{fixed:,} finding{pluralize(fixed)} can't be redacted: {reason}")
+    if not count and not fixed:
+        messages.warning(request, "Nothing was changed: that was already dealt with, or the item has changed.")
+
+
+def _id(given: str) -> int:
+    try:
+        return int(forms.IntegerField(min_value=0, max_value=LARGEST_ID).clean(given) or 0)
+    except forms.ValidationError:
+        raise Invalid("That is no finding on this page. Choose again.") from None
