@@ -338,7 +338,6 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("hidden", "Hidden"),
-                            ("pending", "Pending"),
                             ("held", "Held"),
                             ("submitted", "Submitted"),
                             ("skipped", "Skipped"),
@@ -1002,7 +1001,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="read",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("state__in", ["pending", "held", "submitted"])),
+                condition=models.Q(("state__in", ["held", "submitted"])),
                 fields=("rater", "item", "purpose", "repeat"),
                 name="one_read_per_go",
             ),
