@@ -124,7 +124,7 @@ class ModelForm(forms.Form):
         return parameters
 
     def settings(self) -> dict[str, Any]:
-        """The entry for the study file. A text that wasn't touched stays exactly as it was, or it would be a new rater."""
+        """The entry for the study file. What wasn't touched stays exactly as it was, or it would be a new rater."""
         data = self.cleaned_data
         settings = {
             name: data[name] for group in SECTIONS.values() for name in group if data[name] not in (None, "", [])

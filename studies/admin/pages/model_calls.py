@@ -2,12 +2,11 @@
 
 import json
 
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponseBase
 
 from studies import access
-from studies.admin.frame import render_page, study_page
+from studies.admin.frame import page_of, render_page, study_page
 from studies.errors import NotFound
 from studies.models import Answer, ModelCall, Rater, Study
 from studies.services import aggregation, metrics
@@ -37,7 +36,7 @@ def calls(request: HttpRequest, study: Study, rater_id: int) -> HttpResponseBase
     plan = _plan(study, rater_id)
     shown = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
     found = plan.calls().filter(FILTERS[shown][1]).select_related("item__case", "item__arm")
-    page = Paginator(found.defer("request", "response").order_by("-pk"), 50).get_page(request.GET.get("page"))
+    page = page_of(request, found.defer("request", "response").order_by("-pk"), 50)
     context = {"plan": plan, "page": page, "shown": shown, "filters": [(key, one[0]) for key, one in FILTERS.items()]}
     return render_page(request, study, "admin/study/models/calls.html", context, title=f"Calls to {plan.rater.name}")
 
@@ -66,7 +65,7 @@ def differing(request: HttpRequest, study: Study, rater_id: int) -> HttpResponse
     if stale := not aggregation.labels_are_current(study):
         metrics.request_refresh(study)
     rows, compared = differences.compare(plan, key)
-    page = Paginator(rows, 20).get_page(request.GET.get("page"))
+    page = page_of(request, rows, 20)
     context = {
         "plan": plan,
         "page": page,

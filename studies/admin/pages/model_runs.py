@@ -4,12 +4,12 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from studies import access
-from studies.admin.frame import caller, render_page, study_page
+from studies.admin.frame import caller, go_to, refusals_said, render_page, study_page
 from studies.admin.pages.models import plan_or_404
 from studies.errors import Conflict, Invalid
 from studies.models import Endpoint, Job, Study
@@ -64,7 +64,7 @@ def progress(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
 def act(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
     plan, action, by = plan_or_404(study, name), request.POST.get("action", ""), caller(request)
     mode = next((mode for mode in runs.TITLES if mode == action), None)
-    try:
+    with refusals_said(request):
         if mode:
             runs.start_run(study, name, mode, by=by)
         elif action == "again":
@@ -76,9 +76,7 @@ def act(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
             raise Invalid("That is not something that a model can do.")
         elif job := _unfinished(plan):
             STEERING[action](job, by)
-    except Conflict as refusal:
-        messages.error(request, str(refusal))
-    return redirect("admin:model", study.slug, name)
+    return go_to(request, study, "model", name)
 
 
 def _unfinished(plan: Plan) -> Job | None:

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from studies import access
-from studies.admin.frame import Tab, caller, render_page, study_page
+from studies.admin.frame import Tab, caller, go_to, posted, render_page, study_page
 from studies.admin.model_form import ModelForm
 from studies.errors import Conflict, Invalid, NotFound
 from studies.llm import template
@@ -61,19 +59,18 @@ def edit(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
 @require_POST
 def remove(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
     model_raters.remove_model(study, plan_or_404(study, name).model.name, caller(request))
-    messages.success(request, f"{name} is removed. Any reads that it made are kept.")
-    return redirect("admin:models", study.slug)
+    return go_to(request, study, "models", saying=f"{name} is removed. Any reads that it made are kept.")
 
 
 def _settings_page(request: HttpRequest, study: Study, plan: Plan | None) -> HttpResponseBase:
-    form = ModelForm(request.POST or None, study, plan and plan.model)
+    form = ModelForm(posted(request), study, plan and plan.model)
     context: dict[str, Any] = {"form": form, "plan": plan, "names": template.MEANINGS.items()}
     context["has_reads"] = plan and plan.reads().exists()
     if form.is_valid():
         try:
             if "preview" not in request.POST:
                 model_raters.save_model(study, form.settings(), caller(request), new=plan is None)
-                return redirect("admin:model", study.slug, form.cleaned_data["name"])
+                return go_to(request, study, "model", form.cleaned_data["name"])
             drafts = revised(study.spec, models=[form.settings()], panels=[]).models
             context["preview"] = _preview(study, drafts[0], request.POST.get("case", "").strip())
         except Invalid as refusal:

@@ -111,7 +111,7 @@ def run_model(run: JobRun) -> dict[str, Any]:
         "unread": len(goes) - window.done,
         "last_error": window.last_error if window.given_up else "",
         "held_back": held_back,
-        **({"calls": window.trial_calls} if mode == "trial" else {}),
+        **({"steps": window.trial_steps, "items": [item for item, _ in goes]} if mode == "trial" else {}),
     }
 
 

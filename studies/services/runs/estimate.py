@@ -36,7 +36,8 @@ class Estimate:
         size = f"about {self.input_tokens:,} tokens in and {self.output_tokens:,} out"
         if self.cost is None or self.cost_at_most is None:
             return f"{calls}: {size}. Give the model its prices to see the cost."
-        return f"{calls}: {size}. Cost: about {money(self.cost)}, or {money(self.cost_at_most)} if every reply is full length."
+        cost = f"about {money(self.cost)}, or {money(self.cost_at_most)} if every reply runs to its limit"
+        return f"{calls}: {size}. Cost: {cost}."
 
 
 def estimate(plan: Plan) -> Estimate:

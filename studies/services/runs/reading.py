@@ -60,7 +60,7 @@ class Reading:
         assert self.ask is not None
         self.attempts += 1
         call = ModelCall(
-            item=self.item,
+            item_id=self.item.pk,
             repeat=self.interview.repeat,
             step=self.step,
             attempt=self.attempts,
@@ -100,6 +100,8 @@ def readings(plan: Plan, goes: Sequence[Go], *, trial: bool = False, retry: UUID
 
 def current_answers(reads: Sequence[Read]) -> dict[UUID, dict[str, Parsed]]:
     found: dict[UUID, dict[str, Parsed]] = defaultdict(dict)
+    if not reads:
+        return found
     columns = ("read", "question__key", "outcome", "value", "reason", "probabilities")
     for read, key, *parsed in Answer.objects.filter(read__in=reads, current=True).values_list(*columns):
         found[read][key] = Parsed(*parsed)

@@ -70,7 +70,8 @@ def notes(plan: Plan) -> list[str]:
 
 
 def trial_transcripts(plan: Plan, job: Job) -> list[Transcript]:
-    calls = plan.calls().filter(pk__in=job.result.get("calls", []), state=ModelCall.State.REPLIED)
+    calls = plan.calls().filter(item__in=job.result.get("items", []), step__in=job.result.get("steps", []))
+    calls = calls.filter(repeat=1, state=ModelCall.State.REPLIED)
     return transcripts(plan, calls.select_related("item__case", "item__arm").order_by("item", "pk"))
 
 

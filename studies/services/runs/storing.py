@@ -9,6 +9,7 @@ from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
 from studies.models import Answer, Job, Question, Rater, Read
 from studies.services import marks
+from studies.services.runs.rows import insert_rows, update_rows
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     for outcomes in batch:
         interview = outcomes.interview
         read = outcomes.read or Read(
-            study=job.study, item_id=outcomes.item_id, rater=rater, repeat=interview.repeat, revision=0
+            study_id=job.study_id, item_id=outcomes.item_id, rater_id=rater.pk, repeat=interview.repeat, revision=0
         )
-        read.state, read.job, read.revision = Read.State.SUBMITTED, job, read.revision + 1
+        read.state, read.job_id, read.revision = Read.State.SUBMITTED, job.pk, read.revision + 1
         read.submitted_at = read.submitted_at or timezone.now()
         read.asked = {question.key: questions[question.key].version for question in interview.questions} | read.asked
         read.order = dict(interview.orders) | read.order
@@ -40,9 +41,9 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     revised = [read for read in reads if read.revision > 1]
     if revised:
         Answer.objects.filter(read__in=revised).update(current=False)
-        Read.objects.bulk_update(revised, ["job", "revision", "asked", "order"])
-    Read.objects.bulk_create([read for read in reads if read.revision == 1])
-    Answer.objects.bulk_create(answers)
+        update_rows(revised, ["job", "revision", "asked", "order"], key=["id"])
+    insert_rows([read for read in reads if read.revision == 1])
+    insert_rows(answers)
     marks.mark_items(job.study, {read.item_id for read in reads})
     return reads
 
@@ -58,8 +59,8 @@ def _answer(read: Read, question: Question, parsed: Parsed) -> Answer:
         cells = parsed.value if isinstance(parsed.value, dict) else {"": parsed.value}
         scores = {part: by_part[part][cell] for part, cell in cells.items() if cell in by_part.get(part, {})}
     return Answer(
-        read=read,
-        question=question,
+        read_id=read.pk,
+        question_id=question.pk,
         revision=read.revision,
         outcome=parsed.outcome,
         value=parsed.value,

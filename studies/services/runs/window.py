@@ -23,6 +23,7 @@ from studies.services.runs.flight import FILLED_ON_LANDING, Flight, Sender
 from studies.services.runs.limits import Gate, Spending
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import Reading, current_answers
+from studies.services.runs.rows import insert_rows, update_rows
 from studies.services.runs.storing import Outcomes, store
 
 SLICE_SECONDS = 30
@@ -31,6 +32,7 @@ IDLE_SECONDS, BLOCKED_SECONDS = 0.5, 0.1
 LONGEST_REST = 0.025
 MOST_READS_A_TURN = 200
 MOST_FAILURES_IN_A_ROW = 10
+CALL_KEY = ("rater", "item", "repeat", "step", "attempt")
 
 
 class Window:
@@ -38,12 +40,14 @@ class Window:
         self.run, self.plan, self.endpoint, self.trial = run, plan, endpoint, trial
         self.sender = Sender(connect(endpoint.connection))
         self.questions = {question.key: question for question in plan.study.questions.all()}
+        self.owners = {"job_id": run.job.pk, "rater_id": plan.rater.pk, "endpoint_id": endpoint.pk}
+        self.sendable = plan.sendable(endpoint).values_list("pk", "text")
         self.spending = Spending.of(plan.calls())
         self.cost_before = self.spending.cost - Spending.of(run.job.calls.all()).cost
 
         self.waiting: list[Reading] = []
         self.complete: list[Reading] = []
-        self.trial_calls: list[int] = []
+        self.trial_steps: list[str] = []
         self.more_to_load = True
         self.done = self.replies = self.given_up = self.failures_in_a_row = 0
         self.last_error = ""
@@ -58,28 +62,30 @@ class Window:
 
     def work_through(self, readings: Iterator[Reading], done_before: int, total: int) -> None:
         landed: list[Flight] = []
+        self._load(readings)
         while True:
             self._look_around()
-            self._load(readings)
             began = time.monotonic()
-            for flight in self._turn(landed, done_before, total):
+            flights = self._turn(landed, done_before, total)
+            # Resting as long as the turn took leaves SQLite's one write lock free for clinicians' submits.
+            rest_until = time.monotonic() + min(time.monotonic() - began, LONGEST_REST)
+            for flight in flights:
                 self.sender.launch(flight)
             if self.run.show:
                 self.run.show(done_before + self.done, total)
+            self._load(readings)
             if not self.sender.in_flight:
                 if self.ending:
                     raise self.ending
-                if not self.waiting and not self.more_to_load:
+                if not self.waiting and not self.complete:
                     return
-            # Resting as long as the turn took leaves SQLite's one write lock free for clinicians' submits.
-            rest = min(time.monotonic() - began, LONGEST_REST)
-            landed = [self._land(flight, exchange) for flight, exchange in self._wait(rest)]
+            landed = [self._land(*came) for came in self._wait(max(rest_until - time.monotonic(), 0))]
 
     def _wait(self, rest: float) -> list[tuple[Flight, Exchange]]:
         has_room = self.sender.in_flight < self.share and not self.ending
-        longest = BLOCKED_SECONDS if has_room and self.waiting else IDLE_SECONDS
+        longest = 0 if self.complete else BLOCKED_SECONDS if has_room and self.waiting else IDLE_SECONDS
         try:
-            return self.sender.wait(rest, 0 if self.more_to_load and not self.waiting and has_room else longest)
+            return self.sender.wait(rest, longest)
         except KeyboardInterrupt as interrupt:  # The first Ctrl-C waits for the replies that are being paid for.
             if isinstance(self.ending, KeyboardInterrupt):
                 raise
@@ -194,32 +200,28 @@ class Window:
         """Those whose item may still be sent, and still has the text that was loaded."""
         if not readings:
             return set()
-        items = self.plan.sendable(self.endpoint).filter(pk__in={reading.item.pk for reading in readings})
-        texts = dict(items.values_list("pk", "text"))
+        texts = dict(self.sendable.filter(pk__in={reading.item.pk for reading in readings}))
         return {reading for reading in readings if texts.get(reading.item.pk) == reading.item.text}
 
     def _store(self, complete: list[Reading], landed: list[Flight]) -> None:
         self.done += len(complete)
-        fresh = {flight.call.pk: flight.call for flight in landed}
         if self.trial:
-            self.trial_calls += [call.pk for reading in complete for call in reading.calls]
-        else:
-            earlier = current_answers([reading.read for reading in complete if reading.read])
-            batch = [
-                Outcomes(r.item.pk, r.interview, (earlier[r.read.pk] if r.read else {}) | r.results, r.read)
-                for r in complete
-            ]
-            for reading, read in zip(
-                complete, store(self.run.job, self.plan.rater, self.questions, batch), strict=True
-            ):
-                for call in reading.calls:
-                    call.read = read
-                if older := [call.pk for call in reading.calls if call.pk not in fresh]:
-                    ModelCall.objects.filter(pk__in=older).update(read=read)
-        if fresh:  # An upsert, since `bulk_update` takes longer to compile than the calls take.
-            ModelCall.objects.bulk_create(
-                fresh.values(), update_conflicts=True, unique_fields=["id"], update_fields=FILLED_ON_LANDING
-            )
+            self.trial_steps += [call.step for reading in complete for call in reading.calls]
+            complete = []
+        earlier = current_answers([reading.read for reading in complete if reading.read])
+        batch = [
+            Outcomes(one.item.pk, one.interview, (earlier[one.read.pk] if one.read else {}) | one.results, one.read)
+            for one in complete
+        ]
+        for reading, read in zip(complete, store(self.run.job, self.plan.rater, self.questions, batch), strict=True):
+            for call in reading.calls:
+                call.read_id = read.pk
+        fresh = [flight.call for flight in landed]
+        update_rows(fresh, FILLED_ON_LANDING, key=CALL_KEY)
+        just_written = {id(call) for call in fresh}
+        update_rows(
+            [call for one in complete for call in one.calls if id(call) not in just_written], ["read"], key=CALL_KEY
+        )
 
     def _admit(self, candidates: list[Reading], gate: Gate, unsupported: frozenset[str]) -> list[Flight]:
         flights: list[Flight] = []
@@ -236,9 +238,9 @@ class Window:
             self.spending.calls += 1
             self.spending.cost += reserve
             self.waiting.remove(reading)
-            call = reading.next_call(job=self.run.job, rater=self.plan.rater, endpoint=self.endpoint, cost=reserve)
+            call = reading.next_call(**self.owners, cost=reserve)
             flights.append(Flight(reading, call, request))
-        ModelCall.objects.bulk_create([flight.call for flight in flights])
+        insert_rows([flight.call for flight in flights])
         return flights
 
     def _end(self, ending: Exception) -> None:
