@@ -3,14 +3,22 @@
 None of them takes a place, so none uses up an item's N reads.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from studies.models import Answer, Item, Membership, Purpose, Read
-from studies.services import eligibility, events
+from studies.kinds import Value
+from studies.kinds.sliders import Sliders
+from studies.kinds.text import FreeText
+from studies.models import Answer, Item, Membership, Purpose, Read, Study
+from studies.services import eligibility, events, leases
 from studies.services.seeds import seeded_share
+
+UNMARKED = (FreeText, Sliders)
+"""Kinds whose key no honest answer would match exactly."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,20 @@ class KeyScore:
     @property
     def share(self) -> float | None:
         return self.right / self.of if self.of else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """95%. Each item counts once, however many keyed questions it has."""
+        if self.share is None or self.reads < 2:
+            return None
+        from studies.stats.intervals import wilson  # Loads SciPy, which claims and submits must not.
+
+        low, high = wilson(self.share, 0, self.reads)
+        return max(low, 0), min(high, 1)
+
+    def meets(self, mark: float) -> bool:
+        """With nothing to mark, nobody falls short."""
+        return self.share is None or self.share >= mark - 1e-9
 
 
 def next_test_item(member: Membership) -> Item | None:
@@ -56,19 +78,28 @@ def next_repeat(member: Membership) -> Item | None:
 
 
 def _is_due(member: Membership, purpose: Purpose, rate: float, after: int = 0) -> bool:
-    """Keeps to `rate` for each planned read. The seeded offset stops the clinician from counting to the next one."""
-    given = member.claims.get(purpose, 0)
-    planned = member.claims.get(Purpose.PLANNED, 0) - after
+    """Keeps to `rate` for each planned read. The seeded offset stops the clinician from counting to the next one.
+
+    The member's count is first brought into line with the rate, and saved with their claim. Otherwise items that are
+    added, or a rate that is changed, in mid-study would bring a long run of these reads, or a long time without.
+    """
+    planned = max(member.claims.get(Purpose.PLANNED, 0) - after, 0)
+    given = min(max(member.claims.get(purpose, 0), math.floor((planned - 1) * rate)), math.ceil(planned * rate))
+    if given or purpose in member.claims:
+        member.claims[purpose] = given
     return planned * rate > given + seeded_share(member.study, purpose.value, member.rater_id, given)
 
 
 def grade_qualification(member: Membership) -> None:
     """Passes or fails a clinician who has no item of the test left. A skipped item earns nothing."""
-    if member.qualification != Membership.Qualification.PENDING or not member.claims.get(Purpose.QUALIFICATION):
+    # Before their first planned read we look in any case: they may have taken the test, been removed, and come back.
+    untested = member.claims.get(Purpose.PLANNED) and not member.claims.get(Purpose.QUALIFICATION)
+    if member.qualification != Membership.Qualification.PENDING or untested:
         return
-    taken = Read.objects.filter(rater=member.rater_id, purpose=Purpose.QUALIFICATION, item__state=Item.State.LIVE)
-    score = _score(member, taken.filter(state__in=[Read.State.SUBMITTED, Read.State.SKIPPED]))
-    passed = score.share is None or score.share >= member.study.spec.qualification.pass_mark - 1e-9
+    score = _scores(member.study, _tests_taken().filter(rater=member.rater_id)).get(member.rater_id)
+    if score is None:
+        return
+    passed = score.meets(member.study.spec.qualification.pass_mark)
     member.qualification = Membership.Qualification.PASSED if passed else Membership.Qualification.FAILED
     member.save(update_fields=["qualification"])
     action = f"a clinician {member.qualification} the qualification test"
@@ -81,25 +112,45 @@ def pause_if_below_mark(member: Membership) -> None:
     if checks.pause_below is None or member.state != Membership.State.ACTIVE:
         return
     reads = Read.objects.submitted().filter(rater=member.rater_id, purpose=Purpose.CHECK)
-    score = _score(member, reads.filter(submitted_at__gt=member.resumed_at) if member.resumed_at else reads)
-    if score.reads >= checks.after and score.share is not None and score.share < checks.pause_below - 1e-9:
+    since = reads.filter(submitted_at__gt=member.resumed_at) if member.resumed_at else reads
+    score = _scores(member.study, since).get(member.rater_id, KeyScore())
+    if score.reads >= checks.after and not score.meets(checks.pause_below):
         member.state = Membership.State.PAUSED
         member.save(update_fields=["state"])
+        leases.release(Read.objects.filter(rater=member.rater_id, state=Read.State.HELD))
         action = "paused a clinician who fell below the mark on key items"
         events.log(member.study, None, action, rater=str(member.rater), right=score.right, of=score.of)
 
 
-def key_score(member: Membership, purposes: Sequence[Purpose] = (Purpose.CHECK,)) -> KeyScore:
-    return _score(member, Read.objects.submitted().filter(rater=member.rater_id, purpose__in=purposes))
+def key_scores(study: Study, members: Sequence[Membership]) -> dict[int | None, KeyScore]:
+    """On hidden key items, by rater, in two queries."""
+    raters = [member.rater_id for member in members]
+    return _scores(study, Read.objects.submitted().filter(rater__in=raters, purpose=Purpose.CHECK))
 
 
-def _score(member: Membership, reads: QuerySet[Read]) -> KeyScore:
-    current = Prefetch("answers", Answer.objects.filter(current=True).select_related("question"))
-    right, of, keyed_reads = 0.0, 0, 0
-    for read in reads.select_related("item").prefetch_related(current):
-        given = {answer.question.key: answer.value for answer in read.answers.all()}
-        keyed = [q for q in member.study.spec.questions if read.item.keys.get(q.key) and q.key in (read.asked or given)]
-        right += sum(q.credit(given.get(q.key) or {}, read.item.keys[q.key], read.item.facts) for q in keyed)
-        of += len(keyed)
-        keyed_reads += bool(keyed)
-    return KeyScore(right, of, keyed_reads)
+def qualification_scores(study: Study, members: Sequence[Membership]) -> dict[int | None, KeyScore]:
+    """Likewise, on as much of the qualification test as each has taken."""
+    return _scores(study, _tests_taken().filter(rater__in=[member.rater_id for member in members]))
+
+
+def _tests_taken() -> QuerySet[Read]:
+    ended = [Read.State.SUBMITTED, Read.State.SKIPPED]
+    return Read.objects.filter(purpose=Purpose.QUALIFICATION, state__in=ended, item__state=Item.State.LIVE)
+
+
+def _scores(study: Study, reads: QuerySet[Read]) -> dict[int | None, KeyScore]:
+    """By rater, for those who have any of these reads."""
+    taken = list(reads.select_related("item").defer("item__text", "draft"))
+    answers: dict[object, dict[str, Value]] = defaultdict(dict)
+    current = Answer.objects.filter(read__in=reads, current=True).values_list("read", "question__key", "value")
+    for read_id, key, value in current if taken else ():
+        answers[read_id][key] = value or {}
+    marked = [question for question in study.spec.questions if not isinstance(question, UNMARKED)]
+    scores: dict[int | None, KeyScore] = {}
+    for read in taken:
+        given, keys, facts = answers[read.pk], read.item.keys, read.item.facts
+        keyed = [question for question in marked if keys.get(question.key) and question.key in (read.asked or given)]
+        right = sum(question.credit(given.get(question.key, {}), keys[question.key], facts) for question in keyed)
+        before = scores.get(read.rater_id, KeyScore())
+        scores[read.rater_id] = KeyScore(before.right + right, before.of + len(keyed), before.reads + bool(keyed))
+    return scores
