@@ -4,19 +4,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
-from studies.admin.frame import caller, render_page, study_page
-from studies.errors import Invalid, Refusal
+from studies.admin.frame import caller, page_of, refusals_said, render_page, study_page
+from studies.errors import Invalid
 from studies.models import Finding, Study
 from studies.services import identifier_review, identifiers
 from studies.text.identifiers import Kind
 
-PAGE_SIZE = 50
 LARGEST_ID = 2**63 - 1
 
 
@@ -27,15 +25,13 @@ def review(request: HttpRequest, study: Study) -> HttpResponseBase:
     listed = identifiers.findings_of(study).filter(cleared=cleared)
     shown = listed.filter(kind=kind) if kind else listed
     if request.method == "POST":
-        try:
+        with refusals_said(request):
             _decide(request, study, shown)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
         return redirect(request.get_full_path())
 
     identifiers.scan_items(study.items.live().filter(scan=None))
     newest = shown.aggregate(newest=Max("pk"))["newest"]
-    page = Paginator(shown.order_by("item", "-field", "name", "start"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, shown.order_by("item", "-field", "name", "start"))
     rows = identifier_review.in_context(page)
     counts = dict(listed.values_list("kind").annotate(n=Count("*")))
     context: dict[str, Any] = {

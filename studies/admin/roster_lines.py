@@ -1,0 +1,87 @@
+"""A clinician's record, in the words and figures of the Clinicians pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from studies.analysis import wording
+from studies.analysis.rows import WARNING, MetricRow
+from studies.models import Membership
+from studies.services.roster import Agreement, Record
+from studies.services.trust import KeyScore
+
+
+@dataclass(frozen=True)
+class Figure:
+    estimate: str
+    detail: str
+    """Its interval and n, or why it is undefined."""
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class QuestionLine:
+    key: str
+    with_others: Figure | None
+    with_self: Figure | None
+
+
+@dataclass(frozen=True)
+class Line:
+    record: Record
+    question_keys: Sequence[str]
+
+    @property
+    def time(self) -> str:
+        seconds = round(self.record.work.seconds)
+        hours, minutes = divmod(round(seconds / 60), 60)
+        return f"{hours} h {minutes} min" if hours else f"{minutes} min" if seconds >= 60 else f"{seconds} s"
+
+    @property
+    def keys(self) -> Figure | None:
+        score = self.record.keys
+        if score.share is None:
+            return None
+        low, high = score.interval or (None, None)
+        return Figure(wording.figure(score.share, "share"), _detail(low, high, _right(score)))
+
+    @property
+    def questions(self) -> list[QuestionLine]:
+        found = {key: self.record.agreement.get(key, Agreement()) for key in self.question_keys}
+        return [QuestionLine(key, _figure(one.with_others), _figure(one.with_self)) for key, one in found.items()]
+
+    @property
+    def qualification(self) -> str:
+        member, score = self.record.member, self.record.test
+        if member.qualification == Membership.Qualification.PENDING:
+            return f"Under way: {_right(score)}" if score.of else "No test taken"
+        outcome = member.get_qualification_display()
+        if member.qualification == Membership.Qualification.PASSED and not score.meets(
+            member.study.spec.qualification.pass_mark
+        ):
+            outcome = "Allowed to read, though under the pass mark"
+        return f"{outcome}: {_right(score)}" if score.of else outcome
+
+    @property
+    def profile(self) -> str:
+        """Only once they have confirmed it here: the account may hold what they told another study."""
+        user, years = self.record.member.user, self.record.member.user.years_in_practice
+        practice = "" if years is None else f"{wording.counted(years, 'year')} in practice"
+        given = filter(None, (user.clinical_role, user.specialty, practice))
+        return ", ".join(given) if self.record.member.profiled_at else ""
+
+
+def _right(score: KeyScore) -> str:
+    return f"{round(score.right, 1):g} of {score.of} right"
+
+
+def _figure(row: MetricRow | None) -> Figure | None:
+    if row is None or not row.n:
+        return None
+    if row.estimate is None:
+        return Figure("Undefined", row.note)
+    warning = row.note.partition(WARNING)[2].strip().capitalize()
+    return Figure(wording.figure(row.estimate, "share"), _detail(row.ci_low, row.ci_high, f"n = {row.n:,}"), warning)
+
+
+def _detail(low: float | None, high: float | None, count: str) -> str:
+    return f"({'too few for an interval' if low is None else wording.interval(low, high, 'share')}), {count}"
