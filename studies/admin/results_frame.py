@@ -9,12 +9,18 @@ from django.utils.http import content_disposition_header
 
 from studies.admin.frame import render_page
 from studies.analysis.figures.charts import Look
-from studies.models import Study
+from studies.models import Job, Study
+from studies.services import jobs, metrics
 from studies.services.dashboard import downloads
 from studies.services.dashboard.content import Block
 
 LINKS = {
     "results": "Dashboard",
+    "results_disputed": "Most disputed",
+    "results_metrics": "All metrics",
+    "results_compare": "New model against the last",
+    "results_sample": "Sample",
+    "results_planning": "Planning",
 }
 
 
@@ -28,7 +34,20 @@ def render_results(
 
 
 def items_url(study: Study) -> str:
-    return reverse("admin:results", args=[study.slug])
+    return reverse("admin:results_items", args=[study.slug])
+
+
+def freshness_context(study: Study) -> dict[str, Any]:
+    """For `freshness.html`. It asks the worker for whatever is stale."""
+    fresh = metrics.freshness(study)
+    if fresh.current:
+        return {"fresh": fresh}
+    metrics.request_refresh(study)
+    ended = (
+        study.jobs.filter(kind__in=["aggregate", "metrics"], finished_at__isnull=False).order_by("finished_at").last()
+    )
+    failure = ended.error if ended and ended.state == Job.State.FAILED else ""
+    return {"fresh": fresh, "no_worker": not jobs.worker_alive(), "failure": failure}
 
 
 def block_response(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from studies.analysis.glossary import METRICS, Term
 from studies.kinds import ItemFacts, QuestionSpec
 
 #: A share is written in per cent, and a gap between shares in percentage points.
@@ -11,9 +12,21 @@ Unit = Literal["share", "gap", "number"]
 SHARES = frozenset(
     """rate ppi_rate percent_agreement unanimous specific_agreement pairwise_agreement agreement repeat_agreement
     accuracy sensitivity specificity confusion rater_confusion under_triage under_triage_worst_case over_triage
-    labels_changed calibration alt_test_winning_rate alt_test_advantage alt_test_constant""".split()  # noqa: SIM905
+    labels_changed calibration alt_test_winning_rate alt_test_advantage alt_test_constant paired_agreement
+    paired_under_triage""".split()  # noqa: SIM905
 )
 GAPS = frozenset({"rate_gap", "agreement_gap", "overconfidence", "agreement_change", "under_triage_change"})
+#: The figures of a new model against the last one, which are computed on request.
+PAIRED = {
+    "paired_agreement": Term("Agreement with one clinician", "On the items that both models read."),
+    "agreement_change": Term("Change in agreement", "The new model's agreement with one clinician, less the last's."),
+    "paired_under_triage": Term("Under-triage", "On the urgent items that both models read."),
+    "under_triage_change": Term("Change in under-triage", "The new model's under-triage, less the last's."),
+}
+
+
+def term(metric: str) -> Term:
+    return METRICS.get(metric) or PAIRED.get(metric) or Term(metric.replace("_", " ").capitalize(), "")
 
 
 def unit_of(metric: str) -> Unit:

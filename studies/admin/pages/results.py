@@ -1,7 +1,6 @@
 """The dashboard, its downloads, and how fresh it is."""
 
 import hashlib
-from typing import Any
 
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
@@ -13,9 +12,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from studies import access
 from studies.admin.frame import Tab, study_page
-from studies.admin.results_frame import block_response, items_url, render_results
-from studies.models import Job, Study
-from studies.services import aggregation, dashboard, jobs, metrics
+from studies.admin.results_frame import block_response, freshness_context, items_url, render_results
+from studies.models import Study
+from studies.services import aggregation, dashboard, metrics
 from studies.services.dashboard.board import Board
 
 KEEP_SECONDS = 24 * 3600
@@ -56,19 +55,6 @@ def _body(board: Board) -> str:
         ],
     }
     return render_to_string("admin/results/body.html", context)
-
-
-def freshness_context(study: Study) -> dict[str, Any]:
-    """For `freshness.html`. It asks the worker for whatever is stale."""
-    fresh = metrics.freshness(study)
-    if fresh.current:
-        return {"fresh": fresh}
-    metrics.request_refresh(study)
-    ended = (
-        study.jobs.filter(kind__in=["aggregate", "metrics"], finished_at__isnull=False).order_by("finished_at").last()
-    )
-    failure = ended.error if ended and ended.state == Job.State.FAILED else ""
-    return {"fresh": fresh, "no_worker": not jobs.worker_alive(), "failure": failure}
 
 
 @study_page("results/freshness/", "results_freshness", roles=access.ANALYSE)

@@ -24,7 +24,7 @@ def build(board: Board) -> Content | None:
     blocks = [Block("accuracy", "Accuracy against the key", accuracy, chart, folded="table")]
     triage = _table(board, TRIAGE)
     chart = board.forest(triage, TRIAGE[0], "Urgent items labelled with too little care (%)", spans=[0])
-    blocks.append(Block("triage", "Under- and over-triage", triage, chart, METRICS[TRIAGE[0]].meaning))
+    blocks.append(Block("triage", "Under- and over-triage", triage, chart, METRICS[TRIAGE[0]].meaning, folded="table"))
     confusions = [block for question in board.questions if (block := _confusion(board, question))]
     blocks += confusions[:1] + [replace(block, folded="all") for block in confusions[1:]]
     blocks.append(Block("sensitivity", "Sensitivity and specificity", _by_option(board), folded="all"))

@@ -1,0 +1,55 @@
+"""A reusable panel: a new model or prompt against the last one."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from studies import access
+from studies.admin.frame import study_page
+from studies.admin.results_forms import CompareForm
+from studies.admin.results_frame import block_response, render_results
+from studies.errors import NotFound
+from studies.models import Rater, Read, Study
+from studies.services.dashboard.board import choices_of
+
+if TYPE_CHECKING:
+    from studies.services.dashboard.succession import Comparison
+
+
+def _form(request: HttpRequest, study: Study) -> CompareForm | None:
+    """None until two models have results."""
+    have_read = Exists(Read.objects.counted().filter(rater=OuterRef("pk")))
+    models = list(study.raters.filter(have_read, type=Rater.Type.MODEL).order_by("pk").values_list("name", flat=True))
+    choices = choices_of(study)
+    return CompareForm(request.GET or None, models, choices) if len(models) > 1 and choices.arms else None
+
+
+def _compare(request: HttpRequest, study: Study, given: dict[str, Any]) -> "Comparison | None":
+    from studies.services.dashboard.succession import compare  # Here, so that other pages don't load pandas.
+
+    scope = given["arm"], given["question"], request.GET.get("page")
+    return compare(study, given["new"], given["last"], given["margin"] / 100, *scope)
+
+
+@study_page("results/compare/", "results_compare", roles=access.ANALYSE)
+def compare_page(request: HttpRequest, study: Study) -> HttpResponse:
+    form = _form(request, study)
+    context = {
+        "form": form,
+        "comparison": _compare(request, study, form.cleaned_data) if form and form.is_valid() else None,
+        "files": reverse("admin:results_compare", args=[study.slug]),
+        "query": request.GET.urlencode(),
+    }
+    return render_results(request, study, "compare.html", context, title="A new model against the last")
+
+
+@study_page("results/compare/change.<slug:file_format>", "results_compare_file", roles=access.ANALYSE)
+def compare_file(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
+    form = _form(request, study)
+    if not (form and form.is_valid() and (comparison := _compare(request, study, form.cleaned_data))):
+        raise NotFound("There is no such comparison.")
+    arm = form.cleaned_data["arm"]
+    scope = f"Arm: {arm}." if arm else "All arms pooled."
+    return block_response(request, comparison.block, file_format, study.slug, scope, study.spec.simulated)

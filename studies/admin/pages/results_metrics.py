@@ -1,0 +1,64 @@
+"""Every stored metric, by question, arm and stratum."""
+
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from studies import access
+from studies.admin.frame import page_of, study_page
+from studies.admin.results_frame import file_response, freshness_context, render_results
+from studies.analysis import wording
+from studies.analysis.glossary import INTERVALS
+from studies.analysis.rows import MetricRow
+from studies.errors import NotFound
+from studies.models import Metric, Study
+from studies.services import metrics
+from studies.services.dashboard import downloads
+from studies.services.dashboard.board import Board, name_of
+from studies.services.dashboard.content import Group, Line, Number, Table
+
+PER_PAGE = 100
+
+
+def _in_scope(board: Board) -> QuerySet[Metric]:
+    rows = metrics.stored_metrics(board.study).filter(arm=board.arm, stratum=board.stratum)
+    return rows.filter(question=board.question) if board.question else rows
+
+
+def _narrowed(request: HttpRequest, rows: QuerySet[Metric]) -> QuerySet[Metric]:
+    metric, rater = request.GET.get("metric", ""), request.GET.get("rater", "")
+    if "\x00" in metric + rater:
+        raise NotFound("The study has no such metric or rater.")
+    return rows.filter(Q(metric=metric) if metric else Q(), Q(rater=rater) | Q(versus=rater) if rater else Q())
+
+
+@study_page("results/metrics/", "results_metrics", roles=access.ANALYSE)
+def all_metrics(request: HttpRequest, study: Study) -> HttpResponse:
+    board = Board(study, request.GET.dict())
+    scoped = _in_scope(board)
+    names = set(scoped.order_by().values_list("metric", "rater", "versus").distinct())
+    page = page_of(request, _narrowed(request, scoped).values_list(*MetricRow._fields), PER_PAGE)
+    rows, questions = list(map(MetricRow._make, page)), {one.key: one for one in board.choices.questions}
+    lines: dict[str, list[Line]] = {}
+    for row in rows:
+        if question := questions.get(row.question):
+            about = name_of(row.rater) + f" against {name_of(row.versus)}" * bool(row.versus)
+            title = ": ".join(filter(None, [wording.term(row.metric).title, wording.part_name(question, row.part)]))
+            lines.setdefault(question.wording, []).append(Line(title, [about, Number(row)]))
+    context = {
+        "board": board,
+        "all_questions": True,
+        "page": page,
+        "table": Table(["Metric", "Of", "Estimate"], [Group(*group) for group in lines.items()]),
+        "metric_choices": sorted({(wording.term(name).title, name) for name, _, _ in names}),
+        "rater_choices": sorted({name for _, *both in names for name in both if name}),
+        "terms": sorted({wording.term(row.metric) for row in rows}),
+        "methods": sorted({INTERVALS.get(row.ci_method, row.ci_method) for row in rows if row.ci_method}),
+    }
+    return render_results(request, study, "metrics.html", context | freshness_context(study), title="All metrics")
+
+
+@study_page("results/metrics.<slug:file_format>", "results_metrics_file", roles=access.ANALYSE)
+def metrics_file(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
+    rows = _narrowed(request, _in_scope(Board(study, request.GET.dict()))).values_list(*MetricRow._fields)
+    content = downloads.metrics_file(map(MetricRow._make, rows), file_format, study.spec.simulated)
+    return file_response(content, f"{study.slug}-metrics", file_format, study.spec.simulated)

@@ -1,0 +1,172 @@
+"""The forms of the Results pages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+
+from studies.services.dashboard.board import Choices
+
+
+def _same(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(name, name) for name in names]
+
+
+def _offer(form: forms.Form, name: str, choices: list[tuple[str, str]]) -> None:
+    field = form.fields[name]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = choices
+
+
+class CompareForm(forms.Form):
+    new = forms.ChoiceField(label="New model or prompt")
+    last = forms.ChoiceField(label="Last one")
+    margin = forms.FloatField(label="Margin, in points", min_value=0.1, max_value=50, initial=5)
+    question = forms.ChoiceField(required=False)
+    arm = forms.ChoiceField(required=False)
+
+    def __init__(self, data: Any, models: list[str], choices: Choices) -> None:
+        """`models` stand oldest first."""
+        super().__init__(data, initial={"new": models[-1], "last": models[-2], "arm": choices.arms[0]})
+        _offer(self, "new", _same(models))
+        _offer(self, "last", _same(models))
+        _offer(self, "question", [("", "All questions"), *((one.key, one.wording) for one in choices.questions)])
+        _offer(self, "arm", [(arm, arm or "All arms pooled") for arm in choices.arms])
+
+    def clean(self) -> None:
+        if "new" in self.cleaned_data and self.cleaned_data["new"] == self.cleaned_data.get("last"):
+            self.add_error("last", "Choose two different models.")
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(label="Cases in the sample", min_value=1, help_text="A case is drawn with all its arms.")
+    stratify = forms.ChoiceField(
+        label="Stratify by", required=False, help_text="Strata make sure that a rare kind of case is in the sample."
+    )
+    equal = forms.BooleanField(
+        label="Draw equally many from each stratum",
+        required=False,
+        help_text="Otherwise each gets its share. The figures are weighted to make up for it.",
+    )
+
+    def __init__(self, data: Any, ways: dict[str, str], strata: int) -> None:
+        """`strata` counts those of an earlier draw, which stay."""
+        super().__init__(data)
+        _offer(self, "stratify", [("", "Nothing: a simple random sample"), *ways.items()])
+        if strata or not ways:
+            del self.fields["stratify"]
+            if strata < 2:
+                del self.fields["equal"]
+
+
+class PlanForm(forms.Form):
+    goal = forms.ChoiceField(
+        label="What the study must do",
+        widget=forms.RadioSelect,
+        initial="kappa",
+        choices=[
+            ("kappa", "Measure agreement (kappa)"),
+            ("rate", "Measure how often the answer is yes"),
+            ("shift", "Detect a shift between arms"),
+        ],
+    )
+    kappa_width = forms.FloatField(
+        label="Width of kappa's interval",
+        help_text="0.2 means ±0.1.",
+        initial=0.2,
+        min_value=0.02,
+        max_value=1,
+        required=False,
+    )
+    rate_width = forms.FloatField(
+        label="Width of the rate's interval, in points",
+        help_text="10 means ±5 points.",
+        initial=10,
+        min_value=1,
+        max_value=50,
+        required=False,
+    )
+    shift = forms.FloatField(
+        label="Shift to detect, in points", help_text="Negative for a fall.", initial=10, required=False
+    )
+    power = forms.FloatField(label="Power (%)", initial=80, min_value=50, max_value=99, required=False)
+    rate = forms.FloatField(label="Expected share of yes (%)", initial=50, min_value=1, max_value=99)
+    kappa = forms.FloatField(label="Expected kappa among clinicians", initial=0.5, min_value=0, max_value=0.95)
+    reads = forms.IntegerField(label="Reads of each item", initial=3, min_value=1, max_value=20)
+    arms = forms.IntegerField(label="Arms, with the baseline", initial=1, min_value=1, max_value=50)
+    seconds = forms.FloatField(label="Seconds for one read", initial=60, min_value=1, max_value=7200)
+
+    def clean(self) -> None:
+        given, goal = self.cleaned_data, self.cleaned_data.get("goal", "")
+        for name in {"kappa": ["kappa_width"], "rate": ["rate_width"], "shift": ["shift", "power"]}.get(goal, []):
+            if name in given and given[name] is None:
+                self.add_error(name, "This field is required.")
+        if self.errors:
+            return
+        if goal == "kappa" and given["reads"] < 2:
+            self.add_error("reads", "Agreement needs at least two reads of each item.")
+        if goal == "shift" and given["arms"] < 2:
+            self.add_error("arms", "A shift needs at least two arms.")
+        if goal == "shift" and not (given["shift"] and 1 <= given["rate"] + given["shift"] <= 99):
+            self.add_error("shift", "Give a shift other than zero that leaves the share of yes between 1% and 99%.")
+
+
+class RatingsFileForm(forms.Form):
+    file = forms.FileField(label="Your sheet of ratings", help_text="CSV, Excel, JSON or Parquet, of up to 5 MB.")
+
+
+class SheetForm(forms.Form):
+    """Its fields are those of `agree.SheetOptions`."""
+
+    level = forms.ChoiceField(
+        label="The scale",
+        required=False,
+        widget=forms.RadioSelect,
+        choices=[
+            ("nominal", "Categories without an order, or yes and no (nominal)"),
+            ("ordinal", "Ordered categories, such as mild to severe (ordinal)"),
+            ("interval", "Numbers with equal steps, such as a score (interval)"),
+            ("ratio", "Amounts with a true zero, such as a dose (ratio)"),
+        ],
+    )
+    order = forms.CharField(
+        label="Every possible rating, lowest first",
+        help_text="One on each line. Needed for ordered words, or where nobody used one of the ratings.",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    sheet = forms.CharField(label="Sheet of the workbook", required=False)
+    layout = forms.ChoiceField(
+        required=False, choices=[("", "Guess"), ("wide", "A column for each rater"), ("long", "A row for each rating")]
+    )
+    id_column = forms.ChoiceField(label="Column of ids", required=False)
+    rater_column = forms.ChoiceField(label="Column that names the rater", required=False)
+    rating_columns = forms.MultipleChoiceField(
+        label="Columns of ratings", help_text="Tick none to guess.", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    models = forms.CharField(label="Raters that are models", help_text="Separated by commas.", required=False)
+    missing = forms.CharField(
+        label="Missing: what stands for no rating", help_text="Separated by commas, such as NA, 99.", required=False
+    )
+    decimal = forms.ChoiceField(
+        label="Decimal mark", required=False, choices=[("", "Guess"), ("point", "Point: 1.5"), ("comma", "Comma: 1,5")]
+    )
+
+    def __init__(self, data: Any, headings: list[str]) -> None:
+        super().__init__(data)
+        _offer(self, "id_column", [("", "Guess"), *_same(headings)])
+        _offer(self, "rater_column", [("", "Guess"), *_same(headings)])
+        _offer(self, "rating_columns", _same(headings))
+
+    def options(self) -> dict[str, Any]:
+        given = self.cleaned_data
+
+        def split(name: str, mark: str) -> tuple[str, ...]:
+            return tuple(filter(None, map(str.strip, given[name].split(mark))))
+
+        lists = {
+            "order": split("order", "\n"),
+            "models": split("models", ","),
+            "missing": split("missing", ",") or None,
+        }
+        return given | lists | {"rating_columns": tuple(given["rating_columns"])}

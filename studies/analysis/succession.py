@@ -1,0 +1,63 @@
+"""A new model against the last one, paired by unit, with the clinicians as the judge of both.
+
+A unit on which a model failed stays in, as a miss: leaving it out would flatter a model that refuses the hard cases.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from studies.analysis.ratings import Side
+from studies.analysis.views import Request, View
+from studies.stats import accuracy, comparison
+from studies.stats.estimation import Measure
+from studies.stats.non_inferiority import NOTHING_PAIRED, paired_change
+from studies.stats.statistic import Statistic, mean_of
+from studies.stats.votes import Bools, Ints
+
+
+def requests(view: View, new: Side, last: Side) -> Iterator[Request]:
+    """Each model's figure on the paired units, and the change from the last to the new."""
+    for name, measure in (("agreement", _agreement), ("under_triage", _under_triage)):
+        ours, theirs = measure(view, new), measure(view, last)
+        if ours is None or theirs is None:
+            continue
+        paired = ours.used & theirs.used
+        note = _failures(paired, new, last)
+        for metric, statistic, rater, versus in (
+            (f"paired_{name}", mean_of(ours.terms[1], paired, "share", NOTHING_PAIRED), new, last),
+            (f"paired_{name}", mean_of(theirs.terms[1], paired, "share", NOTHING_PAIRED), last, new),
+            (f"{name}_change", paired_change(ours, theirs, paired), new, last),
+        ):
+            yield Request(metric, Measure(statistic, view.cases, view.weights), rater.name, versus.name, note=note)
+
+
+def newly_under_triaged(view: View, new: Side, last: Side) -> Ints:
+    """The units to which the last model gave enough care, and the new one doesn't."""
+    ours, theirs = _under_triage(view, new), _under_triage(view, last)
+    if ours is None or theirs is None:
+        return view.rows[:0]
+    return view.rows[ours.used & theirs.used & (ours.terms[1] > theirs.terms[1])]
+
+
+def _agreement(view: View, model: Side) -> Statistic | None:
+    scale, clinicians = model.reads.scale, view.clinicians
+    if clinicians is None or not (scale.categorical or scale.tolerance):
+        return None
+    read = (clinicians.reads.reads > 0) & ((model.reads.reads > 0) | model.failed)
+    return mean_of(comparison.matching_pairs(model.reads, clinicians.reads), read, "share")
+
+
+def _under_triage(view: View, model: Side) -> Statistic | None:
+    """A model whose repeats are split has not asked for the care either."""
+    urgent, clinicians = view.ratings.question.urgent, view.clinicians
+    if urgent is None or clinicians is None or clinicians.labels is None or model.labels is None:
+        return None
+    return accuracy.under_triage(
+        model.labels, clinicians.labels, model.labels.scale.values.index(urgent), model.attempted
+    )
+
+
+def _failures(paired: Bools, *models: Side) -> str:
+    counts = {model.name: np.count_nonzero(paired & (model.reads.reads == 0)) for model in models}
+    return " ".join(f"{name} gave no answer on {n}, which count against it." for name, n in counts.items() if n)

@@ -1,0 +1,100 @@
+"""Lists of items with what each side said: those behind a number, and the most disputed. Importing it loads pandas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.core.paginator import Page, Paginator
+
+from studies.analysis import behind, wording
+from studies.analysis.loading import load_study
+from studies.analysis.ratings import Ratings
+from studies.analysis.results import Analysis
+from studies.analysis.rows import MetricRow
+from studies.analysis.views import View
+from studies.errors import NotFound
+from studies.models import Item, Study
+from studies.services.dashboard.board import CLINICIANS, name_of
+from studies.stats.votes import Floats, Ints
+
+PER_PAGE = 25
+GONE = "The study has no such figure now. Its data may have changed: go back to the results and reload them."
+
+
+@dataclass(frozen=True)
+class Entry:
+    item: Item
+    #: The sentence or option that it is about, if any.
+    part: str
+    value: str
+    #: By column: whose reads, what they are, and what they came to.
+    answers: Sequence[tuple[str, str, str]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    question: str
+    noun: str
+    value_header: str
+    headers: Sequence[str]
+    entries: Sequence[Entry]
+    page: "Page[int]"
+
+
+def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> tuple[MetricRow, Listing]:
+    """The number is computed again with its list, so that the two always match."""
+    analysis = Analysis(load_study(study))
+    ratings = analysis.ratings.get(wanted["question"])
+    found = behind.find_request(ratings, wanted) if ratings else None
+    if found is None:
+        raise NotFound(GONE)
+    view, request = found
+    (row,) = analysis.estimate(view, [request])
+    names = [row.rater, *filter(None, [row.versus]), CLINICIANS]
+    units, values = behind.units_behind(view, request)
+    return row, listing_of(view.ratings, units, names, page, values, "Counts as", wording.unit_of(row.metric))
+
+
+def most_disputed(study: Study, key: str, arm: str, stratum: str, with_models: bool, page: str | None) -> Listing:
+    ratings = Analysis(load_study(study)).ratings.get(key)
+    if ratings is None or (stratum and stratum not in ratings.data.strata):
+        raise NotFound(GONE)
+    view = View(ratings, arm, stratum)
+    units, scores = behind.with_models(view) if with_models else behind.among_clinicians(view)
+    names = [side.name for side in view.having("clinicians", "model", "source")]
+    header = "Models that differ" if with_models else "Disagreement"
+    return listing_of(ratings, units, names, page, scores, header, "share")
+
+
+def listing_of(
+    ratings: Ratings,
+    units: Ints,
+    names: Sequence[str],
+    page_number: str | None,
+    values: Floats | None = None,
+    value_header: str = "",
+    unit: wording.Unit = "number",
+) -> Listing:
+    page = Paginator(range(len(units)), PER_PAGE).get_page(page_number)
+    shown = units[list(page)]
+    columns = {name: behind.answers_of(ratings, name, shown) for name in dict.fromkeys([*names, behind.KEY])}
+    columns = {name: said for name, said in columns.items() if any(text for text, _ in said)}
+    headers = [name_of(name) or "Key" for name in columns]
+    ids = [ratings.data.items[position].id for position in ratings.units.items[shown]]
+    items = Item.objects.select_related("case", "arm").in_bulk(ids)
+    entries = [
+        Entry(
+            items[pk],
+            _part(ratings, items[pk], ratings.units.parts[shown[number]]),
+            "" if values is None else wording.figure(float(values[page[number]]), unit),
+            [(header, *said[number]) for header, said in zip(headers, columns.values(), strict=True)],
+        )
+        for number, pk in enumerate(ids)
+    ]
+    question, header = ratings.question, value_header * (values is not None)
+    return Listing(question.wording, wording.unit_noun(question), header, headers, entries, page)
+
+
+def _part(ratings: Ratings, item: Item, part: str) -> str:
+    if ratings.question.needs_sentences:
+        return f"Sentence {part}: {item.sentence_texts[int(part) - 1]}"
+    return next((one.shown for one in ratings.question.parts(item.facts) or () if one.code == part), "")
