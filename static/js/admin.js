@@ -36,6 +36,36 @@ document.addEventListener("input", (event) => {
   rows.append(added);
 });
 
+// The preview follows the form. Each version loads in a new frame: nothing flickers, and Back still leaves the page.
+{
+  const button = document.getElementById("update-preview");
+  let timer;
+  let version = 0;
+  const update = () => {
+    const area = button.closest(".preview");
+    area.querySelector("iframe[hidden]")?.remove();
+    const shown = area.querySelector("iframe");
+    const next = Object.assign(document.createElement("iframe"), { title: shown.title, hidden: true });
+    next.name = button.formTarget = `preview-${++version}`;
+    area.append(next);
+    next.addEventListener("load", () => {
+      if (next.contentWindow.location.href === "about:blank") return;
+      shown.remove();
+      next.hidden = false;
+    });
+    button.form.requestSubmit(button);
+  };
+  if (button) {
+    button.hidden = true;
+    button.form.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = setTimeout(update, 400);
+    });
+    button.form.addEventListener("submit", () => clearTimeout(timer));
+    update();
+  }
+}
+
 // On a phone the tabs scroll sideways, and the current one may start out of view.
 {
   const tab = document.querySelector(".tabs [aria-current]");

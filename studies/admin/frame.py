@@ -64,6 +64,21 @@ def site_page(route: str, name: str) -> Callable[[View], View]:
     return register
 
 
+def operator_page(route: str, name: str) -> Callable[[View], View]:
+    """A site page for operators alone."""
+
+    def register(view: View) -> View:
+        def scoped(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if not access.is_operator(request.user):
+                raise Forbidden("This page is for whoever runs the site.")
+            return view(request, **arguments)
+
+        site_page(route, name)(scoped)
+        return view
+
+    return register
+
+
 def url_patterns(guard: Callable[[View], View]) -> list[URLPattern]:
     ordered = sorted(PAGES, key=lambda page: page.roles is not None)
     return [path(page.route, guard(page.view), name=page.name) for page in ordered]

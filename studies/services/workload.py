@@ -81,7 +81,7 @@ def designs_for(study: Study, demand: Demand, panel: int) -> Iterator[str]:
             f"Give clinicians {arms} of the {demand.items_per_case} arms of each case, and leave the rest to models "
             "by setting those arms' reads to 0."
         )
-        yield "Let a clinician see several arms of one case. They may remember the first, which shrinks an arm's effect."
+        yield "Let a clinician see several arms of one case. Remembering the first can shrink an arm's effect."
 
 
 def _reads_by_others(study: Study) -> dict[int, Counter[str]]:

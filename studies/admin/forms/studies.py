@@ -58,3 +58,14 @@ class StudyFileForm(PlainForm):
     def content(self) -> bytes:
         """Enough of it to tell that it is over the limit."""
         return self.cleaned_data["file"].read(MAX_BYTES + 1)
+
+
+class PurgeForm(PlainForm):
+    confirm = forms.CharField(
+        widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}),
+        error_messages={"required": "Nothing was purged."},
+    )
+
+    def __init__(self, data: Any, what: str) -> None:
+        super().__init__(data)
+        self.fields["confirm"].label = f"Type {what} to confirm"

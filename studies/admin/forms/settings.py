@@ -1,0 +1,95 @@
+"""The sections of a study's settings, and the forms for its arms, cohorts and panels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.http import QueryDict
+from pydantic import BaseModel
+
+from studies.admin.forms import wording
+from studies.admin.forms.spec import SpecForm
+from studies.models import Study
+from studies.services.entries import Listing
+from studies.spec.study import ArmSpec, CohortSpec, PanelSpec, StudySpec
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EntryList:
+    name: Listing
+    noun: str
+    about: str
+    model: type[BaseModel]
+    words: Mapping[str, wording.Words]
+
+
+FIXED = ("version", "slug", "protocol")
+ON_OTHER_PAGES = ("questions", "models")
+LISTS: dict[str, EntryList] = {
+    listing.name: listing
+    for listing in (
+        EntryList(
+            "arms",
+            "arm",
+            "An arm is one way of presenting the cases, such as with the patient's gender swapped. "
+            "Uploading items with an arm column adds their arms.",
+            ArmSpec,
+            wording.ARM,
+        ),
+        EntryList(
+            "cohorts",
+            "cohort",
+            "A cohort is a group of clinicians, such as students or attendings. Results compare cohorts, and each can "
+            "have its own number of reads.",
+            CohortSpec,
+            wording.COHORT,
+        ),
+        EntryList(
+            "panels",
+            "panel",
+            "The clinicians and the models are already panels. Add one to combine labels: the clinicians' where there "
+            "is one, say, and otherwise a model's.",
+            PanelSpec,
+            wording.PANEL,
+        ),
+    )
+}
+SECTIONS = {
+    "clinicians": Section(
+        "What clinicians see",
+        ("title", "instructions", "consent", "ask_profile", "ask_confidence", "ask_comment", "survey"),
+    ),
+    "reads": Section(
+        "Reads", ("reads_per_item", "max_reads_per_item", "max_reads_per_clinician", "exposure", "lease_minutes")
+    ),
+    "checks": Section("Quality checks", ("qualification", "key_checks", "repeats")),
+}
+# The last section takes all the rest, so that a new setting is never out of a coordinator's reach.
+_PLACED = {*FIXED, *ON_OTHER_PAGES, *LISTS, *(name for section in SECTIONS.values() for name in section.names)}
+SECTIONS["data"] = Section("Data and analysis", tuple(name for name in StudySpec.model_fields if name not in _PLACED))
+
+
+def section_form(data: QueryDict | None, study: Study, section: Section) -> SpecForm:
+    return SpecForm(data, StudySpec, section.names, study.spec.model_dump(mode="json"), wording.STUDY)
+
+
+def entries_of(study: Study, listing: EntryList) -> dict[str, BaseModel]:
+    """By name. Arms that only an upload named are there too, with the defaults."""
+    if listing.name == "arms":
+        return {name: study.spec.arm(name) for name in study.arms.order_by("pk").values_list("name", flat=True)}
+    return {entry.name: entry for entry in getattr(study.spec, listing.name)}
+
+
+def entry_form(data: QueryDict | None, study: Study, listing: EntryList, entry: BaseModel | None) -> SpecForm:
+    current = entry.model_dump(mode="json") if entry else {}
+    arms = {name: name for name in study.arms.order_by("pk").values_list("name", flat=True)}
+    choices = {"reference": arms, "questions": {question.key: question.wording for question in study.spec.questions}}
+    names = list(listing.model.model_fields)
+    form = SpecForm(data, listing.model, names, current, listing.words, choices=choices)
+    form.fields["name"].disabled = entry is not None  # items, members and labels go by it
+    return form

@@ -1,0 +1,45 @@
+"""The audit log of a study, and the site's own."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.template.response import TemplateResponse
+from django.utils.http import content_disposition_header
+
+from studies.admin.frame import Tab, caller, operator_page, page_of, render_page, study_page
+from studies.models import Study
+from studies.services import audit
+from studies.tables.writing import CONTENT_TYPES
+
+
+@study_page("log/", "log", tab=Tab("Log", 80))
+def log(request: HttpRequest, study: Study) -> HttpResponse:
+    return render_page(request, study, "admin/study/log.html", _listing(request, study), title="Log")
+
+
+@study_page("log/download/", "export_log")
+def export_log(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+    return _download(request, study)
+
+
+@operator_page("log/", "site_log")
+def site_log(request: HttpRequest) -> HttpResponse:
+    return TemplateResponse(request, "admin/site_log.html", {"title": "Site log", **_listing(request, None)})
+
+
+@operator_page("log/download/", "export_site_log")
+def export_site_log(request: HttpRequest) -> StreamingHttpResponse:
+    return _download(request, None)
+
+
+def _listing(request: HttpRequest, study: Study | None) -> dict[str, Any]:
+    search = request.GET.get("search", "")
+    page = page_of(request, audit.events_of(study, search))
+    return {"page": page, "rows": [(event, audit.describe(event)) for event in page], "search": search}
+
+
+def _download(request: HttpRequest, study: Study | None) -> StreamingHttpResponse:
+    file_format = request.GET.get("format", "csv")
+    chunks = audit.export_log(study, caller(request), file_format)
+    name = content_disposition_header(True, f"{study.slug if study else 'site'}-log.{file_format}")
+    return StreamingHttpResponse(chunks, CONTENT_TYPES[file_format], headers={"Content-Disposition": name})
