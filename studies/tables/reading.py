@@ -16,7 +16,6 @@ from studies.tables.options import ImportOptions
 
 _HEADER_SEARCH_ROWS = 40
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*([\[\]{"]|$)|\{\s*["}\'])')
 
 
 def plain_name(heading: str) -> str:
@@ -157,5 +156,5 @@ def _open_grid(path: Path, options: ImportOptions, findings: Findings, is_headin
         raise BadFile("This is a compressed file or a PDF. Use CSV, TSV, XLSX, JSON, JSONL or Parquet.")
     encoding = find_encoding(path, options.encoding, findings)
     with open_text(path, encoding) as text:
-        is_json = _JSON_START.match(text.read(1000))
+        is_json = records.looks_like_json(text.read(1000))
     return records.read(path, encoding) if is_json else delimited.read(path, encoding, is_heading)

@@ -20,6 +20,7 @@ ID_LENGTH = 200
 # What R, pandas and databases write for an empty cell. As an id or an answer, each of them is a value.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none"})
 
+FLOAT_ID = re.compile(r"\d+[.,]0")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
 
@@ -54,7 +55,7 @@ class Record:
         return self.headings.get(name, name)
 
     def identifier(self, name: str, longest: int = ID_LENGTH) -> str:
-        """An id or a name: trimmed, and with accents in one form, so that a Mac's file matches a PC's."""
+        """An id or a name: trimmed, with accents and spaces in one form, so that a Mac's file matches a PC's."""
         text = self.cells.get(name, "").strip()
         if len(text) > longest:
             raise CellFault(name, f"{quoted(text)} has {len(text):,} characters, and the limit is {longest}.")
@@ -65,7 +66,7 @@ class Record:
                 name,
                 f"{text} is a long id that a spreadsheet has rounded. Format the column as text, and fill it again.",
             )
-        return text if text.isascii() else unicodedata.normalize("NFC", text)
+        return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
     def one_of(self, name: str, allowed: tuple[str, ...], default: str = "") -> str:
         word = self.cells.get(name, "").strip().lower()

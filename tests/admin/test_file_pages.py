@@ -75,13 +75,15 @@ def test_with_no_worker_the_page_says_so_and_a_second_click_starts_no_second_job
     assert "<progress" not in waiting.text
     assert study.jobs.filter(kind="import").count() == 1
     jobs.note_heartbeat("default")
-    assert "No worker" not in client.get(page.request["PATH_INFO"] + "progress/").text
+    assert "No worker" not in client.get(page.request["PATH_INFO"]).text
 
 
 def test_a_waiting_import_can_be_cancelled_and_its_file_removed(client, study):
     page = upload(client, ITEMS)
     send(client, page, "import")
-    assert "That was cancelled" in client.post(page.request["PATH_INFO"] + "discard/", follow=True).text
+    assert "is being worked on" in client.post(page.request["PATH_INFO"] + "discard/", follow=True).text
+    jobs.cancel_job(study.jobs.get(), None)
+    assert "That was cancelled" in client.get(page.request["PATH_INFO"]).text
     client.post(page.request["PATH_INFO"] + "discard/")
     assert (study.jobs.get().state, Upload.objects.count()) == (Job.State.CANCELLED, 0)
 
@@ -91,7 +93,6 @@ def test_a_large_file_is_checked_by_a_worker(client, study, work, monkeypatch):
     page = upload(client, ITEMS)
     assert "Checking" in page.text
     work()
-    assert client.get(page.request["PATH_INFO"] + "progress/")["HX-Refresh"] == "true"
     assert (client.get(page.request["PATH_INFO"]).context["report"].items.new, study.items.count()) == (2, 0)
 
 
@@ -99,7 +100,7 @@ def test_an_upload_belongs_to_its_study(client, study):
     path = upload(client, ITEMS).request["PATH_INFO"]
     client.force_login(make_member(make_study("other"), "coordinator").user)
     for address in (path, path.replace("/pain/", "/other/")):
-        assert [client.get(address + end).status_code for end in ("", "errors.csv", "progress/")] == [404] * 3
+        assert [client.get(address + end).status_code for end in ("", "errors.csv")] == [404, 404]
 
 
 def test_a_researcher_exports_and_cannot_upload(client):

@@ -62,9 +62,10 @@ def test_encodings_and_separators_give_the_same_cells(read, encoding, mark):
         json.dumps({"count": 2, "results": [{"case": "007", "text": TEXT}, {"case": "NA", "text": "Cough"}]}),
         json.dumps({"case": "007", "text": TEXT}) + '\r\n\r\n{"case": "NA", "text": "Cough"}',
         workbook(Cases=[["Chest pain study"], [], *EXPECTED[:2], [], EXPECTED[2]], Empty=[]),
+        "// Exported today\n```json\n" + json.dumps([{"case": "007", "text": TEXT}, {"case": "NA", "text": "Cough"}]),
         parquet(case=["007", "NA"], text=[TEXT, "Cough"]),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
     assert read(content) == EXPECTED

@@ -1,21 +1,19 @@
 """Uploading a file, previewing it, and importing it."""
 
-from contextlib import suppress
 from uuid import UUID
 
-from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from studies.admin.frame import Tab, caller, render_page, study_page
+from studies.admin.frame import Tab, caller, go_to, posted, refusals_on, refusals_said, render_page, study_page
 from studies.admin.upload_forms import OptionsForm, UploadForm
-from studies.errors import Conflict, Invalid, NotFound
+from studies.errors import NotFound
 from studies.models import Job, Study, Upload
-from studies.services import imports, jobs
+from studies.services import imports
 from studies.services.imports.preview import preview_upload, with_guessed_columns
-from studies.services.imports.uploads import options_of, set_options
+from studies.services.imports.uploads import lock_unused, options_of, set_options
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 from studies.tables.writing import CONTENT_TYPES
@@ -42,15 +40,12 @@ def _running(upload: Upload) -> Job | None:
 def upload_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        try:
+        with refusals_on(form):
             upload = imports.store_upload(
                 study, form.cleaned_data["file"], form.cleaned_data["layout"], by=caller(request)
             )
-        except (Invalid, Conflict) as refusal:
-            form.add_error("file", str(refusal))
-        else:
             imports.check_upload(upload, with_guessed_columns(upload, ImportOptions()), caller(request))
-            return redirect("admin:upload_preview", study.slug, upload.pk)
+            return go_to(request, study, "upload_preview", upload.pk)
     recent = study.uploads.select_related("job").order_by("-created_at")[:20]
     context = {"form": form, "recent": [(upload, _report(upload), _running(upload)) for upload in recent]}
     return render_page(request, study, "admin/study/files/upload.html", context, title="Upload a file")
@@ -62,14 +57,12 @@ def preview_page(request: HttpRequest, study: Study, upload_id: UUID) -> HttpRes
     report, running = _report(upload), _running(upload)
     context = {"upload": upload, "report": report, "job": running}
     if running or upload.imported_at:
-        context["worker_alive"] = jobs.worker_alive()
         return render_page(request, study, "admin/study/files/outcome.html", context, title=upload.name)
     options, by = options_of(upload), caller(request)
     questions = {question.key: question.wording for question in study.spec.questions}
-    data = request.POST if request.method == "POST" else None
-    form = OptionsForm(data, upload.layout, options, preview_upload(upload, options), report, questions)
+    form = OptionsForm(posted(request), upload.layout, options, preview_upload(upload, options), report, questions)
     if form.is_valid():
-        with suppress(Conflict):  # A second click, after the first has started the job.
+        with refusals_said(request):
             if form.reshaped:
                 imports.check_upload(upload, with_guessed_columns(upload, form.chosen), by)
             elif "import" in request.POST:
@@ -77,19 +70,10 @@ def preview_page(request: HttpRequest, study: Study, upload_id: UUID) -> HttpRes
                 imports.start_import(upload, by)
             else:
                 imports.check_upload(upload, form.chosen, by)
-        return redirect("admin:upload_preview", study.slug, upload.pk)
+        return go_to(request, study, "upload_preview", upload.pk)
     stopped = upload.job if upload.job and upload.job.state != Job.State.DONE and not report.refused else None
     context |= {"form": form, "stopped": stopped, "problems": report.problems[:PROBLEMS_SHOWN]}
     return render_page(request, study, "admin/study/files/preview.html", context, title=f"Check {upload.name}")
-
-
-@study_page("upload/<uuid:upload_id>/progress/", "upload_progress")
-def progress_fragment(request: HttpRequest, study: Study, upload_id: UUID) -> HttpResponseBase:
-    upload = _upload(study, upload_id)
-    if not (job := _running(upload)):
-        return HttpResponse(headers={"HX-Refresh": "true"})
-    context = {"upload": upload, "job": job, "worker_alive": jobs.worker_alive()}
-    return render_page(request, study, "admin/study/files/progress.html", context, title=upload.name)
 
 
 @study_page("upload/<uuid:upload_id>/errors.csv", "upload_errors")
@@ -102,15 +86,9 @@ def errors_file(request: HttpRequest, study: Study, upload_id: UUID) -> HttpResp
 @study_page("upload/<uuid:upload_id>/discard/", "upload_discard")
 @require_POST
 def discard(request: HttpRequest, study: Study, upload_id: UUID) -> HttpResponseBase:
-    """Cancels the work on a file, or, where there is none, removes the file."""
     upload = _upload(study, upload_id)
-    if upload.imported_at:
-        messages.warning(request, "The import had already finished.")
-    elif job := _running(upload):
-        with suppress(Conflict):
-            jobs.cancel_job(job, caller(request))
-    else:
+    with refusals_said(request), transaction.atomic():
+        lock_unused(upload)
         imports.discard_upload(upload)
-        messages.success(request, f"{upload.name} was removed. Nothing was imported.")
-        return redirect("admin:upload", study.slug)
-    return redirect("admin:upload_preview", study.slug, upload.pk)
+        return go_to(request, study, "upload", saying=f"{upload.name} was removed. Nothing was imported.")
+    return go_to(request, study, "upload_preview", upload.pk)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from studies.models import Item, Read, Study
@@ -12,7 +13,7 @@ from studies.tables.formats.base import batches
 from studies.tables.item_rows import ItemRow, comparable, facts_of, read_item, same_text, sentences_for
 from studies.tables.read_rows import Target
 from studies.tables.report import Counts
-from studies.tables.source import CellFault, ItemKey, Record, Source
+from studies.tables.source import FLOAT_ID, CellFault, ItemKey, Record, Source
 
 FIELDS = (
     *("text", "prompt", "options", "sentences", "types"),
@@ -85,11 +86,21 @@ class ItemPlan:
                 fields = read_item(self._source, record).fields
                 yield ItemRow(record.row, self._new[index], fields | {"sentences": sentences_for(self._source, fields)})
 
+    @cached_property
+    def _ids_are_floats(self) -> bool:
+        """Whether every case is written like 12.0, as pandas leaves a column of ids. Our own exports are exact."""
+        for record in self._records(self._source):
+            if "sentences.offsets" in record.cells or not FLOAT_ID.fullmatch(record.cells["case"].strip()):
+                return False
+        self._source.findings.note("Cases such as 12.0 were taken as 12.")
+        return True
+
     def _key(self, record: Record) -> ItemKey:
         """Without a case column, an item is known by what raters see, and a new one takes the next number."""
         key = self._stored.spelt_as_stored(record.item_key())
         if "case" in record.cells:
-            return key
+            is_float = FLOAT_ID.fullmatch(key.case) and key not in self._stored.ids and self._ids_are_floats
+            return key._replace(case=key.case[:-2]) if is_float else key
         if self._cases_by_content is None:
             rows = self._stored.live.values("case__name", "arm__name", "variant", "text", "prompt", "options")
             self._cases_by_content = {

@@ -15,10 +15,10 @@ from studies.services.raters import group_names
 from studies.spec import RESERVED_NAMES
 from studies.tables.faults import Fault, listed, quoted
 from studies.tables.formats.base import batches
-from studies.tables.item_rows import facts_of
+from studies.tables.item_rows import facts_of, same_text
 from studies.tables.read_rows import AnswerRow, ReadGatherer, ReadKey, ReadRow, Target
 from studies.tables.report import Counts
-from studies.tables.source import CellFault, ItemKey, Record, Source
+from studies.tables.source import FLOAT_ID, CellFault, ItemKey, Record, Source
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
 _VOTING = (Purpose.PLANNED, Purpose.EXTRA)
@@ -69,7 +69,7 @@ class ReadPlan:
         if target := self._targets.get(key):
             return target
         # A column of ids with a gap in it leaves pandas as 1.0, 2.0…
-        if re.fullmatch(r"\d+[.,]0", key.case) and (target := self._targets.get(key._replace(case=key.case[:-2]))):
+        if FLOAT_ID.fullmatch(key.case) and (target := self._targets.get(key._replace(case=key.case[:-2]))):
             self._source.findings.note("Cases such as 12.0 were taken as 12.")
             return target
         cause = f"The study has no item for {key}."
@@ -90,7 +90,7 @@ class ReadPlan:
                 "Raters named by email address got pseudonyms, since exports show raters' names."
             )
             name = "R" + salted_hmac(f"rater in {self._study.pk}", name.casefold(), algorithm="sha256").hexdigest()[:8]
-        elif name.endswith(".0") and name[:-2].isdecimal() and name[:-2] in self._raters and name not in self._raters:
+        elif FLOAT_ID.fullmatch(name) and name[:-2] in self._raters and name not in self._raters:
             name = name[:-2]
         if name in self._panels:
             raise CellFault("rater", f"{quoted(name)} is the name of a panel or a cohort. Give the rater another.")
@@ -129,7 +129,9 @@ class ReadPlan:
         rows = Read.objects.filter(item__in=items, state__in=states)
         found = {
             row["pk"]: row | {"answers": {}}
-            for row in rows.values("pk", "item", "rater", "purpose", "repeat", "state", "excluded", "job__kind")
+            for row in rows.values(
+                "pk", "item", "rater", "purpose", "repeat", "state", "excluded", "asked", "job__kind"
+            )
             if row["rater"] in raters
         }
         answers = Answer.objects.filter(read__item__in=items, current=True)
@@ -174,11 +176,13 @@ class ReadPlan:
                 cause = f"The stored read by {who} differs on {question}. Number a second read in a repeat column."
                 self._conflict(answer.row, answer.column, cause, _rows(answer))
         if added:
-            self.additions.append((twin["pk"], ReadRow(read.row, key, read.target, {}, added)))
+            self.additions.append((twin["pk"], ReadRow(read.row, key, read.target, {"asked": twin["asked"]}, added)))
 
     def _is_stored(self, question: str, answer: AnswerRow, outcome: str, value: Any) -> bool:
         cells = {} if value is None else dict(self._study.spec.question(question).expand(value))
-        return answer.outcome == outcome and answer.cells.items() <= cells.items()
+        return answer.outcome == outcome and all(
+            same_text(cell, cells.get(part, "")) for part, cell in answer.cells.items()
+        )
 
     def _conflict(self, row: int, column: str, cause: str, size: int) -> None:
         self.counts.conflicting += size

@@ -14,8 +14,14 @@ from studies.tables.faults import BadFile, quoted
 from studies.tables.formats.base import Column, Grid, NumberedRow, Rows, batches
 from studies.tables.formats.encodings import open_text
 
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+# Between records: commas, comment lines, and the code fence of a table that was copied from a chat.
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]|(?://|#|```)[^\r\n]*+)*+")
+_START = re.compile(_BETWEEN.pattern + r"""(\[\s*([\[\]{"]|$)|\{\s*["}'])""")
 _TOO_DEEP = f"The JSON is nested more than {limits.JSON_DEPTH} levels deep, which is the limit."
+
+
+def looks_like_json(start: str) -> bool:
+    return bool(_START.match(start))
 
 
 def read(path: Path, encoding: str) -> Grid:

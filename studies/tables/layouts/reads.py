@@ -47,6 +47,7 @@ SYNONYMS = {
 _LONG_SYNONYMS = {"question": "question_key variable field", "value": "answer response label rating"}
 _READ_NAMES = {plain_name(name): name for name in OF_THE_READ}
 _RATER_HEADING = re.compile(r"(rater|reader|clinician|annotator|reviewer|physician|doctor|dr|r)[_\d]")
+_NO_RATER = "consensus majority gold key truth correct final agree agreed agreement remarks comment comments notes"
 # Stands in for an item while headings are guessed: any plausible sentence number or option letter passes.
 _ANY_ITEM = ItemFacts(options=tuple(Option(code=code) for code in "abcdefghijklmnopqrstuvwxyz"), sentences=999)
 
@@ -127,11 +128,13 @@ def _only_question(source: Source) -> QuestionSpec:
 
 def _take_rater_columns(source: Source) -> None:
     """A column is a rater's if it is headed like one, or mostly holds options. Any number could be a record number."""
+    strata = [plain_name(name) for names in source.spec.strata for name in names]
     headings = [
         heading
         for heading in unused_headings(source)
         if len(heading) <= NAME_LENGTH
         and not heading.startswith("(column ")
+        and not {*_NO_RATER.split(), *strata} & {plain_name(heading), *plain_name(heading).split("_")}
         and (_RATER_HEADING.match(plain_name(heading)) or _holds_options(source, source.sample[heading]))
     ]
     if len(headings) > 1:

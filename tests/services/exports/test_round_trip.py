@@ -27,7 +27,9 @@ PIECES = [
 ]
 ANY_TEXT = st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=["Cs"], min_codepoint=1), max_size=6)
 TEXT = ANY_TEXT.map("".join).filter(str.strip)
-NAME = TEXT.map(lambda text: unicodedata.normalize("NFC", text.strip())).filter(lambda text: text != "#N/A")
+NAME = TEXT.map(lambda text: unicodedata.normalize("NFC", text.strip().replace("\xa0", " "))).filter(
+    lambda text: text != "#N/A"
+)
 ITEM = st.fixed_dictionaries(
     {"case": NAME, "variant": st.just("") | NAME, "text": TEXT, "prompt": TEXT, "option_a": TEXT, "attr.site": TEXT}
 )

@@ -21,6 +21,13 @@ def test_ids_stay_distinct_and_unchanged():
     assert exported_rows(study, "items", "case") == [(case,) for case in ids]
 
 
+def test_a_column_of_ids_that_pandas_left_as_floats_names_the_same_cases():
+    study = make_study()
+    import_file(study, "items", "case\n1.0\n12.0\n")
+    import_file(study, "reads", "case,rater,visit\n12.0,Ann,y\n1,Ann,n\n")
+    assert exported_rows(study, "reads", "case", "value") == [("1", "no"), ("12", "yes")]
+
+
 def test_an_id_that_a_spreadsheet_has_rounded_is_refused():
     for content in ("case\n1.23457E+19\n", workbook(Sheet=[["case"], [12345678901234567890]])):
         [fault] = try_import(make_study(), "items", content).faults

@@ -11,7 +11,7 @@ from studies.models import Answer, Case, Item, Job, Read, Upload
 from studies.services import definition, imports, job_runner, jobs, places
 from studies.services.imports import hidden
 from tests.factories import make_member, make_study, read_next
-from tests.files import exported_rows, import_file, queue_import
+from tests.files import exported_rows, import_file, queue_import, try_import
 from tests.services.imports.test_layouts import MEDPERTURB
 
 pytestmark = pytest.mark.django_db
@@ -119,6 +119,13 @@ def test_a_file_is_checked_again_if_the_questions_change_meanwhile(after_first_b
     after_first_batch(lambda: definition.change_study(study, None, questions=questions))
     import_file(study, "items", ITEMS)
     assert [len(item.sentences) for item in study.items.all()] == [1] * 5
+
+
+def test_a_name_that_becomes_a_members_pseudonym_meanwhile_is_not_used(after_first_batch):
+    study = make_study(cases=1)
+    after_first_batch(lambda: make_member(study))
+    report = try_import(study, "reads", "case,Ann,Bo,C01\nc1,y,y,n\n")
+    assert ("pseudonym of a member" in report.refusal(), study.reads.count()) == (True, 0)
 
 
 def test_a_storage_without_local_paths_will_do(settings):

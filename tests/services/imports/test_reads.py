@@ -26,7 +26,7 @@ def answers(study, *more):
         ("case,rater,question,value\nc1,Ann,visit,yes\nc2,Ann,visit,no\nc1,Bo,visit,yes\n", {}),
         ("Case,Rater,Visit,MRN\nc1,Ann,Y,1\nc2,Ann,N,2\nc1,Bo,TRUE,1\nc2,Bo,,2\n", {}),
         ("case,rater,Should this patient be seen?\nc1,Ann,Yes\nc2,Ann,No\nc1,Bo,1\n", {}),
-        ("case,MRN,Ann,Bo\nc1,44712,1,Yes\nc2,44713,0,\n", {"question": "visit"}),
+        ("case,MRN,Ann,Bo,Gold standard\nc1,44712,1,Yes,1\nc2,44713,0,,0\n", {"question": "visit"}),
         ("case,question,Ann,Bo\nc1,visit,y,y\nc2,visit,n,\n", {}),
         ("case,rater,question,part,value,seconds\nc1,Ann,visit,NA,1,NA\nc2,Ann,visit,NA,0,NA\nc1,Bo,visit,NA,1,NA", {}),
         ("id,who,seen\nc1,Ann,1\nc2,Ann,0\nc1,Bo,1\n", {"columns": {"case": "id", "rater": "who", "visit": "seen"}}),
@@ -139,6 +139,7 @@ def test_a_file_for_each_question_fills_the_same_reads():
     import_file(study, "reads", "case,Ann,Bo\nc1,y,n\n", question="visit")
     import_file(study, "reads", "case,Ann,Bo\nc1,1,2\n", question="urgency")
     assert exported_rows(study, "reads_wide", "rater", "visit", "urgency") == [("Ann", "yes", "1"), ("Bo", "no", "2")]
+    assert [read.asked for read in study.reads.all()] == [{"visit": 1, "urgency": 1}] * 2
 
 
 def test_one_clinician_cannot_vote_twice_through_another_purpose():
