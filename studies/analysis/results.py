@@ -44,7 +44,7 @@ class Analysis:
 
     def labels(self) -> Iterator[LabelRow]:
         """The labels table."""
-        for position, *rest in self.label_frame.itertuples(index=False):
+        for position, *rest in zip(*(self.label_frame[name].tolist() for name in LABEL_COLUMNS), strict=True):
             item = self.data.items[position]
             yield LabelRow(item.case, item.arm, item.variant, *rest)
 

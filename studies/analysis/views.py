@@ -29,6 +29,8 @@ class Request:
     warning: str = ""
     #: The row's n, where that is not a count of units.
     n: int | None = None
+    #: The statistic's units as positions in the view, where it covers only some of them.
+    units: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def specific_agreement(votes: Votes, option: int) -> Statistic:
 def fleiss_kappa(votes: Votes) -> Statistic:
     """(pa − pe) / (1 − pe), with pe = Σ π² and π each option's mean share of a unit's reads (Fleiss, 1971)."""
     statistic = _corrected(votes, agreeing_pairs(votes), lambda shares: (shares**2).sum(axis=0))
-    return replace(statistic, support=(*statistic.support, votes.uncommon(statistic.used)))
+    return replace(statistic, support=(votes.uncommon(votes.reads > 1),))
 
 
 def gwet_ac1(votes: Votes) -> Statistic:
@@ -77,6 +77,5 @@ def _corrected(votes: Votes, credit: Floats, chance: Callable[[Floats], Floats])
         read,
         NO_PAIRS,
         bounds=(-np.inf, 1),
-        support=(paired & (credit < 1),),
         counted=paired,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from studies.stats.statistic import NO_PAIRS, Statistic, divide, stack
+from studies.stats.statistic import NO_PAIRS, TAILS, Statistic, divide, stack
 from studies.stats.votes import Floats, Votes
 
 #: Terms whose first is the number of reads, and from their sums: Σ o·δ², and Σ n_c·n_k·δ² / n².
@@ -35,8 +35,7 @@ def krippendorff_alpha(votes: Votes) -> Statistic:
         return 1 - divide((sums[0] - 1) * observed / sums[0] ** 2, expected)
 
     used = votes.reads > 1
-    differing = (votes.given & (votes.codes != votes.codes.max(axis=1, keepdims=True))).any(axis=1)
-    support = (votes.uncommon(used), np.asarray(differing))
+    support = (votes.uncommon(used) * (1 if scale.level in ("nominal", "ordinal") else TAILS),)
     return Statistic(terms, formula, used, NO_PAIRS, bounds=(-1, 1), support=support)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studies.stats.comparison import matching_pairs
-from studies.stats.significance import adjust
+from studies.stats.significance import adjust, t_test_p
 from studies.stats.statistic import Statistic, stack
 from studies.stats.votes import Bools, Floats, Ints, Votes
 
@@ -96,8 +96,6 @@ def _score(one: Votes, others: Votes) -> Floats:
 
 
 def _below(values: Floats, epsilon: float) -> float:
-    from scipy.stats import ttest_1samp
-
     if np.ptp(values) < 1e-12:
         return float(values[0] >= epsilon)
-    return float(ttest_1samp(values, epsilon, alternative="less").pvalue)
+    return t_test_p(values, epsilon, "smaller")

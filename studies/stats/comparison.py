@@ -47,5 +47,5 @@ def _kappa(first: Votes, second: Votes, weights: Floats) -> Statistic:
         return beyond_chance(sums[1] / sums[0], chance)
 
     terms = stack([used, credit, first.shares, second.shares])
-    support = (first.uncommon(used), second.uncommon(used), credit < 1 - 1e-12)
+    support = (first.uncommon(used), second.uncommon(used))
     return Statistic(terms, formula, used, NOTHING_SHARED, bounds=(-1, 1), support=support)

@@ -14,7 +14,7 @@ from studies.stats.votes import Floats, Ints
 
 #: Below these counts of cases an interval carries a warning. benchmarks/coverage.py checks that they suffice.
 FEW_CASES = 20
-FEW_UNCOMMON = 20
+FEW_UNCOMMON = 10
 #: The share of draws that may be undefined before the rest stop speaking for them.
 UNDEFINED_DRAWS = 0.01
 
@@ -82,35 +82,42 @@ def _with_interval(measure: Measure, value: float, sums: Floats, totals: Floats)
     if statistic.shape == "free" and (len(draws) < 2 or np.ptp(draws) < 1e-9 * max(1, abs(value))):
         return Estimate(value, statistic.n, note="Every resample of the cases gives this value, so it has no interval.")
     variance = float(draws.var()) * cases / (cases - 1)
-    jackknife = statistic.evaluate(sums.sum(axis=1, keepdims=True) - sums)
     if statistic.shape == "share":
         method, (low, high) = "case_bootstrap_wilson", intervals.wilson(value, variance, cases)
     elif statistic.shape == "gap":
         method, (low, high) = "case_bootstrap_adjusted_t", intervals.adjusted_t(value, variance, cases, statistic.n)
     else:
-        method, (low, high) = "case_bootstrap_bca", intervals.bca(value, draws, jackknife)
+        method, (low, high) = "case_bootstrap_bca", intervals.bca(value, draws, _jackknife(statistic, sums))
     floor, ceiling = statistic.bounds
     low, high = min(max(low, floor), value), max(min(high, ceiling), value)
     warning = _warning(measure, cases, undefined=1 - len(draws) / len(everything))
-    p = paired_p(value, jackknife) if measure.tested else None
+    p = paired_p(value, _jackknife(statistic, sums)) if measure.tested else None
     found = Estimate(value, statistic.n, low, high, method, p, warning=warning)
     if not measure.between_raters:
         return found
     half = intervals.satterthwaite([(variance, cases - 1), *measure.between_raters])
-    return replace(
-        found, low_raters=min(max(value - half, floor), low), high_raters=max(min(value + half, ceiling), high)
-    )
+    lower, upper = intervals.on_logit(value, half) if statistic.shape == "share" else (value - half, value + half)
+    return replace(found, low_raters=min(max(lower, floor), low), high_raters=max(min(upper, ceiling), high))
+
+
+def _jackknife(statistic: Statistic, sums: Floats) -> Floats:
+    """The value without each case in turn."""
+    return statistic.evaluate(sums.sum(axis=1, keepdims=True) - sums)
+
+
+def cases_worth(shares: Floats, cases: Ints) -> float:
+    """The sum of the units' shares, in which no case counts more than once."""
+    return float(np.minimum(np.bincount(cases, shares), 1).sum())
 
 
 def _warning(measure: Measure, cases: int, undefined: float) -> str:
     statistic = measure.statistic
     if statistic.counted is not None:
-        cases = len(np.unique(measure.cases[statistic.counted]))
+        cases = int(np.count_nonzero(np.bincount(measure.cases[statistic.counted])))
     if cases < FEW_CASES:
         return f"with only {cases} {'case' if cases == 1 else 'cases'}, the interval may be too narrow."
-    for kind in statistic.support:
-        if len(np.unique(measure.cases[kind & statistic.used])) < FEW_UNCOMMON:
-            return "few cases have an uncommon answer or a disagreement, so the interval may be too narrow."
+    if any(cases_worth(uncommon, measure.cases) < FEW_UNCOMMON for uncommon in statistic.support):
+        return "few cases have anything but the commonest answer, so the interval may be too narrow."
     if undefined > UNDEFINED_DRAWS:
         return f"the value is undefined in {undefined:.0%} of resamples, so the interval may be too narrow."
     return ""

@@ -9,10 +9,11 @@ and k raters:
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from studies.stats.statistic import NO_PAIRS, Statistic, divide, stack
+from studies.stats.statistic import NO_PAIRS, TAILS, Statistic, divide, stack
 from studies.stats.votes import Bools, Floats, Votes
 
 NOT_CROSSED = "This form needs units that were all read by the same raters."
@@ -27,7 +28,8 @@ def intraclass(votes: Votes) -> dict[str, Statistic]:
     given = votes.numbers[votes.given]
     # Centred and scaled, so that large values lose no precision in the sums of squares.
     values = np.nan_to_num((votes.numbers - given.mean()) / (np.ptp(given) or 1)) if len(given) else votes.given * 0.0
-    return _one_way(votes, values, paired) | _two_way(votes, values, paired)
+    forms = _one_way(votes, values, paired) | _two_way(votes, values, paired)
+    return {name: replace(form, support=(votes.uncommon(form.used) * TAILS,)) for name, form in forms.items()}
 
 
 def _reliability(

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import expit, logit, ndtr, ndtri, stdtrit
 
 from studies.stats.votes import Floats
 
@@ -66,3 +66,11 @@ def satterthwaite(components: list[tuple[float, float]]) -> float:
     if total < 1e-24:
         return 0.0
     return critical(total**2 / sum(variance**2 / freedom for variance, freedom in components)) * math.sqrt(total)
+
+
+def on_logit(share: float, half: float) -> tuple[float, float]:
+    """A symmetric interval's counterpart on the log-odds scale, where raters' leniency is nearer to normal."""
+    if not 0 < share < 1:
+        return share, share
+    reach = half / (share * (1 - share))
+    return float(expit(logit(share) - reach)), float(expit(logit(share) + reach))

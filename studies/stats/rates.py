@@ -1,5 +1,7 @@
 """How often an answer is given, the mean score, and the gaps between two sides."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from studies.stats.statistic import NOTHING_SHARED, Statistic, mean_of
@@ -25,4 +27,5 @@ def mean_score(votes: Votes) -> Statistic:
 def score_gap(first: Votes, second: Votes) -> Statistic:
     """The first side's mean score less the second's, on the units that both have."""
     gaps = first.means - second.means
-    return mean_of(gaps, ~np.isnan(gaps), if_empty="The two sides gave numbers for no unit in common.")
+    statistic = mean_of(gaps, ~np.isnan(gaps), if_empty="The two sides gave numbers for no unit in common.")
+    return replace(statistic, support=(np.maximum(first.uncommon(statistic.used), second.uncommon(statistic.used)),))

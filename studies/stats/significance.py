@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,17 @@ def paired_p(value: float, jackknife: Floats) -> float | None:
 
     With one unit a case, the jackknife's pseudo-values are the differences themselves: this is the paired t-test.
     """
-    from scipy.stats import ttest_1samp
-
     pseudo = value + (len(jackknife) - 1) * (jackknife.mean() - jackknife)
     if np.isnan(pseudo).any() or np.ptp(pseudo) < 1e-8:
         return None
-    return float(ttest_1samp(pseudo, 0).pvalue)
+    return t_test_p(pseudo, 0, "two-sided")
+
+
+def t_test_p(values: Floats, mean: float, alternative: Literal["two-sided", "smaller"]) -> float:
+    """statsmodels' one-sample test, since SciPy's spends several times as long on its arguments."""
+    from statsmodels.stats.weightstats import DescrStatsW
+
+    return float(DescrStatsW(values).ttest_mean(mean, alternative)[1])
 
 
 def adjust(p: Sequence[float], method: str = "holm") -> list[float]:

@@ -13,6 +13,9 @@ from studies.stats.votes import Bools, Floats
 #: A share lies in [0, 1], a gap is a difference of two shares, and anything else is `free`.
 Shape = Literal["share", "gap", "free"]
 
+#: Where distances count, the rarest scores weigh most, so an uncommon answer gives a statistic this much support.
+TAILS = 0.5
+
 NO_READS = "No unit has an answer."
 NO_PAIRS = "No unit has two or more reads."
 NOTHING_SHARED = "The two sides have no unit in common."
@@ -31,8 +34,8 @@ class Statistic:
     if_undefined: str = NO_VARIATION
     shape: Shape = "free"
     bounds: tuple[float, float] = (-math.inf, math.inf)
-    #: Kinds of unit on which the value hangs. The bootstrap needs enough cases of each.
-    support: tuple[Bools, ...] = ()
+    #: For each side, how much of an uncommon answer each unit holds, from 0 to 1. The bootstrap needs enough of them.
+    support: tuple[Floats, ...] = ()
     #: The units to report as n, where they are not all of those used.
     counted: Bools | None = None
 

@@ -164,8 +164,8 @@ class Votes:
             same = np.fromiter(map(tolerance, first, second, self.types[units]), dtype=bool, count=len(units))
         return np.bincount(units, weights=same, minlength=len(self)).astype(float)
 
-    def uncommon(self, among: Bools) -> Bools:
-        """The units that hold an answer other than the commonest one `among` the marked units."""
+    def uncommon(self, among: Bools) -> Floats:
+        """For each of the marked units, the share of its reads that don't give the commonest answer among them."""
         seen = self.codes[among]
         commonest = np.bincount(seen[seen != EMPTY], minlength=1).argmax()
-        return np.asarray((self.given & (self.codes != commonest)).any(axis=1))
+        return among * (self.given & (self.codes != commonest)).sum(axis=1) / np.maximum(self.reads, 1)

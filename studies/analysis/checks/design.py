@@ -15,7 +15,7 @@ from studies.stats.significance import independence_p
 #: Checks run on every arm, rater and question, so each needs strong evidence to stay quiet on a sound study.
 UNLIKELY = 1e-4
 MIN_OVERLAP = 0.5
-MIN_PAIRS = 30
+MIN_PAIRS, MIN_UNCOMMON = 30, 8
 UNRELATED, RELATED = 0.15, 0.35
 
 
@@ -76,7 +76,7 @@ def _links(data: StudyData, ratings: Mapping[str, Ratings]) -> dict[str, dict[st
                 pair = side.labels.take(rows), side.labels.take(units.references[rows])
                 statistic = comparison.kappa(*pair)
                 cases = len(np.unique(data.cases[units.items[rows[statistic.used]]]))
-                if cases >= MIN_PAIRS and all((v.uncommon(statistic.used) & statistic.used).sum() >= 8 for v in pair):
+                if cases >= MIN_PAIRS and all(uncommon.sum() >= MIN_UNCOMMON for uncommon in statistic.support):
                     found[side.name][arm].append((statistic.value, cases))
     return {
         name: {arm: (float(np.mean([k for k, _ in each])), 1 / max(n for _, n in each)) for arm, each in by_arm.items()}

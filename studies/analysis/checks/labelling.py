@@ -10,9 +10,10 @@ from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
 from studies.stats.alpha import krippendorff_alpha
 from studies.stats.consensus import RULES
+from studies.stats.estimation import cases_worth
 
 CHANCE_ALPHA = 0.15
-MIN_CASES, MIN_VARIED = 50, 25
+MIN_CASES, MIN_VARIED = 50, 15
 
 
 def chance_agreement(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
@@ -21,7 +22,7 @@ def chance_agreement(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterato
         if not (votes.scale.categorical or votes.scale.numeric):
             continue
         alpha, cases = krippendorff_alpha(votes), data.cases[one.units.items]
-        varied = len(np.unique(cases[alpha.used & votes.uncommon(alpha.used)]))
+        varied = cases_worth(votes.uncommon(alpha.used), cases)
         if len(np.unique(cases[alpha.used])) >= MIN_CASES and varied >= MIN_VARIED and alpha.value < CHANCE_ALPHA:
             message = (
                 f"Clinicians agree little more than by chance (alpha {alpha.value:.2f}, over {alpha.n} units). Check "

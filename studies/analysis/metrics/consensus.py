@@ -40,6 +40,5 @@ def _confusion_matrices(view: View) -> Iterator[Request]:
         own, name = votes.take(rows).where(votes.raters[rows] == rater), view.ratings.data.rater_names[rater]
         for true, given in product(range(len(values)), repeat=2):
             measure = Measure(dawid_skene.confusion_cell(own, belief[:, rows], true, given), view.cases[rows])
-            yield Request(
-                "rater_confusion", measure, name, "", cell_name(values[true], values[given]), "", FIT_HELD_FIXED
-            )
+            part = cell_name(values[true], values[given])
+            yield Request("rater_confusion", measure, name, part=part, warning=FIT_HELD_FIXED, units=rows)

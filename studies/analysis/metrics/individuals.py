@@ -41,17 +41,15 @@ def _request(
     note: str = "",
 ) -> Request:
     """For a statistic over just these `units` of the view."""
-    if view.weights is None:
-        return Request(metric, Measure(statistic, view.cases[units]), rater, versus, part, note)
-    measure = Measure(statistic, view.cases[units], view.weights[units])
-    return Request(metric, measure, rater, versus, part, f"{note} {WEIGHTED}".strip())
+    weights = None if view.weights is None else view.weights[units]
+    note = note if weights is None else f"{note} {WEIGHTED}".strip()
+    return Request(metric, Measure(statistic, view.cases[units], weights), rater, versus, part, note, units=units)
 
 
 def _positions_by_rater(alone: Votes) -> dict[int, Ints]:
-    return {
-        int(str(rater)): rows
-        for rater, rows in pd.Series(alone.raters[:, 0]).groupby(alone.raters[:, 0]).indices.items()
-    }
+    order = np.argsort(alone.raters[:, 0], kind="stable")
+    raters, starts = np.unique(alone.raters[order, 0], return_index=True)
+    return dict(zip(raters.tolist(), np.split(order, starts)[1:], strict=True))
 
 
 def _each(view: View, votes: Votes) -> Iterator[Request]:

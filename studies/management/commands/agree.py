@@ -4,18 +4,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from studies.analysis.figures import charts
 from studies.analysis.glossary import METRICS
 from studies.analysis.rows import MetricRow
 from studies.errors import Invalid
 from studies.management import base
+from studies.services.dashboard import downloads
 from studies.tables.faults import Ambiguous
-from studies.tables.formats.base import Column
 from studies.tables.writing import write_table
-
-COLUMNS = [
-    Column(name, "text" if type_ is str else "integer" if type_ is int else "number")
-    for name, type_ in MetricRow.__annotations__.items()
-]
 
 
 def names(text: str) -> tuple[str, ...]:
@@ -32,6 +28,7 @@ class Command(base.Command):
         add("--level", choices=["nominal", "ordinal", "interval", "ratio"], default="", help="the scale's level")
         add("--order", type=names, default=(), metavar="A,B,C", help="every possible rating, lowest first")
         add("--format", choices=["text", "csv", "jsonl"], default="text", help="csv and jsonl give every metric")
+        add("--figure", type=Path, metavar="FILE", help="also draw a forest plot, as .svg, .png or .pdf")
         add("--layout", choices=["long", "wide"], default="", help="a row for each rating, or a column for each rater")
         add("--id", default="", metavar="COLUMN", help="the column of ids")
         add("--rater", default="", metavar="COLUMN", help="the column that names the rater, in a long sheet")
@@ -42,8 +39,13 @@ class Command(base.Command):
         add("--decimal", choices=["point", "comma"], default="", help="the decimal mark in 1,234 and 1.234")
 
     def handle(self, **given: Any) -> None:
-        from studies.services import agree  # Here, so that listing the commands doesn't load pandas.
+        # Imported here, so that listing the commands doesn't load pandas.
+        from studies.services import agree
+        from studies.services.dashboard.sheet import sheet_block
 
+        figure = given["figure"]
+        if figure and figure.suffix[1:].lower() not in charts.CONTENT_TYPES:
+            raise Invalid("The figure's name must end in .svg, .png or .pdf.")
         same = {name: given[name] for name in ("level", "order", "layout", "models", "missing", "sheet", "decimal")}
         options = agree.SheetOptions(
             id_column=given["id"], rater_column=given["rater"], rating_columns=given["ratings"], **same
@@ -57,11 +59,19 @@ class Command(base.Command):
         for line in sheet.reading + sheet.notes:
             self.note(line)
         rows = agree.sheet_metrics(sheet)
+        if figure:
+            block = sheet_block(sheet, rows)
+            if not block.chart:
+                raise Invalid("No statistic is defined for these ratings, so there is no figure. Leave out --figure.")
+            try:
+                figure.write_bytes(downloads.block_file(block, figure.suffix[1:].lower(), charts.Look()))
+            except OSError as error:
+                raise Invalid(f"{figure} can't be written: {error.strerror}.") from None
         if given["format"] == "text":
             self.stdout.write(_table(agree.headline(sheet, rows)))
             self.stdout.write(f"\nMethods\n{textwrap.fill(agree.methods_paragraph(sheet, rows), 100)}")
         else:
-            sys.stdout.buffer.writelines(write_table(COLUMNS, rows, given["format"]))
+            sys.stdout.buffer.writelines(write_table(downloads.METRIC_COLUMNS, rows, given["format"]))
 
 
 def _table(rows: list[MetricRow]) -> str:

@@ -122,7 +122,7 @@ def _unnamed_long(cells: pd.DataFrame, free: list[str], case: str, told: bool) -
         second = next(heading for heading in free if heading != first)
         names, last = set(cells[second]), set(cells[free[-1]])
         recurs = cells[first].nunique() <= len(cells) * 0.75 and not cells.duplicated([first, second]).any()
-        if told or (recurs and (bool(case) or not names & last or len(cells) > 30)):
+        if told or (recurs and (not names & last or len(cells) > max(30, 5 * len(names)))):
             return first, second
     return case, ""
 

@@ -3,7 +3,7 @@
 from studies.analysis.glossary import INTERVALS, METRICS
 from studies.analysis.labels import CLINICIANS
 from studies.analysis.rows import MetricRow
-from studies.kinds import ItemFacts
+from studies.kinds import ItemFacts, QuestionSpec
 from studies.services.agree.sheet import RatingSheet
 from studies.stats.resampling import DRAWS
 
@@ -35,7 +35,7 @@ def headline(sheet: RatingSheet, rows: list[MetricRow]) -> list[MetricRow]:
     )
 
 
-def figures(row: MetricRow) -> str:
+def _figures(row: MetricRow) -> str:
     """`0.43 (95% CI 0.31 to 0.55)`."""
     if row.estimate is None:
         return "undefined"
@@ -44,35 +44,27 @@ def figures(row: MetricRow) -> str:
 
 def methods_paragraph(sheet: RatingSheet, rows: list[MetricRow]) -> str:
     data = sheet.data
-    first = data.reads[(data.reads["purpose"] == "planned") & (data.reads["repeat"] == 1)]
-    each = first.groupby("item").size()
+    each = data.reads[data.reads["repeat"] == 1].groupby("item").size()
     spread = f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()}"
-    sentences = [f"{len(data.rater_names)} raters rated {len(data.items):,} items, with {spread} raters an item."]
+    sentences = [f"The {len(data.items):,} items were each rated by {spread} of {len(data.rater_names)} raters."]
     shown = [row for row in headline(sheet, rows) if row.arm == data.arm_names[0] and row.estimate is not None]
+    shown = [row for row in shown if row.rater == CLINICIANS or len(data.rater_names) == 2]
     cited: list[MetricRow] = []
     for question in data.spec.questions:
-        codes, own = question.codes(ItemFacts()), [row for row in shown if row.question == question.key]
-        own = [row for row in own if row.rater == CLINICIANS or (row.versus and row.versus != CLINICIANS)]
-        icc = "icc_2_1" if any(row.metric == "icc_2_1" for row in own) else "icc_1_1"
-        wanted = {
-            "nominal": ["percent_agreement", "cohen_kappa", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1"],
-            "ordinal": ["percent_agreement", "weighted_kappa", "krippendorff_alpha", "gwet_ac2"],
-        }.get(str(question.measured_at()), [icc, "krippendorff_alpha"])
-        own = [
-            row
-            for metric in wanted
-            for row in own
-            if row.metric == metric and (not row.versus or len(data.rater_names) == 2)
-        ]
+        own = _worth_citing(question, {row.metric: row for row in shown if row.question == question.key})
         cited += own
         subject = "Ratings" if len(data.spec.questions) == 1 else f"Ratings for {question.key}"
-        arm = f" in the {data.arm_names[0]} arm" * (len(data.arm_names) > 1)
+        codes = question.codes(ItemFacts())
         scale = f"{subject} were treated as {question.measured_at()}" + f", with {len(codes)} categories" * bool(codes)
-        if own:
-            results = "; ".join(f"{METRICS[row.metric].in_sentence} was {figures(row)}" for row in own)
-            sentences.append(f"{scale}. Over the {own[0].n:,} items{arm} with two or more ratings, {results}.")
-        else:
+        if not own:
             sentences.append(f"{scale}; agreement among the raters is undefined.")
+            continue
+        n = max(row.n for row in own)
+        results = [
+            f"{METRICS[r.metric].in_sentence} was {_figures(r)}" + f" on {r.n:,} of them" * (r.n < n) for r in own
+        ]
+        arm = f" in the {data.arm_names[0]} arm" * (len(data.arm_names) > 1)
+        sentences.append(f"{scale}. Over the {n:,} items{arm} with two or more ratings, {'; '.join(results)}.")
     if methods := dict.fromkeys(INTERVALS[row.ci_method] for row in cited if row.ci_method):
         sentences.append(
             f"Intervals come from {DRAWS:,} Poisson bootstrap resamples of the cases, with the raters held fixed: "
@@ -81,3 +73,14 @@ def methods_paragraph(sheet: RatingSheet, rows: list[MetricRow]) -> str:
     if any(row.warned for row in cited):
         sentences.append("Cases, or uncommon ratings, were few enough that some intervals may be too narrow.")
     return " ".join(sentences)
+
+
+def _worth_citing(question: QuestionSpec, rows: dict[str, MetricRow]) -> list[MetricRow]:
+    if question.measured_at() == "nominal":
+        wanted = ["percent_agreement", "cohen_kappa", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1"]
+    elif question.measured_at() == "ordinal":
+        wanted = ["percent_agreement", "weighted_kappa", "krippendorff_alpha", "gwet_ac2"]
+    else:
+        crossed = "icc_2_1" in rows and "icc_1_1" in rows and 2 * rows["icc_2_1"].n > rows["icc_1_1"].n
+        wanted = ["icc_2_1" if crossed else "icc_1_1", "krippendorff_alpha"]
+    return [rows[metric] for metric in wanted if metric in rows]

@@ -1,0 +1,84 @@
+"""How fast the statistics are, in seconds of processor time on one thread.
+
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.statistics_speed [alpha] [table] [tenfold]
+
+The table runs from the reads to every label, metric and check, without the database.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import TypeVar
+
+import krippendorff
+import numpy as np
+
+from benchmarks.simulated import simulate_study
+from studies.analysis.results import Analysis
+from studies.stats.alpha import krippendorff_alpha
+from studies.stats.estimation import Measure, estimate
+from studies.stats.resampling import DRAWS, Resampler
+from studies.stats.votes import Scale, Votes
+
+T = TypeVar("T")
+UNITS, RATERS = 10_000, 3
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def alpha() -> None:
+    """Ours includes drawing the weights. The package is handed them, and its own fastest input: counts by value."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=(UNITS, 1))
+    codes = np.where(rng.random((UNITS, RATERS)) < 0.7, truth, rng.integers(3, size=(UNITS, RATERS)))
+    scale, cases = Scale(("a", "b", "c")), np.arange(UNITS)
+
+    def ours() -> object:
+        return estimate(Measure(krippendorff_alpha(Votes.from_matrix(scale, codes)), cases), Resampler(UNITS, 0))
+
+    seconds = median(timed(ours)[1] for _ in range(5))
+    votes, resampler = Votes.from_matrix(scale, codes), Resampler(UNITS, 0)
+    counts, weights = votes.counts.T.astype(int), resampler.weights.T.copy()
+    theirs, looped = timed(
+        lambda: [
+            krippendorff.alpha(value_counts=counts.repeat(w, axis=0), level_of_measurement="nominal") for w in weights
+        ]
+    )
+    statistic = krippendorff_alpha(votes)
+    difference = np.abs(statistic.evaluate(resampler.totals(statistic.terms, cases)) - theirs).max()
+    print(f"alpha, {UNITS * RATERS:,} reads, {DRAWS:,} draws: {seconds:.3f} s")
+    print(f"krippendorff package, same draws: {looped:.1f} s, {looped / seconds:.0f} times as long")
+    print(f"largest difference over the draws: {difference:.0e}")
+
+
+def table(items: int = 10_000) -> None:
+    def everything(cases: int) -> tuple[int, float]:
+        study = simulate_study(cases, arms=5, questions=3, models=4, clinicians=18)
+
+        def work() -> int:
+            analysis = Analysis(study.data)
+            list(analysis.labels())
+            analysis.checks()
+            return len(analysis.metrics())
+
+        return timed(work)
+
+    everything(10)  # Loads SciPy and statsmodels.
+    rows, seconds = everything(items // 5)
+    print(f"{items:,} items in 5 arms, 3 questions, 4 models, 18 clinicians: {rows:,} rows in {seconds:.1f} s")
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], None]] = {"alpha": alpha, "table": table, "tenfold": lambda: table(100_000)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    for name in parser.parse_args().parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
