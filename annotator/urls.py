@@ -19,5 +19,6 @@ urlpatterns = [
     path("admin/", site.urls),
     path("api/v1/", include("studies.api.urls")),
     path("", include("annotator.accounts.urls")),
+    path("", include("studies.api.token_pages")),
     path("", include("studies.web.urls")),
 ]

@@ -33,7 +33,6 @@ class ReadQuerySet(models.QuerySet["Read"]):
 class Read(models.Model):
     class State(models.TextChoices):
         HIDDEN = "hidden"  # written by an import that isn't published yet
-        PENDING = "pending"  # a model's, with calls still to make
         HELD = "held"
         SUBMITTED = "submitted"
         SKIPPED = "skipped"
@@ -77,7 +76,7 @@ class Read(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["rater", "item", "purpose", "repeat"],
-                condition=Q(state__in=["pending", "held", "submitted"]),
+                condition=Q(state__in=["held", "submitted"]),
                 name="one_read_per_go",
             ),
             models.UniqueConstraint(

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 HANDLERS = {
     "aggregate": "studies.services.aggregation.run_aggregation",
     "metrics": "studies.services.metrics.run_metrics",
+    "copy": "studies.services.copies.run_copy",
     "import": "studies.services.imports.run_import",
     "run": "studies.services.runs.run_model",
 }
