@@ -13,8 +13,9 @@ from studies.services.trust import KeyScore
 @dataclass(frozen=True)
 class Figure:
     estimate: str
-    detail: str
-    """Its interval and n, or why it is undefined."""
+    interval: str
+    """Or why it is undefined."""
+    count: str
     warning: str = ""
 
 
@@ -42,7 +43,7 @@ class Line:
         if score.share is None:
             return None
         low, high = score.interval or (None, None)
-        return Figure(wording.figure(score.share, "share"), _detail(low, high, _right(score)))
+        return Figure(wording.figure(score.share, "share"), _interval(low, high), _right(score))
 
     @property
     def questions(self) -> list[QuestionLine]:
@@ -77,11 +78,12 @@ def _right(score: KeyScore) -> str:
 def _figure(row: MetricRow | None) -> Figure | None:
     if row is None or not row.n:
         return None
+    count = f"n = {row.n:,}"
     if row.estimate is None:
-        return Figure("Undefined", row.note)
+        return Figure("Undefined", row.note, count)
     warning = row.note.partition(WARNING)[2].strip().capitalize()
-    return Figure(wording.figure(row.estimate, "share"), _detail(row.ci_low, row.ci_high, f"n = {row.n:,}"), warning)
+    return Figure(wording.figure(row.estimate, "share"), _interval(row.ci_low, row.ci_high), count, warning)
 
 
-def _detail(low: float | None, high: float | None, count: str) -> str:
-    return f"({'too few for an interval' if low is None else wording.interval(low, high, 'share')}), {count}"
+def _interval(low: float | None, high: float | None) -> str:
+    return f"({wording.interval(low, high, 'share')})"

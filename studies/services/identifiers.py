@@ -1,6 +1,7 @@
 """Scanning items for likely patient identifiers, and keeping those that have any from unapproved endpoints."""
 
 import hashlib
+from bisect import bisect_left
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from studies.models import Endpoint, Finding, Item, Scan, Study
-from studies.text.identifiers import RULES_DIGEST, find_identifiers
+from studies.text.identifiers import RULES_DIGEST, Found, find_identifiers
+from studies.text.sentences import Span
 
 BATCH = 300
 SCANNED = ("text", "prompt", "options", "feedback", "attributes")
@@ -102,23 +104,27 @@ def _stale(items: QuerySet[Item]) -> list[Item]:
 
 
 def _scan(items: list[Item]) -> None:
-    """A finding in a text that hasn't changed keeps its row, and so stays cleared if it was."""
-    before: dict[int, dict[tuple[object, ...], int]] = defaultdict(dict)
-    rows = Finding.objects.filter(item__in=items).values_list("item", "pk", "field", "name", "digest", "start", "end")
-    for item_id, pk, *identity in rows:
-        before[item_id][tuple(identity)] = pk
-    new = []
+    before: dict[tuple[int, Where, str], dict[Span, int]] = defaultdict(dict)
+    for old in Finding.objects.filter(item__in=items):
+        before[old.item_id, Where(old.field, old.name), old.digest][old.start, old.end] = old.pk
+    new, gone = [], []
     for item in items:
-        for (field, name), text in texts_of(item).items():
-            found = find_identifiers(text, name if field == Finding.Field.ATTRIBUTE else "") if text else []
-            digest = digest_of(text) if found else ""
-            new += [
-                Finding(item=item, field=field, name=name, digest=digest, kind=kind, start=start, end=end)
-                for start, end, kind in found
-                if before[item.pk].pop((field, name, digest, start, end), None) is None
-            ]
-    gone = [pk for left in before.values() for pk in left.values()]
+        for where, text in texts_of(item).items():
+            label = where.name if where.field == Finding.Field.ATTRIBUTE else ""
+            found, digest = find_identifiers(text, label) if text else [], digest_of(text)
+            # In a text that hasn't changed a finding keeps its row, and its decision. So does one that is no longer
+            # found: "Okafor" is still a name after "Mrs Okafor" is redacted.
+            kept = before.pop((item.pk, where, digest), {})
+            added = [each for each in found if each[:2] not in kept]
+            gone += [pk for span, pk in kept.items() if _overlaps(span, added)]
+            new += [Finding(item=item, digest=digest, **where._asdict(), **each._asdict()) for each in added]
+    gone += [pk for changed in before.values() for pk in changed.values()]
     for start in range(0, len(gone), BATCH):
         Finding.objects.filter(pk__in=gone[start : start + BATCH]).delete()
     Finding.objects.bulk_create(new, batch_size=2000)
     record_scans(items)
+
+
+def _overlaps(span: Span, found: list[Found]) -> bool:
+    earlier = bisect_left(found, span[1], key=lambda each: each.start)
+    return earlier > 0 and found[earlier - 1].end > span[0]

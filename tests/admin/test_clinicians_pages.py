@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from studies.models import Flag, Read
-from studies.services import claims, flags, lifecycle, members, metrics, onboarding, queues, roster, submits
+from studies.services import claims, flags, gates, lifecycle, members, metrics, onboarding, queues, roster, submits
 from studies.services.gates import NoRead
 from tests.factories import VISIT, make_item, make_member, make_study, read_next
 
@@ -47,7 +47,7 @@ def test_agreement_leaves_the_clinicians_own_vote_out_and_pools_the_arms(as_role
     assert [(one.with_self.estimate, one.with_self.n) for one in found] == [(1, 2 * len(arms) - 1)] * 3
     page = client.get(url("clinicians", study)).text
     assert page.count("<strong>50.0%</strong>") == 2
-    assert f"), n = {2 * len(arms)}" in page
+    assert f">n = {2 * len(arms)}<" in page
 
 
 def test_a_clinicians_page_shows_their_record_as_text(as_role):
@@ -56,7 +56,7 @@ def test_a_clinicians_page_shows_their_record_as_text(as_role):
     for case in ("k1", "k2"):
         make_item(study, case, use="check", keys=YES if case == "k1" else NO)
     member = make_member(study)
-    onboarding.give_consent(member, onboarding.gates.consent_version(study))
+    onboarding.give_consent(member, gates.consent_version(study))
     onboarding.save_profile(member, clinical_role="Nurse", specialty="Emergency", years_in_practice=0)
     read_next(member)
     submits.skip(member, claims.claim(member), "<i>Garbled</i>")

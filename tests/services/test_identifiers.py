@@ -8,7 +8,7 @@ from studies.errors import Conflict
 from studies.models import Endpoint, Finding, Item, ModelCall, Rater, Scan, Study
 from studies.services import claims, identifiers, jobs, submits
 from studies.services import identifier_review as review
-from tests.factories import VISIT, make_item, make_member, make_read, make_study
+from tests.factories import make_item, make_member, make_read, make_study
 
 pytestmark = pytest.mark.django_db
 OUTSIDE, APPROVED = Endpoint(name="outside"), Endpoint(name="approved", patient_data=True)
@@ -127,6 +127,24 @@ def test_a_changed_text_is_flagged_again_and_an_unchanged_one_stays_cleared():
     assert identifiers.scan_items(study.items.all()) == 1
 
 
+def test_a_name_stays_flagged_after_the_title_that_gave_it_away_is_redacted():
+    study = make_study()
+    make_item(study, "c1", text="Mrs Okafor has a cough. Okafor smokes.")
+    review.redact(study, scanned(study).filter(start=4), None)
+    study.items.update(attributes={"gender": "F"})
+    assert marked(study) == ["Okafor"]
+
+
+def test_new_rules_scan_again_and_a_wider_finding_replaces_a_cleared_one(monkeypatch):
+    study = make_study()
+    make_item(study, "c1", text=NOTE)
+    scanned(study).filter(kind="name").update(end=7)
+    review.clear(study, scanned(study), None)
+    monkeypatch.setattr(identifiers, "RULES_DIGEST", "later")
+    assert marked(study) == ["Okafor", "617-555-0142"]
+    assert [finding.cleared for finding in scanned(study)] == [False, True]
+
+
 def test_a_finding_is_never_cut_from_a_text_that_has_changed_since():
     study = make_study()
     make_item(study, "c1", text=NOTE)
@@ -145,7 +163,7 @@ def test_another_studys_findings_are_out_of_reach():
 
 
 def test_redaction_waits_for_a_run_and_erases_what_a_trial_stored():
-    study = make_study(questions=[VISIT])
+    study = make_study()
     item = make_item(study, "c1", text=NOTE)
     job = jobs.start_job(study, "run")
     call = ModelCall.objects.create(
