@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, QueryDict
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from studies.api.errors import TooLarge, WrongContentType
 from studies.errors import Invalid
@@ -15,9 +15,19 @@ from studies.spec import syntax
 
 JSON, YAML, MULTIPART = "application/json", "application/yaml", "multipart/form-data"
 
-Text = Annotated[str, AfterValidator(storable), Field(json_schema_extra={"pattern": "^[^\\x00]*$"})]
+NO_NUL = "^[^\\x00]*$"
+
+
+def _whole(given: Any) -> Any:
+    return int(given) if isinstance(given, float) and given.is_integer() else given
+
+
+# To JSON, 5.0 is an integer. It goes after a field's bounds, which would otherwise be missing from the schema.
+WHOLE = BeforeValidator(_whole)
+Text = Annotated[str, AfterValidator(storable), Field(json_schema_extra={"pattern": NO_NUL})]
 Note = Annotated[Text, Field(max_length=MAX_LENGTH)]
-Id = Annotated[int, Field(ge=1, lt=2**63)]
+Id = Annotated[int, Field(ge=1, le=2**53), WHOLE]
+Count = Annotated[int, Field(ge=0, lt=2**31), WHOLE]
 
 
 class Body(BaseModel):

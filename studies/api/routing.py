@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from drf_spectacular.utils import OpenApiParameter
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, Throttled
 from rest_framework.request import Request
@@ -22,7 +22,8 @@ from studies import access
 from studies.api import errors, throttles
 from studies.api.inputs import JSON, Body, Query
 from studies.errors import NotFound
-from studies.models import Role
+from studies.models import Role, Study
+from studies.tables.writing import CONTENT_TYPES
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 M = TypeVar("M", bound=Model)
@@ -94,6 +95,11 @@ class Route:
 
 
 ROUTES: list[Route] = []
+_FILE = OpenApiResponse({"type": "string", "format": "binary"}, "The file.")
+TABLE_FILE: dict[str, Any] = {
+    "moves_files": True,
+    "also": {(200, content_type.partition(";")[0]): _FILE for content_type in CONTENT_TYPES.values()},
+}
 
 
 def route(method: str, scope: Scope, path: str, **options: Any) -> Callable[[Handler], Handler]:
@@ -137,6 +143,11 @@ def download(content: bytes | str | Iterator[bytes], content_type: str, name: st
     kind = HttpResponse if isinstance(content, bytes | str) else StreamingHttpResponse
     disposition = content_disposition_header(as_attachment=True, filename=name)
     return kind(content, content_type=content_type, headers={"Content-Disposition": disposition})
+
+
+def table_file(chunks: Iterator[bytes], study: Study, name: str, extension: str) -> HttpResponseBase:
+    """For a route with the options `TABLE_FILE`, whose path ends in `.<format:extension>`."""
+    return download(chunks, CONTENT_TYPES[extension], f"{study.slug}-{name}.{extension}")
 
 
 def no_content(headers: Mapping[str, str] | None = None) -> HttpResponse:

@@ -4,7 +4,7 @@ Each web process counts for itself. The shared cache is the broker's Redis, whic
 """
 
 import math
-import time
+from time import time as now
 
 from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
@@ -19,7 +19,7 @@ def spend(allowance: str, caller: object) -> None:
     limit = settings.REST_FRAMEWORK["DEFAULT_THROTTLE_RATES"][allowance]
     if not limit:
         return
-    window, elapsed = divmod(time.time(), WINDOW_SECONDS)
+    window, elapsed = divmod(now(), WINDOW_SECONDS)
     key = f"{allowance}:{caller}:{window}"
     try:
         used = 1 if counts.add(key, 1) else counts.incr(key)

@@ -8,11 +8,11 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator, model_validator
 from pydantic_core import from_json
 
 from studies import models
-from studies.api.inputs import Body, FormBody
+from studies.api.inputs import NO_NUL, WHOLE, Body, FormBody
 from studies.api.paging import Page, Paged, page_by_age
 from studies.api.resources.jobs import Job
 from studies.api.routing import MANAGE, Call, download, one_of, route
@@ -31,8 +31,24 @@ else:
     Layout = Literal[tuple(LAYOUTS)]
 
 
+def _without_nul(schema: dict[str, Any]) -> None:
+    """Says in the schema what `Options._is_text` checks."""
+    text = {"type": "string", "pattern": NO_NUL}
+    for field in schema["properties"].values():
+        if field.get("type") == "object":
+            field |= {"propertyNames": text, "additionalProperties": text}
+        elif field.get("type") == "array":
+            field["items"] = text
+        elif field.get("type") == "string" and "enum" not in field:
+            field |= text
+
+
 class Options(ImportOptions, Body):
     """What the importer is told about a file."""
+
+    model_config = ConfigDict(json_schema_extra=_without_nul)
+
+    _whole_row = field_validator("header_row", mode="before")(WHOLE.func)
 
     @model_validator(mode="after")
     def _is_text(self) -> "Options":

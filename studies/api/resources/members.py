@@ -4,17 +4,28 @@ from datetime import datetime
 from typing import Annotated
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
-from studies.api.inputs import Body, Note, Text
+from annotator.accounts.users import clean_email
+from studies.api.inputs import Body, Count, Note, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import MANAGE, Call, one_of, route
+from studies.errors import Invalid
 from studies.models import Membership, Role, Study
 from studies.services import gates, invites, members
 
 Roles = Annotated[list[Role], Field(min_length=1)]
 Cohort = Annotated[Text, Field(max_length=100)]
-Email = Annotated[Text, Field(max_length=254, json_schema_extra={"format": "email"})]
+
+
+def _address(given: str) -> str:
+    try:
+        return clean_email(given)
+    except Invalid as refusal:
+        raise ValueError(refusal.fields["email"]) from None
+
+
+Email = Annotated[str, Field(max_length=254, json_schema_extra={"format": "email"}), AfterValidator(_address)]
 
 
 class Member(BaseModel):
@@ -58,7 +69,7 @@ class MemberChanges(Body):
 
     roles: Roles | None = None
     cohort: Cohort | None = None
-    max_reads: int | None = Field(default=None, ge=0, lt=2**31, description="Null: the study's own cap.")
+    max_reads: Count | None = Field(default=None, description="Null: the study's own cap.")
 
 
 class Withdrawal(Body):
@@ -80,7 +91,7 @@ def invite_members(call: Call, study: Study, body: Invitees) -> Invitations:
 
     A member gains the roles, and a new link replaces an unused one.
     """
-    emails = list(dict.fromkeys(email.strip().lower() for email in body.emails))
+    emails = list(dict.fromkeys(body.emails))
     made = invites.invite_all(study, emails, body.roles, call.user, body.cohort)
     return Invitations(invitations=[Invitation(member=_shown(i.member), link=i.link, emailed=i.emailed) for i in made])
 

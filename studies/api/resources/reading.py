@@ -1,14 +1,14 @@
 """A clinician's and an adjudicator's routes. What they show comes from a `Sheet`, never from an item or a read."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel, Field
 
-from studies.api.inputs import Body, Note
+from studies.api.inputs import WHOLE, Body, Count, Note
 from studies.api.paging import Page
 from studies.api.routing import OWN_READ, Call, as_member, no_content, route
 from studies.errors import Conflict
@@ -134,7 +134,7 @@ class Answered(Timed):
 
 
 class Submission(Answered):
-    confidence: int | None = Field(default=None, ge=1, le=5)
+    confidence: Annotated[int, Field(ge=1, le=5), WHOLE] | None = None
     comment: Note = Field(default="", description="For an adjudication, the reason for the decision.")
 
     def value(self) -> submits.Submission:
@@ -142,12 +142,12 @@ class Submission(Answered):
 
 
 class Stage(Answered):
-    stage: int | None = Field(default=None, ge=1, description="By default, the stage of the answers sent.")
+    stage: Count | None = Field(default=None, description="By default, the stage of the answers sent.")
 
 
 class Draft(Timed):
     draft: dict[str, Any] = Field(description="Kept as it is, and given back with the read.")
-    draft_version: int = Field(ge=0, description="The version that this one replaces.")
+    draft_version: Count = Field(description="The version that this one replaces.")
 
 
 class Skip(Body):

@@ -1,7 +1,7 @@
 """Studies, their study files, and their states."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db import transaction
 from django.http import HttpResponseBase
@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from annotator.accounts.models import User
 from studies import access, models
-from studies.api.inputs import YAML, StudyFileBody
+from studies.api.inputs import YAML, Body, StudyFileBody, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, MANAGE, SITE, Call, download, in_study, route
 from studies.errors import Forbidden
 from studies.models import Role
-from studies.services import definition, lifecycle
+from studies.services import archive, copies, definition, lifecycle
 from studies.services.locks import lock_study
 from studies.spec import build_spec, dump_spec, protocols
 
@@ -66,6 +66,12 @@ class StudyChanges(StudyFileBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"title": "Chest pain", "reads_per_item": 5}]})
 
     state: Literal["open", "paused", "closed"] | None = None
+
+
+class Copy(Body):
+    slug: str = Field(pattern=SLUG, max_length=60)
+    title: Annotated[Text, Field(max_length=200)] | None = Field(default=None, description="By default, the same.")
+    items: bool = Field(default=False, description="Copy the live items too.")
 
 
 @route("GET", SITE, "studies/")
@@ -143,6 +149,33 @@ def close_study(call: Call, study: models.Study) -> Study:
     """Make the clinicians' reads final."""
     lifecycle.close_study(study, call.user)
     return shown(study, call.user)
+
+
+@route("POST", MANAGE, "archive/")
+def archive_study(call: Call, study: models.Study) -> Study:
+    """Put a closed or draft study away.
+
+    Nothing is deleted, and its exports still work.
+    """
+    archive.archive_study(study, call.user)
+    return shown(study, call.user)
+
+
+@route("POST", MANAGE, "unarchive/")
+def unarchive_study(call: Call, study: models.Study) -> Study:
+    """Take a study out of the archive."""
+    archive.unarchive_study(study, call.user)
+    return shown(study, call.user)
+
+
+@route("POST", MANAGE, "copy/", status=201)
+def copy_study(call: Call, study: models.Study, body: Copy) -> Study:
+    """Make a new draft with the same study file, and no reads or other members.
+
+    A large study's items are copied by a job of the new study.
+    """
+    title = study.spec.title if body.title is None else body.title
+    return shown(copies.copy_study(study, call.user, title=title, slug=body.slug, items=body.items), call.user)
 
 
 @route("GET", SITE, "protocols/")

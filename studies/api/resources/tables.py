@@ -3,20 +3,13 @@
 from typing import Any
 
 from django.http import HttpResponseBase
-from drf_spectacular.utils import OpenApiResponse
 from pydantic import Field, create_model
 
 from studies.api.inputs import Query, Text
 from studies.api.paging import Page, Paged, address_after
-from studies.api.routing import ANALYSE, Call, download, route
+from studies.api.routing import ANALYSE, TABLE_FILE, Call, route, table_file
 from studies.models import Study
 from studies.services import exports
-from studies.tables.writing import CONTENT_TYPES
-
-FILES = {
-    (200, content_type.partition(";")[0]): OpenApiResponse({"type": "string", "format": "binary"}, "The file.")
-    for content_type in CONTENT_TYPES.values()
-}
 
 
 class TablePage(Page[dict[str, Any]]):
@@ -35,14 +28,12 @@ def _declare(name: str, table: exports.ExportTable) -> None:
 
     def export(call: Call, study: Study, extension: str, query: whole) -> HttpResponseBase:
         chunks = exports.export_table(study, name, extension, call.user, query.model_dump(exclude_unset=True))
-        return download(chunks, CONTENT_TYPES[extension], f"{study.slug}-{name}.{extension}")
+        return table_file(chunks, study, name, extension)
 
     rows.__doc__ = f"List the table `{name}`.\n\n{table.about}"
     export.__doc__ = f"Download the table `{name}`.\n\nStreamed from one snapshot, and current as of the call."
     route("GET", ANALYSE, f"{name}/", name=f"list_{name}")(rows)
-    route("GET", ANALYSE, f"export/{name}.<format:extension>", name=f"export_{name}", moves_files=True, also=FILES)(
-        export
-    )
+    route("GET", ANALYSE, f"export/{name}.<format:extension>", name=f"export_{name}", **TABLE_FILE)(export)
 
 
 for _name, _table in exports.TABLES.items():
