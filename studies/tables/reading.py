@@ -72,10 +72,12 @@ class Table:
     def _fitted(self, number: int, cells: list[str]) -> list[str]:
         width = len(self.header)
         if extra := next((cell for cell in cells[width:] if cell.strip()), None):
-            cause = f"{quoted(extra)} stands under no heading."
             if not self.sheet:
-                cause += " A cell that holds the separator, such as 1,5 or a text with a comma, must be in quotes."
-            raise BadFile(cause, number, str(cells.index(extra, width) + 1))
+                cause = "A cell that holds the separator, such as 1,5 or a text with a comma, must be in quotes."
+                raise BadFile(
+                    f"{quoted(extra)} stands under no heading. {cause}", number, str(cells.index(extra, width) + 1)
+                )
+            self._findings.note("Cells to the right of the last column were left out.", number)
         if len(cells) < width and not self.sheet and self._headings[len(cells)].strip():
             self._findings.note("There are fewer cells than headings. The last columns were taken as empty.", number)
         return (cells + [""] * width)[:width]

@@ -2,11 +2,13 @@
 
 import codecs
 from dataclasses import astuple
+from typing import Any
 
 from pydantic import BaseModel
 
 from studies.tables.faults import Fault
 from studies.tables.formats.base import Column
+from studies.tables.source import EMAIL
 from studies.tables.writing import write_table
 
 
@@ -63,6 +65,17 @@ class Report(BaseModel):
     @property
     def problems(self) -> list[Fault]:
         return self.faults + self.conflicts
+
+    def without_emails(self) -> "Report":
+        """For the job, which researchers see too. A rater's column may be headed by an address."""
+
+        def hidden(text: str) -> str:
+            return EMAIL.sub("(an email address)", text)
+
+        update: dict[str, Any] = {"notes": list(map(hidden, self.notes))}
+        for name, faults in (("faults", self.faults), ("conflicts", self.conflicts)):
+            update[name] = [Fault(fault.row, hidden(fault.column), hidden(fault.cause)) for fault in faults]
+        return self.model_copy(update=update)
 
     def problems_file(self) -> bytes:
         """CSV, with the byte-order mark that Excel needs to see UTF-8."""

@@ -20,6 +20,7 @@ ID_LENGTH = 200
 # What R, pandas and databases write for an empty cell. As an id or an answer, each of them is a value.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none"})
 
+EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+\.[A-Za-z]{2,}")
 FLOAT_ID = re.compile(r"\d+[.,]0")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})

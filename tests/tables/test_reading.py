@@ -62,10 +62,11 @@ def test_encodings_and_separators_give_the_same_cells(read, encoding, mark):
         json.dumps({"count": 2, "results": [{"case": "007", "text": TEXT}, {"case": "NA", "text": "Cough"}]}),
         json.dumps({"case": "007", "text": TEXT}) + '\r\n\r\n{"case": "NA", "text": "Cough"}',
         workbook(Cases=[["Chest pain study"], [], *EXPECTED[:2], [], EXPECTED[2]], Empty=[]),
+        workbook({"XFD1": "0.00"}, Cases=EXPECTED),
         "// Exported today\n```json\n" + json.dumps([{"case": "007", "text": TEXT}, {"case": "NA", "text": "Cough"}]),
         parquet(case=["007", "NA"], text=[TEXT, "Cough"]),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
     assert read(content) == EXPECTED
@@ -154,8 +155,10 @@ def test_a_broken_file_is_refused_with_the_cause(read, content, cause):
         ("CELL_CHARACTERS", parquet(text=["x" * 51]), "more than 50 characters"),
         ("UNPACKED_BYTES", parquet(text=["x" * 51]), "Unpacked"),
         ("UNPACKED_BYTES", workbook(Sheet=EXPECTED), "Unpacked"),
+        ("WORKBOOK_STYLE_BYTES", workbook(Sheet=EXPECTED), "formatting is over"),
+        ("ROW_CHARACTERS", workbook(Sheet=[["x" * 30_000] * 6]), "A row has more than 50"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, limit, content, cause):
     monkeypatch.setattr(limits, limit, 50)

@@ -1,12 +1,12 @@
 """A study's tables: streamed whole from one snapshot, or a page at a time."""
 
-import base64
-import json
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
+
+from django.core import signing
 
 from annotator.accounts.models import User
 from studies.errors import Invalid, NotFound, Refusal
@@ -89,7 +89,8 @@ def table_page(
     if_stale: IfStale = "recompute_small",
 ) -> Page:
     """No row is given twice, and none that stood throughout is missed, whatever is added between two pages."""
-    filters, after = dict(filters or {}), _position(cursor) if cursor else None
+    salt = f"page of {study.pk} {name}"  # Signed, so that every walk through a table has a first page, which is logged.
+    filters, after = dict(filters or {}), _position(cursor, salt) if cursor else None
     table = _prepared(study, name, filters, "accept" if cursor else if_stale)
     with snapshot() as using:
         columns, matching = _matching(table, Selection(study, filters, after, using))
@@ -97,16 +98,11 @@ def table_page(
             rows: Iterator[PlacedRow] = matching
             if not table.in_position_order:
                 rows = iter(sorted(rows, key=lambda row: row[0]))
-            try:
-                found = list(islice((row for row in rows if after is None or row[0] > after), size + 1))
-            except (TypeError, ValueError):
-                if after is None:
-                    raise
-                raise _bad_cursor() from None
+            found = list(islice((row for row in rows if after is None or row[0] > after), size + 1))
     if not cursor:
         events.log(study, by, "read a table", table=name, **({"filters": filters} if filters else {}))
     names = [column.name for column in columns]
-    last = base64.urlsafe_b64encode(json.dumps(found[size - 1][0]).encode()).decode() if len(found) > size else None
+    last = signing.Signer(salt=salt).sign_object(found[size - 1][0]) if len(found) > size else None
     return Page([dict(zip(names, row, strict=True)) for _, row in found[:size]], last)
 
 
@@ -135,15 +131,8 @@ def _matching(table: ExportTable, selection: Selection) -> tuple[list[Column], G
     return columns, (row for row in rows if not wanted or all(row[1][at] == value for at, value in wanted))
 
 
-def _position(cursor: str) -> Position:
+def _position(cursor: str, salt: str) -> Position:
     try:
-        found = json.loads(base64.urlsafe_b64decode(cursor))
-    except (ValueError, RecursionError):
-        raise _bad_cursor() from None
-    if not (isinstance(found, list) and found and all(type(each) in (int, str) for each in found)):
-        raise _bad_cursor()
-    return tuple(found)
-
-
-def _bad_cursor() -> Invalid:
-    return Invalid(fields={"cursor": "is not one that this table gave."})
+        return tuple(signing.Signer(salt=salt).unsign_object(cursor))
+    except (signing.BadSignature, UnicodeError):
+        raise Invalid(fields={"cursor": "is not one that this table gave."}) from None

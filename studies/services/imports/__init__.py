@@ -66,7 +66,7 @@ def run_import(run: JobRun) -> dict[str, Any] | None:
             break
         try:
             if not _attempt(run, upload):
-                return upload.report
+                return _result(upload)
         except BaseException as error:
             upload.imported_at = None  # The publishing transaction may have set it, and then failed.
             _discard_own(run)
@@ -77,7 +77,11 @@ def run_import(run: JobRun) -> dict[str, Any] | None:
                     "The study kept changing during the import, so nothing was imported. Try again."
                 ) from error
     _after_publishing(run, upload)
-    return upload.report
+    return _result(upload)
+
+
+def _result(upload: Upload) -> dict[str, Any]:
+    return Report.model_validate(upload.report).without_emails().model_dump(mode="json")
 
 
 def _attempt(run: JobRun, upload: Upload) -> bool:
@@ -96,18 +100,18 @@ def _attempt(run: JobRun, upload: Upload) -> bool:
         upload.report = plan.report.model_dump(mode="json")
         if plan.report.refused or run.job.parameters["only_check"]:
             with transaction.atomic():
-                run.progress(done, done, result=upload.report)
+                run.progress(done, done, result=_result(upload))
                 Upload.objects.filter(pk=upload.pk).update(report=upload.report)
             if run.job.parameters["only_check"]:
                 return False
-            raise Invalid(plan.report.refusal())
+            raise Invalid(plan.report.without_emails().refusal())
         done, total = 0, _rows_to_write(plan)
         rows = HiddenRows(study, run.job, plan, advance)
         rows.write()
     with transaction.atomic():
         checked_against = study.definition
         lock_study(study)
-        run.progress(total, total, result=upload.report)
+        run.progress(total, total, result=_result(upload))
         uploads.refuse_if_shut(study)
         if study.definition != checked_against:
             raise Outdated
@@ -142,7 +146,7 @@ def _after_publishing(run: JobRun, upload: Upload) -> None:
     upload.report = report.model_dump(mode="json")
     Upload.objects.filter(pk=upload.pk).update(report=upload.report)
     # A cancel that came after the publishing came too late.
-    run.leased().update(state=Job.State.DONE, result=upload.report, finished_at=timezone.now())
+    run.leased().update(state=Job.State.DONE, result=_result(upload), finished_at=timezone.now())
 
 
 def _discard_own(run: JobRun) -> None:

@@ -105,7 +105,7 @@ class HiddenRows:
         places = [
             {"case_id": cases[row.key.case], "arm_id": arms[row.key.arm], "variant": row.key.variant} for row in rows
         ]
-        items = [row.fields | place for row, place in zip(rows, places, strict=True)]
+        items: list[dict[str, Any]] = [row.fields | place for row, place in zip(rows, places, strict=True)]
         samples = [item.pop("sample", None) for item in items]
         insert_values(Item, items, study_id=self._study.pk, job_id=self._job.pk, state=Item.State.HIDDEN.value)
         ids = self._job.items.order_by("-pk").values_list("pk", flat=True)[: len(rows)]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ FIELDS = (
     *("keys", "attributes", "feedback", "cluster", "use", "cohort"),
 )
 SEEN_BY_RATERS = frozenset({"text", "prompt", "options", "sentences", "types"})
+PURGED = "This case was purged, so nothing more can be imported for it."
 _BY_NAME = {"keys": "key", "types": "type", "attributes": "attr"}
 _COLUMNS = {"feedback": "item.feedback", "cohort": "item.cohort"}
 
@@ -31,6 +32,7 @@ class StoredItems:
         self.live = study.items.live()
         rows = self.live.values_list("case__name", "arm__name", "variant", "pk")
         self.ids = {ItemKey(*key): pk for *key, pk in rows.iterator()}
+        self.purged = set((study.parent or study).cases.exclude(purged_at=None).values_list("name", flat=True))
         arms = [*study.arms.values_list("name", flat=True), *(arm.name for arm in study.spec.arms)]
         self._arms = {name.casefold(): name for name in ["baseline", *arms]} | {name: name for name in arms}
 
@@ -116,6 +118,8 @@ class ItemPlan:
 
     def _is_new(self, record: Record, row: ItemRow, stored: dict[str, Any] | None) -> bool:
         findings, digest = self._source.findings, _digest(row.fields)
+        if not record.cells.get("arm", "-").strip():  # Merged cells leave all but their first row empty.
+            findings.note("An empty arm was taken as the baseline.", row.row)
         if row.key in self._seen:
             first_row, first_digest = self._seen[row.key]
             if digest != first_digest:
@@ -124,6 +128,10 @@ class ItemPlan:
             self.counts.unchanged += 1
             return False
         self._seen[row.key] = row.row, digest
+        if row.key.case in self._stored.purged and (stored is None or _changes(row.fields, stored)):
+            self.counts.conflicting += 1
+            self.conflicts.append(Fault(row.row, record.heading("case"), PURGED))
+            return False
         if stored is None:
             if "sample" in row.fields and self._stored.ids:
                 raise CellFault("sample.chance", "A recorded sample can be imported only into a study without items.")
@@ -198,7 +206,7 @@ def _first_column(changes: dict[str, Any], stored: dict[str, Any]) -> str:
     return _COLUMNS.get(name, name)
 
 
-def _content(arm: str, variant: str, fields: dict[str, Any]) -> bytes:
+def _content(arm: str, variant: str, fields: Mapping[str, Any]) -> bytes:
     texts = [comparable(fields.get(name, "")) for name in ("text", "prompt")]
     return _digest([arm, variant, *texts, [option["label"] for option in fields.get("options", ())]])
 

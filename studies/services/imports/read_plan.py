@@ -1,6 +1,5 @@
 """What a file's reads would change. This reads, and never writes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -10,7 +9,7 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from studies.models import Answer, Purpose, Rater, Read, Study
-from studies.services.imports.item_plan import StoredItems
+from studies.services.imports.item_plan import PURGED, StoredItems
 from studies.services.raters import group_names
 from studies.spec import RESERVED_NAMES
 from studies.tables.faults import Fault, listed, quoted
@@ -18,9 +17,8 @@ from studies.tables.formats.base import batches
 from studies.tables.item_rows import facts_of, same_text
 from studies.tables.read_rows import AnswerRow, ReadGatherer, ReadKey, ReadRow, Target
 from studies.tables.report import Counts
-from studies.tables.source import FLOAT_ID, CellFault, ItemKey, Record, Source
+from studies.tables.source import EMAIL, FLOAT_ID, CellFault, ItemKey, Record, Source
 
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
 _VOTING = (Purpose.PLANNED, Purpose.EXTRA)
 
 
@@ -48,6 +46,7 @@ class ReadPlan:
                     self._source.report(record, fault)
             on_batch(len(batch))
         self._check_names(gatherer.reads)
+        self._note_unasked(gatherer.reads)
         for reads in batches(sorted(gatherer.reads.values(), key=lambda read: read.key.item), 2000):
             stored = self._stored_reads(reads)
             for read in reads:
@@ -85,7 +84,7 @@ class ReadPlan:
         return found
 
     def _find_rater(self, name: str, given_type: str) -> tuple[str, str]:
-        if "@" in name and _EMAIL.search(name):
+        if "@" in name and EMAIL.search(name):
             self._source.findings.note(
                 "Raters named by email address got pseudonyms, since exports show raters' names."
             )
@@ -119,6 +118,17 @@ class ReadPlan:
             if len(names) > 1 and names & self.rater_types.keys():
                 findings.note(f"{listed(sorted(names))} count as different raters. If they are one, spell them alike.")
 
+    def _note_unasked(self, reads: dict[ReadKey, ReadRow]) -> None:
+        answered: dict[tuple[str, Any], set[str]] = defaultdict(set)
+        for key, read in reads.items():
+            answered[key.item.arm, self.rater_types[key.rater]].update(read.answers)
+        for (arm, rater_type), keys in answered.items():
+            if unasked := keys - {question.key for question in self._study.spec.questions_for(arm, rater_type)}:
+                self._source.findings.note(
+                    f"The file answers {listed(sorted(unasked))}, which the study doesn't ask of a {rater_type} in "
+                    f"the arm {quoted(arm)}."
+                )
+
     def _stored_reads(self, reads: list[ReadRow]) -> dict[ReadKey, dict[str, Any]]:
         """The stored reads of these items by the file's raters, with their answers."""
         items = {self._stored.ids[read.key.item]: read.key.item for read in reads if read.key.item in self._stored.ids}
@@ -127,8 +137,8 @@ class ReadPlan:
             return {}
         states = (Read.State.HELD, Read.State.SUBMITTED)
         rows = Read.objects.filter(item__in=items, state__in=states)
-        found = {
-            row["pk"]: row | {"answers": {}}
+        found: dict[UUID, dict[str, Any]] = {
+            row["pk"]: {**row, "answers": {}}
             for row in rows.values(
                 "pk", "item", "rater", "purpose", "repeat", "state", "excluded", "asked", "job__kind"
             )
@@ -146,6 +156,9 @@ class ReadPlan:
     def _compare(self, read: ReadRow, stored: dict[ReadKey, dict[str, Any]], in_file: dict[ReadKey, ReadRow]) -> None:
         key, twin = read.key, stored.get(read.key)
         who = f"{quoted(key.rater)} on {key.item}"
+        if key.item.case in self._stored.purged and (twin is None or read.answers.keys() - twin["answers"].keys()):
+            self._conflict(read.row, "case", PURGED, _size(read))
+            return
         if twin is None:
             others = [key._replace(purpose=purpose) for purpose in _VOTING if purpose != key.purpose]
             other = others[0] if key.purpose in _VOTING and "excluded" not in read.fields else None

@@ -61,7 +61,7 @@ def lock_unused(upload: Upload) -> None:
     upload.refresh_from_db(from_queryset=Upload.objects.select_for_update())
     if upload.imported_at:
         raise Conflict("This file has been imported already.")
-    if Job.objects.filter(pk=upload.job_id, state__in=Job.UNFINISHED).exists():
+    if Job.objects.filter(uploads=upload, state__in=Job.UNFINISHED).exists():
         raise Conflict("This file is being worked on. Wait for that, or cancel it.")
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
@@ -27,7 +27,19 @@ EXCEL_CELL_CHARACTERS = 32_767
 # XML can't carry these characters, so Excel writes them as _x000D_, and guards text that reads like that already.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|[Ff]{3}[EeFf])_")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError, EOFError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    KeyError,
+    IndexError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    AttributeError,
+)
 
 # Drop-down lists and the like are no concern of an importer, and openpyxl warns of each.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
@@ -54,26 +66,40 @@ def read(path: Path, sheet: str) -> Grid:
             for number, cells in enumerate(_cells(book[chosen[0]]), 1):
                 if number > EXCEL_ROWS:
                     raise BadFile("The sheet has more rows than Excel allows.")
-                yield number, [_text(cell) for cell in cells]
+                # Formatting leaves empty cells, at times as far as the sheet's last column.
+                width = max((at for at, cell in enumerate(cells, 1) if cell.value is not None), default=0)
+                yield number, [_text(cell) for cell in cells[:width]]
 
     return Grid(rows, sheets=filled, sheet=chosen[0])
 
 
 def _check_size(path: Path) -> None:
     """The sizes in a ZIP directory can be relied on: Python reads no more of a member than its entry declares."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            parts = archive.infolist()
-    except zipfile.BadZipFile:
-        raise BadFile("The workbook is damaged, or was cut short. Save it again as XLSX.") from None
-    if not any(part.filename.endswith("workbook.xml") for part in parts):
-        raise BadFile("This is a ZIP archive or another kind of document. Unpack it, or save it as XLSX or CSV.")
-    held = sum(part.file_size for part in parts if not re.match(r"xl/(worksheets/[^/]+$|media/)", part.filename))
-    if sum(part.file_size for part in parts) > limits.UNPACKED_BYTES or held > limits.WORKBOOK_PART_BYTES:
-        raise BadFile(
-            f"Unpacked, the workbook is over the limit ({limits.megabytes(limits.UNPACKED_BYTES)}, of which "
-            f"{limits.megabytes(limits.WORKBOOK_PART_BYTES)} of text). Save the sheet as CSV."
-        )
+    with _damage_refused(), zipfile.ZipFile(path) as archive:
+        sizes = {part.filename: part.file_size for part in archive.infolist()}
+        if not any(name.endswith("workbook.xml") for name in sizes):
+            raise BadFile("This is a ZIP archive or another kind of document. Unpack it, or save it as XLSX or CSV.")
+        for what, pattern, limit in (
+            ("size", "", limits.UNPACKED_BYTES),
+            ("shared text", "sharedstrings", limits.WORKBOOK_TEXT_BYTES),
+            ("formatting", r"styles|workbook\.xml|content_types|docprops|\.rels", limits.WORKBOOK_STYLE_BYTES),
+        ):
+            if sum(size for name, size in sizes.items() if re.search(pattern, name.lower())) > limit:
+                cause = f"Unpacked, the workbook's {what} is over {limits.megabytes(limit)}, which is the limit."
+                raise BadFile(f"{cause} Save the sheet as CSV.")
+        for name, size in sizes.items():
+            if "worksheets/" in name and size > limits.ROW_CHARACTERS:
+                with archive.open(name) as sheet:
+                    _check_row_lengths(sheet)
+
+
+def _check_row_lengths(sheet: IO[bytes]) -> None:
+    """openpyxl holds a whole row in memory."""
+    since_row = 0
+    while chunk := sheet.read(1 << 16):
+        since_row = 0 if b"row>" in chunk or b"row " in chunk else since_row + len(chunk)
+        if since_row > limits.ROW_CHARACTERS:
+            raise BadFile(f"A row has more than {limits.ROW_CHARACTERS:,} characters, which is the limit.")
 
 
 @contextmanager
@@ -81,7 +107,9 @@ def _damage_refused() -> Iterator[None]:
     try:
         yield
     except _DAMAGE:
-        raise BadFile("The workbook is damaged. Open it in Excel and save it again as XLSX.") from None
+        raise BadFile(
+            "The workbook is damaged, or was cut short. Open it in Excel and save it again as XLSX."
+        ) from None
 
 
 def _cells(sheet: Any) -> Iterator[Any]:

@@ -1,6 +1,5 @@
 import json
 import threading
-from base64 import urlsafe_b64encode
 
 import pytest
 from django.db import connection
@@ -91,12 +90,11 @@ def test_a_read_added_between_two_pages_shifts_no_row():
     assert [row["case"] + row["rater"] for row in first.rows + rest.rows] == ["0Ann", "0Bo", "1Ann", "1Bo"]
 
 
-@pytest.mark.parametrize("cursor", ["?", "{}", '["x"]', "[ITEM, 1]", "[1e400]", f"[{10**30}, null]"])
-def test_a_cursor_that_the_table_never_gave_is_refused(cursor):
-    study = study_with_reads(cases=1)
-    cursor = urlsafe_b64encode(cursor.replace("ITEM", str(study.items.get().pk)).encode()).decode()
-    with pytest.raises(Invalid, match="cursor"):
-        exports.table_page(study, "reads", None, cursor=cursor)
+def test_a_cursor_that_the_table_never_gave_is_refused():
+    study = study_with_reads(cases=2)
+    for cursor in ("?", "é:\x00", exports.table_page(study, "items", None, size=1).next_cursor):
+        with pytest.raises(Invalid, match="cursor"):
+            exports.table_page(study, "reads", None, cursor=cursor)
 
 
 def test_filters_take_an_allow_list():

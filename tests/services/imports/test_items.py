@@ -3,7 +3,7 @@ import json
 import pytest
 
 from studies.models import Case, Item
-from studies.services import lifecycle
+from studies.services import lifecycle, purge
 from studies.tables import limits
 from tests.factories import VISIT, make_member, make_read, make_study, read_next
 from tests.files import exported_rows, import_file, try_import, workbook
@@ -137,6 +137,16 @@ def test_new_and_updated_texts_are_scanned_for_identifiers():
     study = make_study()
     assert import_file(study, "items", "case,text\n1,Cough\n2,Write to ann@example.org\n").flagged == 1
     assert import_file(study, "items", "case,text\n1,Ask bo@example.org\n", conflicts="update").flagged == 2
+
+
+def test_the_old_sheet_cannot_bring_a_purged_case_back():
+    study, sheet = make_study(), "case,arm,text\n1,baseline,Cough\n2,baseline,Rash\n"
+    import_file(study, "items", sheet)
+    purge.purge_case(study, "1", None, confirm="1")
+    report = try_import(study, "items", sheet + "1,summary,Cough\n", conflicts="update")
+    assert [(conflict.row, "purged" in conflict.cause) for conflict in report.conflicts] == [(2, True), (4, True)]
+    assert "purged" in try_import(study, "reads", "case,rater,visit\n1,Ann,yes\n").refusal()
+    assert not study.items.filter(text="Cough").exists()
 
 
 def test_items_added_to_an_open_study_are_offered_unless_they_have_no_text():

@@ -159,6 +159,7 @@ def test_imported_reads_fill_places_and_are_never_put_under_a_members_pseudonym(
 def test_a_rater_named_by_email_gets_the_same_pseudonym_each_time():
     study = make_study(cases=2)
     import_file(study, "reads", "case,rater,value\nc1,ann@example.org,yes\n")
-    import_file(study, "reads", "case,rater,value\nc2,Ann@example.org,yes\n")
-    assert study.raters.count() == 1
+    import_file(study, "reads", "case,Ann@example.org,Bo\nc2,yes,no\n")
+    assert study.raters.count() == 2
     assert b"example.org" not in exported(study, "reads")
+    assert "example.org" not in str(list(study.jobs.values()))
