@@ -11,7 +11,9 @@ import csv
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -102,7 +104,7 @@ def statistics(design: Design, rng: np.random.Generator, size: int) -> tuple[Int
 def predicted_rate(design: Design, rng: np.random.Generator, size: int) -> Estimate:
     cases, severity = design.severity(rng, size * (1 + UNREAD))
     answers = design.yes(design.impressions(rng, severity, 4) + np.array([0, 0, 0, 0.15]))
-    return ppi_rate(np.where(cases < size, answers[:, :3].mean(axis=1), np.nan), answers[:, 3] * 1.0, cases)
+    return ppi_rate(np.where(cases < size, answers[:, :3].mean(axis=1), np.nan), answers[:, 3].astype(float), cases)
 
 
 def rate_in_general(design: Design, rng: np.random.Generator, size: int, resampler: Resampler) -> Estimate:
@@ -124,39 +126,41 @@ def one_study(design: Design, rng: np.random.Generator, size: int) -> Iterator[t
     yield "rate, clinicians in general", rate_in_general(design, rng, size, resampler)
 
 
-def simulate(runs: int, seed: int, correlation: float) -> Tally:
-    rng, tally = np.random.default_rng(seed), defaultdict[tuple[str, bool, float, int], Counter[str]](Counter)
-    for clustered, prevalence in product((False, True), PREVALENCES):
-        design = Design(clustered, prevalence, correlation)
-        large = [{k: v.value for k, v in statistics(design, rng, 20_000)[1].items()} for _ in range(20)]
-        truth = {name: np.mean([one[name] for one in large]) for name in large[0]}
-        for size, _ in product(SIZES, range(runs)):
-            for name, found in one_study(design, rng, size):
-                cell = tally[name, clustered, prevalence, size]
-                kind = "none" if found.low is None or found.high is None else "warned" if found.warning else "plain"
-                cell[kind] += 1
-                if found.low is not None and found.high is not None:
-                    cell[f"{kind} covered"] += bool(found.low <= truth.get(name, prevalence) <= found.high)
-        print(f"prevalence {prevalence}, {'sentences' if clustered else 'one answer'}: done", file=sys.stderr)
+def simulate(design: Design, runs: int, seed: int) -> Tally:
+    rng = np.random.default_rng([seed, design.clustered, round(100 * design.prevalence)])
+    large = [{name: one.value for name, one in statistics(design, rng, 20_000)[1].items()} for _ in range(20)]
+    truth = {name: np.mean([one[name] for one in large]) for name in large[0]}
+    tally: Tally = defaultdict(Counter)
+    for size, _ in product(SIZES, range(runs)):
+        for name, found in one_study(design, rng, size):
+            cell = tally[name, design.clustered, design.prevalence, size]
+            if found.low is None or found.high is None:
+                cell["none"] += 1
+                continue
+            kind = "warned" if found.warning else "plain"
+            cell[kind] += 1
+            cell[f"{kind} covered"] += bool(found.low <= truth.get(name, design.prevalence) <= found.high)
+    print(f"Done: {design}", file=sys.stderr)
     return tally
+
+
+def coverage(cell: Counter[str], kind: str) -> float:
+    return cell[f"{kind} covered"] / cell[kind] if cell[kind] else np.nan
 
 
 def report(tally: Tally) -> bool:
     """Prints a row for each metric, and says whether every judged cell meets the target."""
-    print(
-        "| Metric | Runs without a warning | Their coverage | Lowest cell | Coverage with a warning |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Metric | Runs without a warning | Their coverage | Lowest cell | Coverage with a warning |")
+    print("|---|--:|--:|--:|--:|")
     met = True
     for name in dict.fromkeys(key[0] for key in tally):
         cells = [cell for key, cell in tally.items() if key[0] == name]
         total = sum(cells, Counter[str]())
-        lowest = min((c["plain covered"] / c["plain"] for c in cells if c["plain"] >= JUDGED_FROM), default=np.nan)
-        met &= not lowest < TARGET
+        lowest = min((coverage(cell, "plain") for cell in cells if cell["plain"] >= JUDGED_FROM), default=np.nan)
+        met &= lowest >= TARGET
         plain = total["plain"] / (total["plain"] + total["warned"] + total["none"])
-        warned = f"{total['warned covered'] / total['warned']:.1%}" if total["warned"] else ""
-        print(
-            f"| {name} | {plain:.0%} | {total['plain covered'] / max(total['plain'], 1):.1%} | {lowest:.1%} | {warned} |"
-        )
+        warned = f"{coverage(total, 'warned'):.1%}" if total["warned"] else ""
+        print(f"| {name} | {plain:.0%} | {coverage(total, 'plain'):.1%} | {lowest:.1%} | {warned} |")
     sparse = sum((cell for cell in tally.values() if cell["plain"] < JUDGED_FROM), Counter[str]())
     print(f"\nIn cells with under {JUDGED_FROM} unwarned runs, {sparse['plain covered']} of {sparse['plain']} covered.")
     return met
@@ -169,7 +173,10 @@ def main() -> None:
     parser.add_argument("--correlation", type=float, default=0.7, help="between two raters' impressions")
     parser.add_argument("--csv", help="write every cell to this file")
     options = parser.parse_args()
-    tally = simulate(options.runs, options.seed, options.correlation)
+    designs = [Design(*design, options.correlation) for design in product((False, True), PREVALENCES)]
+    with ProcessPoolExecutor() as pool:
+        parts = pool.map(partial(simulate, runs=options.runs, seed=options.seed), designs)
+        tally = {key: cell for part in parts for key, cell in part.items()}
     if options.csv:
         counts = ["plain", "plain covered", "warned", "warned covered", "none"]
         with open(options.csv, "w", newline="") as file:

@@ -1,12 +1,15 @@
 """How fast the statistics are, in seconds of processor time on one thread.
 
-    OPENBLAS_NUM_THREADS=1 python -m benchmarks.statistics_speed [alpha] [table] [tenfold]
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.statistics_speed [alpha] [table] [tenfold] [stored]
 
-The table runs from the reads to every label, metric and check, without the database.
+The table runs from the reads to every label, metric and check, without the database. `stored` takes the same
+study through the command and SQLite, start-up included, and needs Linux.
 """
 
 import argparse
+import tempfile
 import time
+from pathlib import Path
 from collections.abc import Callable
 from statistics import median
 from typing import TypeVar
@@ -15,7 +18,9 @@ import krippendorff
 import numpy as np
 
 from benchmarks.simulated import simulate_study
+from benchmarks.tables import run
 from studies.analysis.results import Analysis
+from studies.spec import dump_spec
 from studies.stats.alpha import krippendorff_alpha
 from studies.stats.estimation import Measure, estimate
 from studies.stats.resampling import DRAWS, Resampler
@@ -23,6 +28,7 @@ from studies.stats.votes import Scale, Votes
 
 T = TypeVar("T")
 UNITS, RATERS = 10_000, 3
+DESIGN = {"arms": 5, "questions": 3, "models": 4, "clinicians": 18}
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -57,7 +63,7 @@ def alpha() -> None:
 
 def table(items: int = 10_000) -> None:
     def everything(cases: int) -> tuple[int, float]:
-        study = simulate_study(cases, arms=5, questions=3, models=4, clinicians=18)
+        study = simulate_study(cases, **DESIGN)
 
         def work() -> int:
             analysis = Analysis(study.data)
@@ -72,8 +78,23 @@ def table(items: int = 10_000) -> None:
     print(f"{items:,} items in 5 arms, 3 questions, 4 models, 18 clinicians: {rows:,} rows in {seconds:.1f} s")
 
 
+def stored() -> None:
+    study = simulate_study(2000, **DESIGN)
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        (home / "study.yaml").write_text(dump_spec(study.spec))
+        study.reads[["case", "arm"]].drop_duplicates().to_csv(home / "items.csv", index=False)
+        study.reads.to_csv(home / "reads.csv", index=False)
+        for command in ("create study.yaml", "import simulated items items.csv", "import simulated reads reads.csv"):
+            run(home, command)
+        for state in ("with nothing computed", "cached"):
+            _, seconds, megabytes = run(home, "export simulated metrics")
+            print(f"export of the metrics, {state}: {seconds:.1f} s, {megabytes:.0f} MB")
+
+
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {"alpha": alpha, "table": table, "tenfold": lambda: table(100_000)}
+    parts["stored"] = stored
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     for name in parser.parse_args().parts or parts:

@@ -18,7 +18,7 @@ LINKS = {
     "results": "Dashboard",
     "results_disputed": "Most disputed",
     "results_metrics": "All metrics",
-    "results_compare": "New model against the last",
+    "results_compare": "Compare models",
     "results_sample": "Sample",
     "results_planning": "Planning",
 }

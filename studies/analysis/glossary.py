@@ -77,6 +77,7 @@ METRICS = {
 INTERVALS = {
     "case_bootstrap_wilson": "Wilson intervals at the effective sample size for shares",
     "case_bootstrap_adjusted_t": "adjusted t intervals for differences of shares",
+    "case_bootstrap_t": "t intervals for differences of scores",
     "case_bootstrap_bca": "bias-corrected and accelerated intervals, expanded for small samples, for coefficients",
     "ppi_wilson": "Wilson intervals for prediction-powered rates",
 }

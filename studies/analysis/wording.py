@@ -6,8 +6,9 @@ from typing import Literal
 from studies.analysis.glossary import METRICS, Term
 from studies.kinds import ItemFacts, QuestionSpec
 
-#: A share is written in per cent, and a gap between shares in percentage points.
-Unit = Literal["share", "gap", "number"]
+#: A share is written in per cent, and a gap between shares in percentage points. A score is in the question's own
+#: units, which may be small.
+Unit = Literal["share", "gap", "score", "number"]
 
 SHARES = frozenset(
     """rate ppi_rate percent_agreement unanimous specific_agreement pairwise_agreement agreement repeat_agreement
@@ -30,6 +31,8 @@ def term(metric: str) -> Term:
 
 
 def unit_of(metric: str) -> Unit:
+    if metric in ("mean_score", "score_gap"):
+        return "score"
     return "share" if metric in SHARES else "gap" if metric in GAPS else "number"
 
 
@@ -42,11 +45,14 @@ def interval(low: float | None, high: float | None, unit: Unit) -> str:
 
 
 def _digits(value: float, unit: Unit) -> str:
-    """Rounding keeps the sign, and never makes a share look like all or none."""
+    """Rounding keeps a gap's sign, and never makes a share look like all or none."""
     if unit == "share" and (0 < value < 0.0005 or 0.9995 <= value < 1):
         return "<0.1" if value < 0.5 else ">99.9"
-    text = f"{value:,.2f}" if unit == "number" else f"{100 * value:.1f}"
-    return ("+" * (unit == "gap" and value > 0) + text).replace("-", "−")
+    if unit in ("share", "gap"):
+        text = "+" * (unit == "gap" and value > 0) + f"{100 * value:.1f}"
+    else:
+        text = f"{value:#.2g}" if unit == "score" and 0 < abs(value) < 0.1 else f"{value:z,.2f}"
+    return text.replace("-", "−")
 
 
 def p_value(p: float) -> str:

@@ -18,6 +18,7 @@ from studies.llm.statements import Statement, bare
 Outcome = Literal["answered", "abstained", "refused", "filtered", "truncated", "unparsed"]
 
 LONGEST_REPLY = 200_000
+MOST_PIECES = 1000
 GENERIC_NAMES = ("answer", "final_answer", "choice", "decision", "verdict")
 END_OF_THINKING = re.compile(r"</think(?:ing)?>", re.I)
 START_OF_THINKING = re.compile(r"<think(?:ing)?>", re.I)
@@ -30,7 +31,7 @@ UNSURE = re.compile(r"\b(?:not sure|unsure|do(?:n['’]t| not) know|can(?:no|['�
 CONDITION = re.compile(r"(?<!even )\b(?:if|unless|otherwise)\b", re.I)
 QUALIFIER = re.compile(
     r"n['’]t\b|\b(?:not|non|no|never|cannot|neither|nor|or|if|unless|whether|than|hardly|unlikely|maybe|perhaps|might"
-    r"|could|except|wrong|incorrect|out|exclud\w+|eliminat\w+|says|said|wrote|writes|states?|stated)\b",
+    r"|could|except|wrong|incorrect|out|exclud\w+|eliminat\w+|says|said|reads|wrote|writes|states?|stated)\b",
     re.I,
 )
 ENDINGS = {
@@ -106,6 +107,7 @@ class _Reader:
         self.alone = alone
         self.objects = find.json_objects(text)
         self.prose = find.prose_of(text, self.objects)
+        self.last_word = len(self.prose.rstrip(find.MARKUP + ".!"))
         self.has_prose = bool(self.prose.strip())
         self.refuses = bool(REFUSAL.search(self.prose[:400]))
 
@@ -140,44 +142,44 @@ class _Reader:
     def _about_one_value(self, question: QuestionSpec, stated: list[Statement], names: list[str]) -> list[_Claim]:
         claims = [self._claim(question, found) for found in stated]
         if self.has_prose:
-            claims += [self._claim(question, found) for found in find.tagged(self.prose, names)]
+            claims += [self._plain_claim(question, found) for found in find.tagged(self.prose, names)]
             claims += [self._claim_in_prose(question, found) for found in find.labelled(self.prose, names)]
         if self.has_prose and self.alone:
-            claims += [self._claim(question, found) for found in find.boxed(self.prose)]
+            claims += [self._plain_claim(question, found) for found in find.boxed(self.prose)]
             if not self.refuses and not UNSURE.search(self.prose):
                 claims += self._unlabelled(question, supported=any(claim.value for claim in claims))
         return claims
 
     def _unlabelled(self, question: QuestionSpec, supported: bool) -> list[_Claim]:
         """A value without a name answers only where it opens or closes the reply. Elsewhere it can only dispute."""
-        lines = find.lines(self.prose)
-        if not lines:
+        lines, marked = find.lines(self.prose), list(find.marked(self.prose))
+        if not lines or len(lines) + len(marked) > MOST_PIECES:
             return []
-        alone_on_a_line = [claim for line in lines if (claim := self._claim(question, line)).value]
-        stressed = [claim for found in find.marked(self.prose) if (claim := self._stressed(question, found))]
+        standing = [self._plain_claim(question, line) for line in lines]
+        standing += [self._plain_claim(question, found) for found in marked if self._ends_a_sentence(question, found)]
+        standing = [claim for claim in standing if claim.value and not self._is_led_elsewhere(claim.statement)]
+        at_an_end = [claim for claim in standing if claim.statement == lines[0] or claim.statement.end >= self.last_word]
         opening = self._claim_in_prose(question, lines[0])
-        opens = bool(opening.value) and not re.match(r"\W*\d", lines[0].raw)  # "1." begins a list
-        at_an_end = [claim for claim in alone_on_a_line if claim.statement in (lines[0], lines[-1])]
-        at_an_end += [claim for claim in stressed if not bare(self.prose[claim.statement.end :])]
-        if opens:
+        if opening.value and not re.match(r"\W*\d", lines[0].raw):  # "1." begins a list
             first = find.clauses(lines[0].raw)[0]
-            at_an_end.append(
-                replace(opening, statement=Statement(first.raw, lines[0].start, lines[0].start + first.end))
-            )
-        return at_an_end + alone_on_a_line + stressed if at_an_end or supported else []
+            at_an_end.append(_Claim(Statement(first.raw, lines[0].start, lines[0].start + first.end), opening.value))
+        return at_an_end + standing if at_an_end or supported else []
 
-    def _stressed(self, question: QuestionSpec, found: Statement) -> _Claim | None:
-        """Bold or bracketed words count where they end a plain sentence: not "not **urgent**", nor "Fever: **no**"."""
-        before = re.split(r"[,;]\s(?:so|therefore|hence|thus)\b", self._sentence_before(found))[-1]
-        if any(self._cell(question, other.raw) for other in find.marked(before)):
-            return None
-        is_other_field = bare(before).endswith(":") and len(before.split()) < 4
+    def _ends_a_sentence(self, question: QuestionSpec, found: Statement) -> bool:
+        """Whether bold or bracketed words are what their sentence comes to: not a citation, nor one of two."""
+        before = self._sentence_before(found)
         is_citation = bool(bare(before)) and self.prose[found.start] == "[" and found.raw.isdigit()
-        ends_sentence = re.match(r"[ \t]*(?:[.!\n]|$)", self.prose[found.end : found.end + 20])
-        if is_other_field or is_citation or not ends_sentence or QUALIFIER.search(before):
-            return None
-        claim = self._claim(question, found)
-        return claim if claim.value else None
+        has_rival = any(self._cell(question, other.raw) for other in find.marked(before))
+        at_the_end = re.match(r"[ \t]*(?:[.!\n]|$)", self.prose[found.end : found.end + 20])
+        return bool(at_the_end) and not is_citation and not has_rival
+
+    def _is_led_elsewhere(self, found: Statement) -> bool:
+        """Whether the words before a value negate it or make it about something else: "not **urgent**", "Fever: no"."""
+        before = self.prose[max(found.start - 300, 0) : found.start]
+        if bare(before).endswith((":", "?")):
+            before = bare(before)
+        lead = re.split(r"[.!?]\s|\n|[,;]\s(?:so|therefore|hence|thus)\b", before)[-1]
+        return bool(QUALIFIER.search(lead)) or (lead.endswith((":", "?")) and len(lead.split()) < 4)
 
     def _sentence_before(self, found: Statement) -> str:
         return re.split(r"[.!?]\s|\n", self.prose[max(found.start - 300, 0) : found.start + 1])[-1][:-1]
@@ -213,6 +215,10 @@ class _Reader:
                 fault = str(error) if raw is found.raw else fault
         return _Claim(found, fault=fault)
 
+    def _plain_claim(self, question: QuestionSpec, found: Statement) -> _Claim:
+        value = self._cell(question, found.raw)
+        return _Claim(found, value, "" if value else f"{bare(found.raw)[:60]!r} is not an answer to this question.")
+
     def _claim_in_prose(self, question: QuestionSpec, found: Statement) -> _Claim:
         """The value is the whole line, or else its first clause, unless what follows disputes it."""
         first = find.clauses(found.raw)[0]
@@ -228,11 +234,15 @@ class _Reader:
         return _Claim(found, value, "" if value else f"{bare(first.raw)[:60]!r} is not an answer to this question.")
 
     def _cell(self, question: QuestionSpec, text: str) -> str | None:
+        """A spreadsheet's "1" or "n" for yes or no is no answer in prose, where it could be anything."""
         for raw in self._spellings(question, text):
             try:
-                return question.clean_cell(raw, self.item)
+                value = question.clean_cell(raw, self.item)
             except Invalid:
                 continue
+            named = {_plain(name) for option in question.choices(self.item) for name in (option.code, option.label)}
+            if not named or _plain(raw) in named | {"true", "false"}:
+                return value
         return None
 
     def _spellings(self, question: QuestionSpec, raw: Any) -> Iterator[Any]:

@@ -55,7 +55,7 @@ def probe(provider: Provider, model: str) -> Report:
             finding = Finding(feature, None if result.kind in ("throttled", "transient") else False, result.message)
         elif works(result):
             finding = Finding(feature, True, "")
-        elif not result.text and result.finish != "stop":
+        elif request.mode == "reply" and not result.text and result.finish != "stop":
             finding = Finding(feature, None, f"The reply was {result.finish} before it showed anything.")
         else:
             finding = Finding(feature, False, "The endpoint answered, but ignored the request for it.")

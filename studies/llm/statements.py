@@ -79,7 +79,7 @@ def tagged(prose: str, names: Sequence[str]) -> Iterator[Statement]:
 def labelled(prose: str, names: Sequence[str]) -> Iterator[Statement]:
     """`visit: yes` or `The answer is yes`, where the name begins a line or a clause. `raw` is the rest of the line."""
     opening = r"(?:^|(?<=[.,;!{]))[-*_#>\"'` \t]{0,12}(?:\d{1,2}[.)][*_ \t]{1,4})?"
-    opening += r"(?:(?:so|thus|therefore|then|the|my|final|best|correct|question) ){0,4}"
+    opening += r"(?:(?:so|but|thus|therefore|then|the|my|final|best|correct|question) ){0,4}"
     joint = r"[*_\"'`]{0,4}(?: ?[:=]| is\b:?| -(?= ))[*_]{0,2}[ \t]*\n{0,2}"
     for match in re.finditer(rf"{opening}[\"']?(?:{_any_of(names)}){joint}(?=([^\n]{{1,500}}))", prose, re.I | re.M):
         yield Statement(match[1], match.start(), match.end() + len(clauses(match[1])[0].raw))

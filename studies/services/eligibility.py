@@ -1,8 +1,10 @@
 """Who may be given what: the rule of one read per item and one arm per case, in one place."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from studies.models import Exposure, Membership, Place, Purpose, Read, Study
+from studies.services import gates
 
 
 def new_to(member: Membership, item: str = "item") -> Q:
@@ -29,12 +31,24 @@ def clinicians_at_work(study: Study) -> QuerySet[Membership]:
 
 
 def stuck_places(study: Study) -> QuerySet[Place]:
-    """Free places that no clinician now in the study can take: all have read, skipped or seen their case."""
+    """Free places that no clinician now in the study can take: each has seen their case, or is at their cap."""
     reads = Read.objects.filter(item=OuterRef(OuterRef("item")), rater=OuterRef("rater"))
     seen = _exposures(study).filter(case=OuterRef(OuterRef("case")), user=OuterRef("user"))
     able = clinicians_at_work(study).filter(~Exists(reads) & ~Exists(seen) | Exists(reads.filter(state="expired")))
+    able = able.exclude(pk__in=_at_their_cap(study).values("pk"))
     free = study.places.filter(read=None).exclude(purpose=Purpose.ADJUDICATION)
     return free.filter(Q(~Exists(able), cohort="") | ~Q(cohort="") & ~Exists(able.filter(cohort=OuterRef("cohort"))))
+
+
+def _at_their_cap(study: Study) -> QuerySet[Membership]:
+    """`gates.at_cap`, for all members at once. Only those who have a cap have their reads counted."""
+    reads = Read.objects.submitted().filter(rater=OuterRef("rater")).exclude(purpose__in=gates.UNCAPPED)
+    done = Coalesce(Subquery(reads.values("rater").annotate(n=Count("*")).values("n")), 0)
+    if study.spec.max_reads_per_clinician is None:
+        capped = study.members.filter(max_reads__isnull=False).alias(cap=F("max_reads"))
+    else:
+        capped = study.members.alias(cap=Coalesce("max_reads", Value(study.spec.max_reads_per_clinician), output_field=IntegerField()))
+    return capped.filter(cap__lte=done)
 
 
 def _exposures(study: Study) -> QuerySet[Exposure]:

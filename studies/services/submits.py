@@ -76,7 +76,7 @@ def skip(member: Membership, read: Read, reason: str = "") -> None:
     read.skip_reason = reason
     _end(read, Read.State.SKIPPED)
     leases.free_places([read])
-    if read.purpose == Purpose.EXTRA:
+    if read.purpose in escalation.FURTHER:
         escalation.escalate(read.study, read.item)
 
 

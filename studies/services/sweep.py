@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from studies.models import DirtyMark, Job, Study
-from studies.services import imports, job_runner, leases, metrics, wake
+from studies.services import escalation, imports, job_runner, leases, metrics, rating_files, wake
 
 WAKE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_HOUSEKEEPING = timedelta(hours=1)
@@ -15,6 +15,7 @@ KEEP_HOUSEKEEPING = timedelta(hours=1)
 def sweep() -> None:
     now = timezone.now()
     leases.expire_lapsed()
+    escalation.settle_waiting()
 
     waiting = list(Job.objects.filter(state=Job.State.QUEUED, woken_at__lt=now - WAKE_AGAIN_AFTER))
     if waiting:
@@ -26,6 +27,7 @@ def sweep() -> None:
         metrics.request_refresh(study)
     metrics.start_due()
     imports.tidy_up()
+    rating_files.discard_old()
 
     spent = Job.objects.filter(title="", finished_at__lt=now - KEEP_HOUSEKEEPING, items=None, reads=None)
     if spent.exists():

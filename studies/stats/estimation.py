@@ -79,13 +79,16 @@ def _with_interval(measure: Measure, value: float, sums: Floats, totals: Floats)
     statistic, cases = measure.statistic, sums.shape[1]
     everything = statistic.evaluate(totals)
     draws = everything[~np.isnan(everything)]
-    if statistic.shape == "free" and (len(draws) < 2 or np.ptp(draws) < 1e-9 * max(1, abs(value))):
+    if statistic.shape not in ("share", "gap") and (len(draws) < 2 or np.ptp(draws) < 1e-9 * max(1, abs(value))):
         return Estimate(value, statistic.n, note="Every resample of the cases gives this value, so it has no interval.")
     variance = float(draws.var()) * cases / (cases - 1)
     if statistic.shape == "share":
         method, (low, high) = "case_bootstrap_wilson", intervals.wilson(value, variance, cases)
     elif statistic.shape == "gap":
         method, (low, high) = "case_bootstrap_adjusted_t", intervals.adjusted_t(value, variance, cases, statistic.n)
+    elif statistic.shape == "difference":
+        half = intervals.critical(cases - 1) * variance**0.5
+        method, low, high = "case_bootstrap_t", value - half, value + half
     else:
         method, (low, high) = "case_bootstrap_bca", intervals.bca(value, draws, _jackknife(statistic, sums))
     floor, ceiling = statistic.bounds

@@ -27,7 +27,8 @@ def intraclass(votes: Votes) -> dict[str, Statistic]:
     votes = votes.where(np.broadcast_to(paired[:, None], votes.codes.shape))
     given = votes.numbers[votes.given]
     # Centred and scaled, so that large values lose no precision in the sums of squares.
-    values = np.nan_to_num((votes.numbers - given.mean()) / (np.ptp(given) or 1)) if len(given) else votes.given * 0.0
+    centre, span = (given.mean(), np.ptp(given) or 1) if len(given) else (0, 1)
+    values = np.nan_to_num((votes.numbers - centre) / span)
     forms = _one_way(votes, values, paired) | _two_way(votes, values, paired)
     return {name: replace(form, support=(votes.uncommon(form.used) * TAILS,)) for name, form in forms.items()}
 

@@ -1,4 +1,4 @@
-"""Three ways from a statistic's resampled values to a 95% interval. benchmarks/coverage.py measures them."""
+"""From a statistic's resampled values to a 95% interval. benchmarks/coverage.py measures them."""
 
 import math
 

@@ -21,11 +21,12 @@ def rate_gap(first: Votes, second: Votes, option: int) -> Statistic:
 
 def mean_score(votes: Votes) -> Statistic:
     """Mean over units of the mean number given."""
-    return mean_of(votes.means, ~np.isnan(votes.means), if_empty="No answer is a number.")
+    statistic = mean_of(votes.means, ~np.isnan(votes.means), if_empty="No answer is a number.")
+    return replace(statistic, support=(votes.uncommon(statistic.used),))
 
 
 def score_gap(first: Votes, second: Votes) -> Statistic:
     """The first side's mean score less the second's, on the units that both have."""
     gaps = first.means - second.means
-    statistic = mean_of(gaps, ~np.isnan(gaps), if_empty="The two sides gave numbers for no unit in common.")
+    statistic = mean_of(gaps, ~np.isnan(gaps), "difference", "The two sides gave numbers for no unit in common.")
     return replace(statistic, support=(np.maximum(first.uncommon(statistic.used), second.uncommon(statistic.used)),))

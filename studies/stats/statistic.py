@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from studies.stats.votes import Bools, Floats
 
-#: A share lies in [0, 1], a gap is a difference of two shares, and anything else is `free`.
-Shape = Literal["share", "gap", "free"]
+#: A share lies in [0, 1], a gap is between two shares, a difference between two scores, and anything else is `free`.
+Shape = Literal["share", "gap", "difference", "free"]
 
 #: Where distances count, the rarest scores weigh most, so an uncommon answer gives a statistic this much support.
 TAILS = 0.5
@@ -91,6 +91,6 @@ def beyond_chance(observed: Floats, chance: Floats) -> Floats:
 
 def mean_of(values: NDArray[Any], used: Bools, shape: Shape = "free", if_empty: str = NO_READS) -> Statistic:
     """The mean of one value a unit."""
-    bounds = {"share": (0.0, 1.0), "gap": (-1.0, 1.0), "free": (-math.inf, math.inf)}[shape]
+    bounds = {"share": (0.0, 1.0), "gap": (-1.0, 1.0)}.get(shape, (-math.inf, math.inf))
     terms = stack([used, np.where(used, values, 0)])
     return Statistic(terms, lambda sums: sums[1] / sums[0], used, if_empty, shape=shape, bounds=bounds)

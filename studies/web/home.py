@@ -45,10 +45,11 @@ def _standing(member: Membership) -> Standing:
     barred = gates.barred(member)
     if barred is NoRead.NEEDS_CONSENT:
         barred = None
-    if not barred and member.qualification == Membership.Qualification.FAILED and not member.is_adjudicator:
+    failed = member.qualification == Membership.Qualification.FAILED
+    if failed and not barred and not member.is_adjudicator:
         barred = NoRead.NOT_QUALIFIED
     done = gates.reads_done(member) if member.is_clinician else 0
-    left = _reads_left(member, done) if member.is_clinician and not barred else 0
+    left = _reads_left(member, done) if member.is_clinician and not barred and not failed else 0
     return Standing(
         slug=member.study.slug,
         title=member.study.spec.name,

@@ -15,7 +15,7 @@ LEAD_IN = re.compile(r"[^\W\d][\w'’/.-]*(?: [\w'’/.&-]+){0,3}:(?=\s|$)")
 # Two spaces after a full stop are a typist's habit, and no column.
 COLUMN_GAP = re.compile(r"[^\s.!?] {2,}\S|\S {3,}\S")
 LONGEST_ALIGNED_LINE = 120
-RULE = re.compile(r"[\s|:+=-]+")
+RULE = re.compile(r"[ |:]*-{3,}(?:[ :]*\|[ :]*-{3,})*[ |:]*")
 
 
 @dataclass(frozen=True)

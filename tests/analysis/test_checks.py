@@ -86,6 +86,7 @@ PLANTED = [
     ("straight_lining", "sim02", lambda s: edited(s, "rater == 'sim02'", value="yes")),
     ("too_fast", "sim03", lambda s: edited(s, "rater == 'sim03'", seconds=3.0)),
     ("position_bias", "q1: model1", lambda s: shuffled(s, [0.7, 0.3])),
+    ("position_bias", "q1: model1", lambda s: shuffled(s, [1, 0])),
     ("flat_attribution", "model1", lambda s: attributed(s, 0.001)),
     ("model_failures", "model2", lambda s: edited(s, "rater == 'model2' and case < 'c11'", outcome="unparsed")),
     (
@@ -138,3 +139,9 @@ def test_ratings_that_follow_a_rows_position_are_found():
     assert "position_bias" not in {row.check for row in Analysis(study.data).checks()}
     biased = edited(study, "rater == 'model1' and position == 1", value="yes")
     assert [row.subject for row in Analysis(biased.data).checks() if row.check == "position_bias"] == ["q1: model1"]
+
+
+def test_one_model_run_twice_may_agree_with_itself():
+    study = edited(sound(), "rater == 'model2'", value=copied_from(sound(), "rater == 'model1'"))
+    models = [{"name": name, "endpoint": "lab", "model": "llama"} for name in ("model1", "model2")]
+    assert Analysis(replace(study, spec=revised(study.spec, models=models)).data).checks() == []

@@ -4,8 +4,13 @@ from importlib.resources import files
 
 from playwright.sync_api import expect
 
+from studies.models import Read
+from studies.services.answers import stored_answers
+
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+# Preloading copies style sheets into inline styles, which the content policy refuses.
+AXE = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
 
 
 def onboard(page):
@@ -34,6 +39,12 @@ def heading(page):
     return page.get_by_role("heading", level=1)
 
 
+def stored():
+    """The answers of each submitted read, oldest first."""
+    reads = Read.objects.submitted().order_by("submitted_at")
+    return [{key: given.value for key, given in stored_answers(read).items()} for read in reads]
+
+
 def accessibility_faults(page):
     """What axe finds against WCAG 2.2 AA, in light and in dark."""
     if not page.evaluate("'axe' in window"):
@@ -41,6 +52,6 @@ def accessibility_faults(page):
     faults = []
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        found = page.evaluate("runOnly => axe.run({runOnly, resultTypes: ['violations']})", WCAG_22_AA)
+        found = page.evaluate("options => axe.run(options)", AXE)
         faults += [(scheme, rule["id"], node["html"]) for rule in found["violations"] for node in rule["nodes"]]
     return faults

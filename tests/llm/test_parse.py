@@ -100,6 +100,9 @@ def test_answers_in_bold_brackets_fences_tags_or_after_reasoning_parse(text):
         "Fever? No. The patient should be seen.",
         "The patient should be seen.\nFever: **no**",
         "No, I don't know.",
+        "The note reads:\nNo",
+        "They should be seen. Fever? **No**",
+        "Answer: 1",
         "Yes, if it gets worse.",
         "I would not say **yes**",
         "If the cough worsens, the answer is yes.",
@@ -215,6 +218,6 @@ def test_any_reply_gives_a_valid_answer_or_none(text, asked):
         assert asked.clean(parsed.value, ItemFacts(sentences=2)) == parsed.value
 
 
-@pytest.mark.parametrize("text", ["{" * 50_000, '{"a":' * 20_000, "[" * 50_000, "*" * 50_000, "maybe, " * 5000])
+@pytest.mark.parametrize("text", ["{" * 50_000, '{"a":' * 20_000, "[" * 50_000, "*" * 50_000, "**yes** " * 5000])
 def test_a_runaway_reply_is_unparsed(text):
     assert one(text, VISIT) == "unparsed"

@@ -100,7 +100,7 @@ function accepted(version, hadNews) {
   if (draft.warned) clearTrouble();
   draft.warned = false;
   keep();
-  if (isBehind()) saveIn(0);
+  if (isBehind()) saveIn(QUIET_MS);
   else if (hadNews) showState("Draft saved");
 }
 

@@ -35,8 +35,7 @@ export function fill(pairs) {
   return first;
 }
 
-export function begin() {
-  refresh();
+export function forgetChanges() {
   [past, present] = [[], entries()];
 }
 
@@ -73,7 +72,7 @@ function empty(field) {
 }
 
 /** Shows what depends on an answer, in order, since a hidden answer meets no condition. Then tells the widgets. */
-function refresh() {
+export function refresh() {
   const form = answerForm();
   for (const part of form.querySelectorAll("[data-if]")) {
     const given = new Map(entries()).get(part.dataset.if)?.trim().toLowerCase();

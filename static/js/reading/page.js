@@ -6,6 +6,7 @@ import * as fields from "./fields.js";
 import "./keys.js";
 import { announce, clearTrouble, explain, showState } from "./notices.js";
 import "./numbers.js";
+import * as panes from "./panes.js";
 import "./sentences.js";
 import * as steps from "./steps.js";
 
@@ -21,10 +22,11 @@ function begin() {
   const swapped = screen !== null;
   [screen, shownAt, touched] = [byId("screen"), swapped ? performance.now() : -Infinity, false];
   const form = fields.answerForm();
-  if (form) fields.begin();
+  if (form) fields.refresh();
   drafts.begin(form);
-  if (form) fields.begin(); // unsent answers that came back are no change to undo
+  if (form) fields.forgetChanges();
   steps.begin();
+  panes.begin();
   const first = screen.querySelector("[data-first-focus]");
   const marking = steps.current?.matches("[data-marker]");
   if ((first || !marking) && left.read && left.read === form?.dataset.read) byId("passage").scrollTop = left.scroll;
@@ -52,14 +54,11 @@ document.addEventListener(
 document.addEventListener("input", () => (touched = true));
 
 document.addEventListener("click", ({ target }) => {
-  if (target.closest("[data-undo]")) {
-    const field = fields.undo();
-    const step = field?.closest("[data-step]");
-    if (step && !step.closest("[hidden]")) steps.goTo(step, { field });
-    announce(field ? "Undone" : "Nothing to undo");
-  }
-  const enlarge = target.closest("[data-enlarge]");
-  if (enlarge) enlarge.ariaPressed = String(screen.classList.toggle("enlarged"));
+  if (!target.closest("[data-undo]")) return;
+  const field = fields.undo();
+  const step = field?.closest("[data-step]");
+  if (step && !step.closest("[hidden]")) steps.goTo(step, { field });
+  announce(field ? "Undone" : "Nothing to undo");
 });
 
 document.addEventListener("submit", (event) => {

@@ -37,7 +37,7 @@ function paint() {
     const index = span.dataset.sentence - 1;
     const { mark, letter } = known.get(fields[index]?.value) ?? {};
     span.dataset.tone = mark?.dataset.tone ?? "";
-    span.dataset.letter = letter ?? "";
+    span.dataset.letter = letter ?? "·";
     span.classList.toggle("here", Boolean(marker) && index === at);
     if (!span.matches(".opens")) continue;
     span.role = marker ? "button" : null;

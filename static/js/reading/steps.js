@@ -7,6 +7,7 @@ import { fieldsIn, isFilled } from "./fields.js";
 export let current = null;
 
 const steps = () => [...document.querySelectorAll("[data-step]")].filter((step) => !step.closest("[hidden]"));
+const later = () => steps().slice(steps().indexOf(current) + 1);
 const isOptional = (step) => Boolean(step.closest("[data-optional]"));
 const tell = (step, type, detail) =>
   !step.dispatchEvent(new CustomEvent(type, { bubbles: true, cancelable: true, detail }));
@@ -16,11 +17,6 @@ export const textBox = (step) => step?.querySelector("textarea, [type=text], [ty
 function isAnswered(step) {
   const fields = fieldsIn(step).filter((field) => !field.disabled);
   return fields.every((field) => field.type === "hidden") ? fields.every(isFilled) : fields.some(isFilled);
-}
-
-function nextUnanswered() {
-  const all = steps();
-  return all.slice(all.indexOf(current) + 1).find((step) => !isAnswered(step));
 }
 
 function setCurrent(step) {
@@ -44,12 +40,17 @@ export function goTo(step, { focus = true, field = null } = {}) {
     const fits = question.offsetHeight <= question.parentElement.clientHeight;
     (fits ? question : question.firstElementChild).scrollIntoView({ block: "nearest" });
   } else (step.closest(".part") ?? step).scrollIntoView({ block: "nearest" });
-  if (!tell(step, "arrive", { focus, field }) && focus) (textBox(step) ?? step).focus({ preventScroll: true });
+  if (tell(step, "arrive", { focus, field }) || !focus) return;
+  const box = textBox(step);
+  (box ?? step).focus({ preventScroll: true });
+  if (box?.type === "text") box.select();
 }
 
-/** After an answer: on to what is still unanswered, and at last to the button. */
+/** After an answer: the next step, so that the same keys correct a read as gave it; then any gap; then the button. */
 export function advance({ focus = true } = {}) {
-  const next = nextUnanswered() ?? steps().find((step) => !isAnswered(step) && !isOptional(step));
+  const next =
+    later().find((step) => !(textBox(step) && isAnswered(step))) ??
+    steps().find((step) => !isAnswered(step) && !isOptional(step));
   if (next) goTo(next, { focus });
   else if (focus) document.getElementById("send").focus();
 }
@@ -62,7 +63,7 @@ export function move(by) {
 
 /** Enter leaves a step that is finished. It submits from the last one, or from one that the server will ask for. */
 export function enter() {
-  const next = current && (isAnswered(current) || isOptional(current)) && nextUnanswered();
+  const next = current && (isAnswered(current) || isOptional(current)) && later().find((step) => !isAnswered(step));
   if (next) goTo(next);
   else document.getElementById("send").click();
 }

@@ -15,6 +15,7 @@ from studies.services.runs.limits import money
 from studies.services.runs.plan import FAILURES, Plan
 from studies.spec.models import ModelSpec
 
+IMPORTED = {"name": "imported", "endpoint": "none", "model": "unknown"}
 FAILED_READ = Exists(Answer.objects.filter(read=OuterRef("read"), current=True, outcome__in=FAILURES))
 FILTERS = {
     "": ("All calls", Q()),
@@ -28,7 +29,7 @@ def _plan(study: Study, rater_id: int) -> Plan:
     rater = study.raters.filter(type=Rater.Type.MODEL, pk=rater_id).first()
     if rater is None:
         raise NotFound("This study has no such model.")
-    return Plan(study, ModelSpec.model_construct() if rater.settings is None else ModelSpec(**rater.settings), rater)
+    return Plan(study, ModelSpec.model_validate(rater.settings or IMPORTED), rater)
 
 
 @study_page("models/<int:rater_id>/calls/", "model-calls", roles=access.ANALYSE)

@@ -36,7 +36,7 @@ def models(request: HttpRequest, study: Study) -> HttpResponseBase:
         }
         for plan in plans
     ]
-    context = {
+    context: dict[str, Any] = {
         "rows": rows,
         "others": study.raters.filter(type=Rater.Type.MODEL).exclude(pk__in=[plan.rater.pk for plan in plans]),
         "endpoints": [(one, endpoints.may_serve(one, study)) for one in Endpoint.objects.order_by("name")],
@@ -63,7 +63,7 @@ def remove(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
 
 
 def _settings_page(request: HttpRequest, study: Study, plan: Plan | None) -> HttpResponseBase:
-    form = ModelForm(posted(request), study, plan and plan.model)
+    form = ModelForm(posted(request), study, plan.model if plan else None)
     context: dict[str, Any] = {"form": form, "plan": plan, "names": template.MEANINGS.items()}
     context["has_reads"] = plan and plan.reads().exists()
     if form.is_valid():

@@ -17,7 +17,7 @@ from studies.models import Study
 from studies.services import aggregation, dashboard, metrics
 from studies.services.dashboard.board import Board
 
-KEEP_SECONDS = 24 * 3600
+KEEP_SECONDS = 900
 #: While reads arrive, progress moves between one generation of metrics and the next.
 KEEP_STALE_SECONDS = 10
 

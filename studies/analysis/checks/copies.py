@@ -34,6 +34,8 @@ def copied_answers(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[
         within.append(_tally(met.assign(first=met["rater"], second=arms)))
     names = data.rater_names
     for first_rater, second, same, total in _implausible(between):
+        if _served_model(data, names[first_rater]) == _served_model(data, names[second]):
+            continue  # One model under two prompts, or on two dates, may well agree with itself.
         message = (
             f"They match on {same} of {total} answers, far more often than is plausible. Check that one's answers "
             "were not imported twice, and that they worked apart."
@@ -46,6 +48,11 @@ def copied_answers(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[
             "is plausible. Check that it was really given this arm's texts."
         )
         yield CheckRow("copied_answers", "problem", f"{names[rater]} in {name}", message)
+
+
+def _served_model(data: StudyData, rater: str) -> tuple[bool, str]:
+    name = rater.partition("@")[0]
+    return next(((True, model.model) for model in data.spec.models if model.name == name), (False, rater))
 
 
 def _tally(met: pd.DataFrame) -> pd.DataFrame:

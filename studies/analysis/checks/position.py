@@ -23,15 +23,12 @@ def position_bias(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[C
         if answers.empty or one.units.relation == "sentences":
             continue
         by_part = bool((answers["part"] != "").any())
-        # An option that is always in one place was pinned or never shuffled: its place says nothing.
-        moved = answers.groupby("part" if by_part else "code", observed=True)["position"].transform("nunique") > 1
-        answers = answers[moved]
         groups = {CLINICIANS: answers[answers["rater_type"] == "clinician"]}
         groups |= {str(name): own for name, own in answers.groupby("rater", observed=True)}
         for name, own in groups.items():
-            if len(own) < MIN_ANSWERS:
+            if len(own) < MIN_ANSWERS or len(own := _moved(own, "part" if by_part else "code")) < MIN_ANSWERS:
                 continue
-            p, finding = _ratings_by_place(own) if by_part else _choices_by_place(one, own, answers)
+            p, finding = _ratings_by_place(own) if by_part else _choices_by_place(one, own)
             if p < UNLIKELY:
                 message = (
                     f"Answers to {key} follow the screen position: {finding}. Keep the options shuffled, so that this "
@@ -40,23 +37,32 @@ def position_bias(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[C
                 yield CheckRow("position_bias", "warning", f"{key}: {name}", message)
 
 
-def _choices_by_place(ratings: Ratings, own: pd.DataFrame, everyone: pd.DataFrame) -> tuple[float, str]:
-    """Shuffling puts the chosen option in each of the item's moving places equally often."""
-    items = ratings.data.items
-    places = np.unique(everyone["position"].to_numpy())
-    moving = np.array([sum(not option.pinned for option in ratings.question.choices(item.facts)) for item in items])
-    open_places = np.arange(len(places)) < moving[own["item"].to_numpy(), None]
-    expected = (open_places / np.maximum(open_places.sum(axis=1, keepdims=True), 1)).sum(axis=0)
-    observed = (own["position"].to_numpy()[:, None] == places).sum(axis=0)
+def _moved(answers: pd.DataFrame, option: str) -> pd.DataFrame:
+    """Leaves out each option that has one place all to itself: it was pinned, or never shuffled."""
+    places = answers.groupby(option, observed=True)["position"].transform("nunique")
+    return answers[(places > 1) | (answers.groupby("position")[option].transform("nunique") > 1)]
+
+
+def _choices_by_place(ratings: Ratings, answers: pd.DataFrame) -> tuple[float, str]:
+    """Shuffling puts the chosen option in each of the item's unpinned places equally often."""
+    places = np.arange(1, len(ratings.units.scale.values) + 1)
+    expected = np.zeros(len(places))
+    for item, count in enumerate(np.bincount(answers["item"])):
+        options = ratings.question.choices(ratings.data.items[item].facts)
+        if count and (moving := [place for place, option in enumerate(options) if not option.pinned]):
+            expected[moving] += count / len(moving)
+    positions = answers["position"].to_numpy()
+    observed = ((positions + (positions.min() == 0))[:, None] == places).sum(axis=0)  # A file may count from zero.
     favourite = (observed - expected).argmax()
     finding = (
-        f"{observed[favourite] / len(own):.0%} chose position {places[favourite]:g}, where chance gives "
-        f"{expected[favourite] / len(own):.0%}"
+        f"{observed[favourite] / len(answers):.0%} chose position {places[favourite]}, where chance gives "
+        f"{expected[favourite] / len(answers):.0%}"
     )
     return evenness_p(observed, expected), finding
 
 
-def _ratings_by_place(own: pd.DataFrame) -> tuple[float, str]:
-    by_place = {place: codes.to_numpy() for place, codes in own.groupby("position")["code"]}
+def _ratings_by_place(answers: pd.DataFrame) -> tuple[float, str]:
+    positions, codes = answers["position"].to_numpy(), answers["code"].to_numpy()
+    by_place = {place: codes[positions == place] for place in np.unique(positions).tolist()}
     favourite = max(by_place, key=lambda place: by_place[place].mean())
     return ranks_differ_p(list(by_place.values())), f"whichever option is in position {favourite:g} is rated highest"

@@ -26,7 +26,7 @@ def draw_curves(canvas: Canvas, chart: Curves) -> None:
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz=UTC, show_offset=False))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(4 if canvas.narrow else 8, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(4 if canvas.narrow else 8, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=chart.timed, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))

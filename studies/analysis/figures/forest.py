@@ -30,7 +30,7 @@ def draw_forest(canvas: Canvas, chart: Forest) -> None:
         canvas.paragraph(title, bold=True)
         start = canvas.y
         for point in group:
-            lines = wrapped(point.label, names, most=2)
+            lines = wrapped(point.label, names, most=4)
             height = ROW + (len(lines) - 1) * 0.12
             for number, line in enumerate(lines):
                 canvas.text(canvas.left, canvas.y + ROW / 2 + number * 0.12, line)
@@ -70,7 +70,7 @@ def _scale(canvas: Canvas, axes: Axes, chart: Forest, points: list[Point], bands
     low, high = min(known) - pad, max(known) + pad
     locator = MaxNLocator(4 if canvas.narrow else 6, steps=[1, 2, 2.5, 5, 10])
     ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
-    factor = 1 if chart.unit == "number" else 100
+    factor = 100 if chart.unit in ("share", "gap") else 1
     axes.set(xlim=(low, high), xticks=ticks, yticks=[])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * factor, 9) + 0.0:g}".replace("-", "−")))
     axes.spines["left"].set_visible(False)

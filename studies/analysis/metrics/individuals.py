@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,12 +73,12 @@ def _pairs(view: View, votes: Votes) -> Iterator[Request]:
     units, alone, _ = votes.each_left_out
     reads = pd.DataFrame({"unit": units, "rater": alone.raters[:, 0], "row": np.arange(len(units))})
     met = reads.merge(reads, on="unit").query("rater_x < rater_y")
-    shared = met.groupby(["rater_x", "rater_y"]).indices
-    raters = sorted(set(reads["rater"].unique()))
+    pairs: dict[Any, Any] = met.groupby(["rater_x", "rater_y"]).indices
+    raters = sorted(reads["rater"].unique())
     if len(raters) <= SMALL_PANEL:
-        pairs = {pair: shared.get(pair, np.empty(0, dtype=int)) for pair in combinations(raters, 2)}
+        pairs = {pair: pairs.get(pair, np.empty(0, dtype=int)) for pair in combinations(raters, 2)}
     else:
-        pairs = {pair: rows for pair, rows in shared.items() if len(rows) >= MIN_SHARED}  # type: ignore[misc]
+        pairs = {pair: rows for pair, rows in pairs.items() if len(rows) >= MIN_SHARED}
     names, firsts, seconds = view.ratings.data.rater_names, met["row_x"].to_numpy(), met["row_y"].to_numpy()
     for (first, second), rows in sorted(pairs.items()):
         for metric, statistic in between_labels(alone.take(firsts[rows]), alone.take(seconds[rows])).items():

@@ -64,14 +64,11 @@ def _alt_test(
 def _verdict(view: View, model: Side, test: AltTest, answer: str, constant: AltTest) -> str:
     test_name = f"the alternative annotator test at epsilon {view.ratings.question.alt_test.epsilon:g}"
     score = f"against {test.won} of {test.tested} {'clinician' if test.tested == 1 else 'clinicians'}"
-    if not test.passed:
-        outcome = f"{model.name} does not pass {test_name}, holding its own {score}"
-    elif constant.passed:
-        outcome = f"This study cannot tell: {model.name} passes {test_name}, but so does always answering “{answer}”"
-    else:
-        outcome = f"{model.name} passes {test_name}, holding its own {score}"
-    where = "On the drawn items, which are not weighted here: " * (view.weights is not None)
-    return f"{where}{outcome}; {_under_triage(view, model)}."
+    outcome = f"{model.name} {'passes' if test.passed else 'does not pass'} {test_name}, holding its own {score}"
+    if constant.passed:
+        outcome = f"This study cannot tell, since always answering “{answer}” passes the test: {outcome}"
+    where = " on the drawn items, unweighted" * (view.weights is not None)
+    return f"{outcome}{where}; {_under_triage(view, model)}."
 
 
 def _under_triage(view: View, model: Side) -> str:
@@ -110,10 +107,8 @@ def _ppi(view: View, model: Side, clinicians: Side) -> Iterator[Request]:
         warning = f"the model failed on {lost} of the units, which are left out and may not be typical."
     for code, part in view.options():
         if recorded or data.spec.sample == "random":
-            truth = np.where(sampled, clinicians.reads.shares[code], np.nan)
-            found = ppi_rate(
-                *(one[predicted] for one in (truth, model.reads.shares[code], view.cases)), strata[predicted]
-            )
+            truth, shares = np.where(sampled, clinicians.reads.shares[code], np.nan), model.reads.shares[code]
+            found = ppi_rate(truth[predicted], shares[predicted], view.cases[predicted], strata[predicted])
         else:
             found = Estimate(None, int((sampled & predicted).sum()), note=NO_SAMPLE)
         found = replace(found, warning=found.warning or warning)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from studies.errors import Refusal
-from studies.llm.exchange import Connection, Exchange, Fault, Json, Reply, Request, Token, storable
+from studies.llm.exchange import Connection, Exchange, Fault, Finish, Json, Reply, Request, Token, storable
 
 SAMPLING_PARAMETERS = {"top_p", "top_k", "min_p", "repetition_penalty"}
 
@@ -105,7 +105,7 @@ class _Model:
         ends = self.network.generation_config.eos_token_id
         ended = written[-1] in (ends if isinstance(ends, list) else [ends])
         text = storable(self.tokenizer.decode(written, skip_special_tokens=True))
-        finish = "stop" if ended else "truncated"
+        finish: Finish = "stop" if ended else "truncated"
         return Reply(text, finish, model=self.name, input_tokens=len(ids), output_tokens=len(written))
 
     def _echo(self, ids: list[int]) -> Reply:
@@ -124,12 +124,12 @@ class _Model:
         def choose(options: list[str]) -> tuple[str, Json]:
             nonlocal unread, text, cache
             seen = self.network(
-                self._tensor(unread + self._encode(text + '"')), past_key_values=cache, use_cache=True, logits_to_keep=1
+                self._tensor(unread + self._encode(text + '"')), cache=cache, use_cache=True, logits_to_keep=1
             )
-            cache, totals = seen.past_key_values, []
+            cache, totals = seen.cache, []
             for option in options:
                 tokens = self._encode(json.dumps(option, ensure_ascii=False)[1:])
-                later = self.network(self._tensor(tokens), past_key_values=copy.deepcopy(cache)).logits[0, :-1]
+                later = self.network(self._tensor(tokens), cache=copy.deepcopy(cache)).logits[0, :-1]
                 totals.append(sum(self._logprobs(self.torch.cat([seen.logits[0], later]), tokens)))
             scores = self.torch.tensor(totals, dtype=self.torch.float64)
             if request.temperature:

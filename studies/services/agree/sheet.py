@@ -10,7 +10,7 @@ from studies.analysis.data import StudyData
 from studies.analysis.results import Analysis
 from studies.analysis.rows import MetricRow
 from studies.errors import Invalid
-from studies.kinds import ItemFacts
+from studies.kinds import ItemFacts, QuestionSpec
 from studies.services.agree import layout
 from studies.services.agree.options import SheetOptions
 from studies.services.agree.scales import read_scale
@@ -20,6 +20,8 @@ from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
 
 MOST_QUESTIONS = 200
+#: Every two raters are compared, so memory grows with the square of the ratings of an item.
+MOST_PAIRS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ def read_ratings(path: Path, options: SheetOptions) -> RatingSheet:
     reads = layout.to_reads(cells, options, findings)
     if reads["question"].nunique() > MOST_QUESTIONS:
         raise Invalid(f"The sheet has more than {MOST_QUESTIONS} questions, which is the limit.")
-    questions, frames = {}, []
+    if (reads.groupby(["case", "arm", "variant", "question"]).size() ** 2).sum() > MOST_PAIRS:
+        raise Invalid(f"The sheet has over {MOST_PAIRS:,} pairs of ratings of one item, which is the limit. Split it.")
+    questions: dict[str, QuestionSpec] = {}
+    frames = []
     for name, ratings in reads.sort_values("row", kind="stable").groupby("question", sort=False):
         key = _key(str(name), taken=set(questions))
         questions[key], values = read_scale(key, ratings, options, findings)

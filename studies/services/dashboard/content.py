@@ -20,6 +20,8 @@ class Number:
     row: MetricRow
     #: Also as a count, for the cells of a confusion table.
     count: int | None = None
+    #: What it is of, where its column doesn't say.
+    label: str = ""
 
     @property
     def estimate(self) -> str:
@@ -102,12 +104,17 @@ class Table:
         return list(dict.fromkeys(row.note for row in self.rows if row.note))
 
     @property
-    def marked(self) -> list[tuple[Group, list[tuple[str, list[tuple[Cell, int]]]]]]:
-        """Each cell with the number of its footnote, or 0."""
+    def has_undefined(self) -> bool:
+        return any(row.estimate is None for row in self.rows)
+
+    @property
+    def marked(self) -> list[tuple[Group, list[tuple[str, list[tuple[str, Cell, int]]]]]]:
+        """Each cell with its header, and the number of its footnote or 0."""
         numbers = {note: number for number, note in enumerate(self.notes, 1)}
 
-        def with_marks(line: Line) -> list[tuple[Cell, int]]:
-            return [(one, numbers.get(one.row.note, 0) if isinstance(one, Number) else 0) for one in line.cells]
+        def with_marks(line: Line) -> list[tuple[str, Cell, int]]:
+            marks = (numbers.get(one.row.note, 0) if isinstance(one, Number) else 0 for one in line.cells)
+            return list(zip(self.headers[1:], line.cells, marks, strict=True))
 
         return [(group, [(line.name, with_marks(line)) for line in group.lines]) for group in self.groups]
 

@@ -68,6 +68,9 @@ def compare(
     if not outcomes:
         return None
     overall, verdict = _verdict(outcomes, new, last, margin)
+    if overall != "inconclusive" and any(one.change.warned for one in outcomes if one.standing == overall):
+        verdict += " An interval has a warning, so treat this with care."
+    verdict += f" This is provisional: {new} has not read all that {last} has." * bool(remarks)
     return Comparison(overall, verdict, _block(outcomes, new, last, margin, remarks), listings)
 
 
@@ -83,8 +86,7 @@ def _verdict(outcomes: list[Outcome], new: str, last: str, margin: float) -> tup
         return "inferior", f"{new} is inferior to {last} {at}, on {failed}."
     if open_ := named("inconclusive"):
         return "inconclusive", f"This study cannot show that {new} is non-inferior to {last} {at}, on {open_}."
-    doubt = " An interval has a warning, so treat this with care." * any(one.change.warned for one in outcomes)
-    return "non_inferior", f"{new} is non-inferior to {last} {at}, on {named('non_inferior')}.{doubt}"
+    return "non_inferior", f"{new} is non-inferior to {last} {at}, on {named('non_inferior')}."
 
 
 def _block(outcomes: list[Outcome], new: str, last: str, margin: float, remarks: list[str]) -> Block:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.db.models import Avg
 
 from studies.llm import tokens
-from studies.llm.exchange import Request
 from studies.models import ModelCall
 from studies.services.runs.limits import Spending, money
 from studies.services.runs.plan import Plan
+from studies.services.runs.reading import readings
 
 SAMPLE = 200
 
@@ -44,11 +44,10 @@ def estimate(plan: Plan) -> Estimate:
     endpoint = plan.endpoint()
     held_back = plan.screen(endpoint)
     goes = plan.unread(endpoint)
-    sample = goes[:: len(goes) // SAMPLE + 1]
-    subjects = plan.subjects(item for item, _ in sample)
-    requests: list[Request] = []
-    for item, repeat in sample:
-        requests += plan.interview(*subjects[item], repeat).first_requests()
+    stride = len(goes) // SAMPLE + 1
+    sample = goes[stride - 1 :: stride]
+    unpaid = [reading for reading in readings(plan, sample) if reading.ask]
+    requests = [request for reading in unpaid for request in reading.interview.first_requests()]
     scale = len(goes) / len(sample) if sample else 0
     likely_in, likely_out = (scale * sum(tokens.likely(request)[side] for request in requests) for side in (0, 1))
     most_in, most_out = (scale * sum(tokens.at_most(request)[side] for request in requests) for side in (0, 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from studies.llm.parse import Parsed, reasoning_in
+from studies.llm.parse import Parsed
 from studies.llm.prompts import in_words
 from studies.models import Answer, Job, ModelCall
 from studies.services.runs.plan import Plan
@@ -25,7 +25,7 @@ class Transcript:
     turns: list[tuple[str, str]]
     """The prompt as it was sent: each message's role and text."""
     parsed_in_words: list[tuple[str, str]]
-    reasoning: str
+    outcomes: list[str]
 
 
 def outcomes(plan: Plan) -> list[OutcomeRow]:
@@ -89,7 +89,7 @@ def transcripts(plan: Plan, calls: Iterable[ModelCall]) -> list[Transcript]:
         ]
         turns = [("system", call.request["system"])] if "system" in call.request else []
         turns += [(message["role"], message["content"]) for message in call.request.get("messages", [])]
-        found.append(Transcript(call, turns, words, reasoning_in(call.reply, interview.questions)))
+        found.append(Transcript(call, turns, words, sorted({one.outcome for one in parsed.values()})))
     return found
 
 

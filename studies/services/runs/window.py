@@ -49,7 +49,8 @@ class Window:
         self.complete: list[Reading] = []
         self.trial_steps: list[str] = []
         self.more_to_load = True
-        self.done = self.replies = self.given_up = self.failures_in_a_row = 0
+        self.replies = run.job.done
+        self.done = self.given_up = self.failures_in_a_row = 0
         self.last_error = ""
         self.ending: BaseException | None = None
         """Once set, no call starts. It is raised when those in flight are stored."""

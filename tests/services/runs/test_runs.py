@@ -221,7 +221,7 @@ def test_the_estimate_makes_no_call_and_learns_from_a_trial(mock):
     assert (before.reads, before.calls, before.over_budget, mock.calls) == (12, 36, True, [])
     assert before.cost == pytest.approx((before.input_tokens + 2 * before.output_tokens) / 1000)
     run(study, "trial")
-    assert estimate(runs.plan_for(study, "m")).output_tokens == 36 * 10
+    assert estimate(runs.plan_for(study, "m")).output_tokens == (36 - 15) * 10
 
 
 @pytest.mark.parametrize("mode", ["run", "trial", "retry", "test"])

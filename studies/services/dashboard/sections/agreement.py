@@ -7,7 +7,7 @@ from studies.analysis.glossary import METRICS
 from studies.analysis.rows import MetricRow
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.services.dashboard.board import CLINICIANS, Board, forest_of, name_of, point
-from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table, cell
+from studies.services.dashboard.content import Block, Cell, Content, Group, Line, Number, Sentence, Table, cell
 
 COLUMNS = ("percent_agreement", "fleiss_kappa", "gwet_ac1", "gwet_ac2", "krippendorff_alpha", "icc_1_1")
 TITLES = [METRICS[metric].title for metric in COLUMNS]
@@ -16,6 +16,10 @@ LOPSIDED = 0.8
 ABOUT = (
     "Raw agreement is how often two reads of one item match. The coefficients allow for the agreement that chance "
     "would give: 0 is no better than chance, and 1 is perfect."
+)
+WHY_THEY_DIFFER = (
+    "Kappa and alpha take that to mean that clinicians would often match by chance, so they can be low while raw "
+    "agreement is high. AC1 expects less by chance when one answer dominates. Report them with the prevalence."
 )
 
 
@@ -30,41 +34,32 @@ def _rows(board: Board, question: QuestionSpec, rater: str) -> list[MetricRow | 
     return [board.find(metric, question, rater) for metric in COLUMNS]
 
 
-def _prevalence(board: Board, question: QuestionSpec) -> tuple[MetricRow, str, float] | None:
-    """Where the answers are lopsided: the rate that shows it, the commonest answer, and its share."""
-    rates = board.rows("rate", question, rater=CLINICIANS)
-    shares = [(row, row.part, row.estimate) for row in rates if row.estimate is not None]
-    if not shares or any(part not in question.codes(ItemFacts()) for _, part, _ in shares):
-        return None
-    if len(shares) == 1:  # Of yes and no, only yes has a row.
-        shares.append((shares[0][0], "no", 1 - shares[0][2]))
-    commonest = max(shares, key=lambda share: share[2])
-    return commonest if commonest[2] >= LOPSIDED else None
+def _prevalence(board: Board, question: QuestionSpec) -> tuple[MetricRow, str] | None:
+    """Where the answers are lopsided: the rate that shows it, and the commonest answer."""
+    codes = question.codes(ItemFacts())
+    for row in board.rows("rate", question, rater=CLINICIANS):
+        if row.estimate is None or row.part not in codes:
+            continue
+        if row.estimate >= LOPSIDED:
+            return row, row.part
+        if codes == ("no", "yes") and row.estimate <= round(1 - LOPSIDED, 9):  # Only yes has a row.
+            return row, "no"
+    return None
 
 
 def _clinicians(board: Board) -> Block:
-    lines, groups, remarks = [], [], []
+    lines, groups, lopsided = [], [], []
     for question in board.questions:
-        rows, lopsided = _rows(board, question, CLINICIANS), _prevalence(board, question)
-        prevalence = ""
-        if lopsided:
-            row, answer, share = lopsided
-            name = wording.option_name(question, answer)
-            low, high = row.ci_low, row.ci_high
-            if answer != row.part and low is not None and high is not None:
-                low, high = 1 - high, 1 - low
-            prevalence = (
-                f"“{name}” {wording.figure(share, 'share')} ({wording.interval(low, high, 'share')}; n = {row.n:,})"
-            )
-            remarks.append(
-                f"The answers to “{question.wording}” are lopsided: most are “{name}”. Kappa and alpha take that "
-                "to mean that clinicians would often match by chance, so they can be low while raw agreement is high. "
-                "AC1 expects less by chance when one answer dominates. Report them together, with the prevalence."
-            )
+        rows = _rows(board, question, CLINICIANS)
+        prevalence: Cell = ""
+        if rows[0] and rows[0].n and (found := _prevalence(board, question)):
+            prevalence = Number(found[0], label=wording.option_name(question, found[0].part))
+            lopsided.append(f"most answers to “{question.wording}” are “{wording.option_name(question, found[1])}”")
         lines.append(Line(question.wording, [cell(rows[0]), prevalence, *map(cell, rows[1:])]))
         groups.append((question.wording, [point(METRICS[r.metric].title, r, "clinicians") for r in rows if r]))
     table = Table.of(["Question", TITLES[0], "Prevalence", *TITLES[1:]], [Group("", lines)])
     chart = forest_of(groups, "Agreement among clinicians", "number", [0], [1])
+    remarks = [f"The answers are lopsided: {wording.listing(lopsided)}. {WHY_THEY_DIFFER}"] * bool(lopsided)
     return Block("clinicians", "Among clinicians", table, chart, remarks=remarks)
 
 
@@ -99,7 +94,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     if raw:
         yield "Two clinicians give the same answer in ", Number(raw), " of comparisons."
     if coefficient and coefficient.estimate is not None:
-        lopsided = " Answers are lopsided, which pulls it down." * bool(_prevalence(board, question))
+        lopsided = " Answers are lopsided, which can pull it down." * bool(_prevalence(board, question))
         yield f"Allowing for chance, {METRICS[coefficient.metric].title} is ", Number(coefficient), f".{lopsided}"
     elif coefficient:
         yield (f"{METRICS[coefficient.metric].title} is undefined. {coefficient.note}",)

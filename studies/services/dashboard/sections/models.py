@@ -16,8 +16,8 @@ ABOUT_READS = (
     "At zero the model is as close to a clinician as another clinician is; below zero it is further away."
 )
 ABOUT_LABELS = (
-    "A vote of several reads is steadier than one read, so these figures tend to be higher. Don't set them against the "
-    "agreement among single clinicians."
+    "A label is the vote of several reads, and steadier than one, so these figures tend to be higher. Don't set them "
+    "against the agreement among single clinicians."
 )
 #: By where the gap's interval lies.
 CLAIMS = {
@@ -53,14 +53,15 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     for standing, claim in CLAIMS.items():
         if not (same := [row for row in rows if _standing(row) == standing]):
             continue
-        opening = claim.format(f"{wording.listing([row.rater for row in same])} match{'es' * (len(same) == 1)}")
+        names = wording.listing([f"“{row.rater}”" for row in same])
+        opening = claim.format(f"{names} match{'es' * (len(same) == 1)}")
         if len(rows) == 1:
             yield f"{opening}: the gap is ", Number(same[0]), "."
         else:
             yield (f"{opening}.",)
     if len(rows) > 1:
         best = max(rows, key=lambda row: row.estimate or 0)
-        yield f"The highest estimate is for {best.rater}, with a gap of ", Number(best), "."
+        yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
 
 
 def _standing(row: MetricRow) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from studies.analysis.figures.charts import Grid, HeatMap, Tile
 from studies.analysis.rows import MetricRow
 from studies.kinds import QuestionSpec
-from studies.services.dashboard.board import CLINICIANS, Board, name_of
+from studies.services.dashboard.board import CLINICIANS, MODELS, Board, name_of
 from studies.services.dashboard.content import Block, Content, Group, Line, Number, Table, cell
 
 MOST_RATERS = 16
@@ -23,12 +23,14 @@ def build(board: Board) -> Content | None:
 
 
 def _heat_map(board: Board, question: QuestionSpec) -> Block | None:
-    rows = [row for row in board.rows("agreement", question, part="") if row.n]
+    rows = [
+        row for row in board.rows("agreement", question, part="") if row.n and MODELS not in (row.rater, row.versus)
+    ]
     groups, grids, remarks = [], [], []
     for title, people in (("Clinicians, read against read", True), ("Models and panels, label against label", False)):
         pairs = [row for row in rows if board.is_person(row.rater) == people]
         shared = sum((Counter({row.rater: row.n, row.versus: row.n}) for row in pairs), Counter[str]())
-        names = sorted(name for name, _ in shared.most_common(MOST_RATERS))
+        names = sorted(dict(shared.most_common(MOST_RATERS)), key=lambda name: (name != CLINICIANS, name))
         if len(shared) > MOST_RATERS:
             remarks.append(
                 f"Only the {MOST_RATERS} raters who share most items are shown. “All metrics” has the others."

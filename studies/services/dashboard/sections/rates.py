@@ -8,8 +8,8 @@ from studies.services.dashboard.board import CLINICIANS, Board, name_of
 from studies.services.dashboard.content import Block, Content, Group, Line, Table, cell
 
 ABOUT = (
-    "For triage questions this is the treatment rate. A gap is taken on the items that both sides have read. Two sides "
-    "can have the same rate and still disagree on which items."
+    "A gap is taken on the items that both sides have read. Two sides can be alike on average and still disagree on "
+    "single items."
 )
 
 
@@ -17,7 +17,8 @@ def build(board: Board) -> Content | None:
     # An item's own options differ from the next item's, so the rate of "b" says nothing.
     declared = [question for question in board.questions if question.codes(ItemFacts())]
     binary = [one for one in declared if one.codes(ItemFacts()) == ("no", "yes") and one.parts(ItemFacts()) is None]
-    blocks = [_rates(board, "yes", "How often the answer is yes", binary, folded=False)]
+    title = "Treatment rates" if all(question.urgent for question in binary) else "How often the answer is yes"
+    blocks = [_rates(board, "yes", title, binary, folded=False)]
     for question in board.questions:
         table = Table.of(
             ["Rater", "Mean score", "Gap to clinicians"], _groups(board, question, "mean_score", "score_gap")

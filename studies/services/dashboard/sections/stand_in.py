@@ -15,7 +15,7 @@ ABOUT_TEST = (
 )
 ABOUT_RATES = (
     "The rate that the clinicians would give if they read every item: their reads of a random sample, sharpened by the "
-    "model's reads of all. A poor model widens the interval, but does not bias the rate."
+    "model's reads of all. A poor model gains little, but does not bias the rate."
 )
 
 
@@ -32,7 +32,13 @@ def build(board: Board) -> Content | None:
     verdicts = [(one.wording, rows) for one in board.questions if (rows := board.rows(TEST[0], one))]
     blocks = [block for block in (_powered(board), _test(board)) if block.table.groups]
     extra = Verdicts(verdicts, "" if verdicts else _missing(board))
-    return Content(blocks, template="admin/results/stand_in.html", extra=extra)
+    lone = [rows[0] for _, rows in verdicts if len(rows) == 1 and rows[0].estimate is not None]
+    return Content(
+        blocks,
+        in_short={row.question: [(row.note,)] for row in lone},
+        template="admin/results/stand_in.html",
+        extra=extra,
+    )
 
 
 def _missing(board: Board) -> str:
@@ -71,4 +77,6 @@ def _powered(board: Board) -> Block:
             groups.append(Group(title, [Line(name, [cell(row)]) for name, row in found]))
             points.append((title, [point(n, r, "other" if r.versus else board.series(r.rater)) for n, r in found if r]))
     chart = forest_of(points, "Reads that give this answer (%)", "share")
-    return Block("powered", "Prediction-powered rates", Table.of(["From", "Rate"], groups), chart, ABOUT_RATES)
+    return Block(
+        "powered", "Prediction-powered rates", Table.of(["From", "Rate"], groups), chart, ABOUT_RATES, folded="table"
+    )

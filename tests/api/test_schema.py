@@ -1,0 +1,80 @@
+"""The schema is valid, and the API keeps to it for generated requests, sound and unsound."""
+
+import os
+
+import hypothesis
+import pytest
+import schemathesis
+from django.core import signals
+from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.validation import validate_schema
+from schemathesis import GenerationMode
+from schemathesis.specs.openapi.checks import positive_data_acceptance
+
+from studies.api.routing import ROUTES
+from studies.models import Membership
+from studies.services import members
+from tests.api.world import SLUG, build_world, undone
+from tests.factories import bearer
+
+pytestmark = pytest.mark.django_db
+
+EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", 2))
+# What these accept depends on the study, or on rules across fields, which no schema can state. They answer 400.
+JUDGED_BY_THE_STUDY = {
+    *("submit_read", "revise_read", "lock_stage", "flag_item", "start_run", "invite_members", "change_member"),
+    *("create_study", "change_study", "replace_study_file", "add_model", "replace_model"),
+}
+
+
+@pytest.fixture
+def schema():
+    """In process. As Django's own test client does, it keeps the test's connection open between requests."""
+    for signal in (signals.request_started, signals.request_finished):
+        signal.disconnect(close_old_connections)
+    yield schemathesis.openapi.from_wsgi("/api/v1/schema/", get_wsgi_application())
+    for signal in (signals.request_started, signals.request_finished):
+        signal.connect(close_old_connections)
+
+
+def test_the_schema_is_valid_and_has_every_route(client):
+    SchemaGenerator().get_schema(public=True)
+    assert not GENERATOR_STATS
+    document = client.get("/api/v1/schema/").json()
+    validate_schema(document)
+    operations = [operation for path in document["paths"].values() for operation in path.values()]
+    assert sorted(operation["operationId"] for operation in operations) == sorted(route.name for route in ROUTES)
+    assert all(operation["summary"] for operation in operations)
+
+
+def test_schemathesis_finds_nothing(schema):
+    world = build_world()
+    user = world.users["clinician"]
+    members.admit_member(Membership.objects.get(user=user).study, user.email, ["coordinator", "adjudicator"])
+    # The in-process transport asks for gzip, and doesn't unpack it.
+    headers, answered, failures = bearer(user) | {"Accept-Encoding": "identity"}, set(), []
+
+    for operation in (result.ok() for result in schema.get_all_operations()):
+        name = operation.definition.raw["operationId"]
+        real = {each.name: str(world.values[each.name]) for each in operation.path_parameters}
+        excused = [positive_data_acceptance] * (name in JUDGED_BY_THE_STUDY)
+
+        def send(case):
+            with undone():
+                response = case.call_and_validate(headers=headers, excluded_checks=excused)
+            if response.status_code not in (401, 403, 404):
+                answered.add(name)
+
+        for mode in GenerationMode:
+            cases = operation.as_strategy(mode, path_parameters=real or None)
+            few = hypothesis.settings(max_examples=EXAMPLES, suppress_health_check=list(hypothesis.HealthCheck), phases=["generate"])
+            try:
+                few(hypothesis.given(cases)(send))()
+            except BaseException as e:
+                failures.append(f"{name} {mode} {type(e).__name__} {' '.join(str(e).split())[:600]}")
+    print(*failures, sep="\n\n")
+    print({route.name for route in ROUTES} - answered)
+    assert not failures

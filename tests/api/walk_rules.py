@@ -1,0 +1,74 @@
+"""Who may use each route of the site. A route that isn't named here must be a coordinator's alone.
+
+For a new route: name it below if others may use it, and give a new path value in `world.build_world`.
+"""
+
+CALLERS = (
+    "anonymous",
+    "invited",  # to every role, by a link that they haven't used
+    "outsider",  # has every role in another study
+    "colleague",  # a clinician, but the read and the token in the path aren't theirs
+    "clinician",
+    "adjudicator",
+    "researcher",
+    "coordinator",
+    "operator",
+)
+COORDINATORS = {"coordinator", "operator"}
+ANALYSTS = COORDINATORS | {"researcher"}
+CLINICIANS = {"clinician", "colleague"}
+MEMBERS = ANALYSTS | CLINICIANS | {"adjudicator"}
+
+RULES = [
+    (set(CALLERS), "healthz join account_* admin:login api:docs api:schema api:unknown"),
+    (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols"),
+    (ANALYSTS | {"outsider"}, "admin:index admin:logout admin:planning admin:planning_file admin:ratings"),
+    (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_file api:create_study"),
+    ({"operator"}, "admin:accounts admin:set_active admin:endpoints admin:site_log admin:export_site_log"),
+    ({"coordinator"}, "admin:ratings_sheet admin:ratings_file"),
+    (MEMBERS, "api:get_study"),
+    (CLINICIANS, "study_entry recent_reads survey api:next_read api:recent_reads"),
+    ({"adjudicator"}, "adjudicate api:next_adjudication"),
+    (
+        {"clinician"},
+        """
+        revoke_token read_submit read_stage read_draft read_skip read_flag read_correct
+        api:get_read api:submit_read api:skip_read api:lock_stage api:save_draft api:flag_item api:revise_read
+        """,
+    ),
+    (
+        ANALYSTS,
+        """
+        admin:study admin:job admin:items admin:item admin:export admin:export_file
+        admin:models admin:model admin:model-progress admin:model-calls admin:model-call admin:model-differences
+        admin:results admin:results_freshness admin:results_figure admin:results_compare admin:results_compare_file
+        admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
+        admin:results_planning admin:results_sample
+        api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
+        api:list_models api:get_model api:estimate_run api:list_endpoints api:list_calls api:get_call
+        api:*_items api:*_reads api:*_reads_wide api:*_labels api:*_metrics api:*_checks api:*_codebook
+        """,
+    ),
+]
+
+# Path values, where the world's own for that name doesn't fit the route.
+VALUES = {
+    "join": {"secret": "spent"},
+    "account_reset_password_from_key": {"uidb36": "0"},
+    "admin:results_figure": {"section": "progress", "key": "arms"},
+    "admin:ratings_file": {"key": "metrics"},
+}
+
+# Bodies that pass validation, so that the route goes on to look up what its path names.
+BODIES = {
+    "api:create_study": {"slug": "made", "protocol": "triage"},
+    "api:join_sentences": {"offset": 1},
+    "api:split_sentence": {"offset": 1},
+    "api:replace_model": {"name": "m", "endpoint": "lab", "model": "y"},
+}
+
+# Without a secret or a filled-in query, these have nothing to show even to those who may use them.
+NOTHING_TO_SHOW = {"join", "api:unknown", "admin:login", "admin:planning_file", "admin:results_compare_file"}
+
+# These path values name nothing that belongs to one study.
+NOT_A_ROW = {"slug", "extension", "file_format", "table", "section", "key"}

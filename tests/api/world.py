@@ -1,0 +1,102 @@
+"""A study with one of everything that an address can name, and markers planted in what must stay hidden."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from annotator.accounts.models import User
+from annotator.accounts.tokens import issue_token
+from annotator.accounts.users import user_for
+from studies.models import Flag, ModelCall, Role
+from studies.services import claims, flags, identifiers, imports, jobs, members, metrics, rating_files
+from tests.factories import VISIT, make_item, make_member, make_study, read_next
+from tests.mock_model import MockModel
+from tests.model_runs import run, study_with_model
+
+SLUG, OTHER_SLUG = "walked", "elsewhere"
+PRIVATE = "zqprivate"
+"""In what only the study's members may see."""
+BLINDED = "zqblinded"
+"""In what those who read may not see."""
+IDENTIFYING = "zqidentifying"
+"""In what researchers may not see."""
+RATINGS = f"case,{IDENTIFYING},{PRIVATE}\n1,yes,yes\n2,no,yes\n3,no,no\n".encode()
+
+
+@dataclass(frozen=True)
+class World:
+    users: dict[str, User]
+    values: dict[str, object]
+    """For each name that a path can hold, the study's own."""
+
+
+def build_world():
+    questions = [VISIT | {"text": f"Visit? {PRIVATE}", "escalate": True}, {"key": "note", "kind": "text", "required": False}]
+    with MockModel(lambda call: {"visit": "yes", "note": BLINDED}) as mock:
+        study = study_with_model(
+            mock,
+            slug=SLUG,
+            title=PRIVATE,
+            cases=0,
+            open=True,
+            questions=questions,
+            arms=[{"name": BLINDED}],
+            cohorts=[{"name": "gp"}],
+            panels=[{"name": "both", "first_of": ["clinicians", "m"]}],
+            reads_per_item=2,
+            max_reads_per_item=2,
+            ask_profile=False,
+        )
+        hidden = {"arm": BLINDED, "keys": {"note": BLINDED}, "attributes": {"site": BLINDED}}
+        item = make_item(study, f"{BLINDED}-1", text=f"A cough. {PRIVATE}.", **hidden)
+        run(study)
+    first, second = (make_member(study, email=f"{IDENTIFYING}{number}@example.org") for number in (1, 2))
+    flags.flag_item(read_next(first, {"visit": "yes"}, comment=BLINDED), BLINDED)
+    read_next(second, {"visit": "no"})
+    make_item(study, f"{BLINDED}-2", text=f"Write to pat@example.org. {PRIVATE}.", **hidden)
+    identifiers.scan_items(study.items.all())
+    metrics.refresh_metrics(study)
+
+    held = {role.value: make_member(study, role, email=f"{role}@example.org") for role in Role}
+    held["colleague"] = make_member(study, email="colleague@example.org")
+    held["outsider"] = make_member(make_study(OTHER_SLUG, open=True), list(Role), email="outsider@example.org")
+    invited = members.invite_member(study, "invited@example.org", list(Role), held["coordinator"].user)
+    users = {name: member.user for name, member in held.items()} | {"invited": invited.member.user}
+    users["operator"] = user_for("operator@example.org")
+    users["operator"].is_superuser = True
+    users["operator"].save()
+
+    file = ContentFile(f"case,text,record\n{BLINDED}-3,{PRIVATE},{IDENTIFYING}\n".encode(), "items.csv")
+    upload = imports.store_upload(study, file, "items", by=users["coordinator"])
+    imports.check_upload(upload, imports.ImportOptions(), None)
+    call = ModelCall.objects.get()
+    values = {
+        "slug": SLUG,
+        "read_id": claims.claim(held["clinician"]).pk,
+        "item_id": item.pk,
+        "member_id": first.pk,
+        "flag_id": Flag.objects.get().pk,
+        "upload_id": upload.pk,
+        "job_id": jobs.start_job(study, "import", {"upload": str(upload.pk), "only_check": True}, title=PRIVATE).pk,
+        "rater_id": call.rater_id,
+        "call_id": call.pk,
+        "name": "m",
+        "key": "visit",
+        "extension": "csv",
+        "table": "reads",
+        "file_format": "csv",
+        "user_id": first.user_id,
+        "token": rating_files.store(users["coordinator"], ContentFile(RATINGS, "ratings.csv")),
+        "token_id": issue_token(users["clinician"], PRIVATE)[0].pk,
+    }
+    return World(users, values)
+
+
+@contextmanager
+def undone():
+    """Whatever is written inside is rolled back, so that each request meets the same world."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
