@@ -24,7 +24,9 @@ def build(cases: int) -> Any:
     from studies.services import claims, definition, identifiers, lifecycle, members, submits
     from studies.spec import build_spec
 
-    study = definition.create_study(build_spec({"slug": "large", "protocol": "triage", "arms": [{"name": a} for a in ARMS]}))
+    study = definition.create_study(
+        build_spec({"slug": "large", "protocol": "triage", "arms": [{"name": a} for a in ARMS]})
+    )
     case = study.cases.create(name="0")
     for arm in study.arms.all():
         study.items.create(case=case, arm=arm, text=TEXT)
@@ -42,7 +44,12 @@ def build(cases: int) -> Any:
         Scan: {"item_id": item},
         Read: {"id": read_id, "item_id": item},
         Exposure: {"id": "NULL", "case_id": "case_id + n"},
-        Place: {"id": "NULL", "item_id": item, "case_id": "case_id + n", "read_id": f"iif(read_id NOTNULL, {read_id}, NULL)"},
+        Place: {
+            "id": "NULL",
+            "item_id": item,
+            "case_id": "case_id + n",
+            "read_id": f"iif(read_id NOTNULL, {read_id}, NULL)",
+        },
     }
     numbers = f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {cases - 1})"
     with transaction.atomic(), connection.cursor() as cursor:
@@ -82,7 +89,8 @@ def main() -> None:
             print(f"{address:48} {seconds:6.2f} s {len(queries):4} queries")
             if os.environ.get("SLOW"):
                 for q in queries:
-                    if float(q["time"]) > 0.15: print("     ", q["time"], q["sql"][:110], "...", q["sql"][-130:])
+                    if float(q["time"]) > 0.15:
+                        print("     ", q["time"], q["sql"][:110], "...", q["sql"][-130:])
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ study through the command and SQLite, start-up included, and needs Linux.
 import argparse
 import tempfile
 import time
-from pathlib import Path
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 

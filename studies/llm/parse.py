@@ -158,7 +158,9 @@ class _Reader:
         standing = [self._plain_claim(question, line) for line in lines]
         standing += [self._plain_claim(question, found) for found in marked if self._ends_a_sentence(question, found)]
         standing = [claim for claim in standing if claim.value and not self._is_led_elsewhere(claim.statement)]
-        at_an_end = [claim for claim in standing if claim.statement == lines[0] or claim.statement.end >= self.last_word]
+        at_an_end = [
+            claim for claim in standing if claim.statement == lines[0] or claim.statement.end >= self.last_word
+        ]
         opening = self._claim_in_prose(question, lines[0])
         if opening.value and not re.match(r"\W*\d", lines[0].raw):  # "1." begins a list
             first = find.clauses(lines[0].raw)[0]

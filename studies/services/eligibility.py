@@ -47,7 +47,9 @@ def _at_their_cap(study: Study) -> QuerySet[Membership]:
     if study.spec.max_reads_per_clinician is None:
         capped = study.members.filter(max_reads__isnull=False).alias(cap=F("max_reads"))
     else:
-        capped = study.members.alias(cap=Coalesce("max_reads", Value(study.spec.max_reads_per_clinician), output_field=IntegerField()))
+        capped = study.members.alias(
+            cap=Coalesce("max_reads", Value(study.spec.max_reads_per_clinician), output_field=IntegerField())
+        )
     return capped.filter(cap__lte=done)
 
 

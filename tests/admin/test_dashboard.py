@@ -75,7 +75,12 @@ def test_lopsided_answers_show_prevalence_and_say_why_kappa_is_low(as_role, comm
     study = study_with({"A": common * 19 + rare, "B": rare + common * 19})
     response = as_role(study).get(url("results", study))
     assert Page(response).cell("rate", label="Prevalence")["text"].startswith(shown)
-    assert float(Page(response).cell("gwet_ac1")["estimate"]) > 0.8 > 0 > float(Page(response).cell("fleiss_kappa")["estimate"])
+    assert (
+        float(Page(response).cell("gwet_ac1")["estimate"])
+        > 0.8
+        > 0
+        > float(Page(response).cell("fleiss_kappa")["estimate"])
+    )
     assert "AC1 expects less by chance" in text_of(response)
 
 
@@ -147,7 +152,9 @@ def test_a_cached_dashboard_reads_no_metric_and_no_read(as_role, django_assert_m
     client.get(url("results", study))
     with django_assert_max_num_queries(10) as captured:
         assert Page(client.get(url("results", study))).cell("fleiss_kappa")
-    assert not [one for one in captured.captured_queries if "studies_metric" in one["sql"] or "studies_read" in one["sql"]]
+    assert not [
+        one for one in captured.captured_queries if "studies_metric" in one["sql"] or "studies_read" in one["sql"]
+    ]
 
 
 def test_progress_counts_planned_reads_and_their_days(as_role):

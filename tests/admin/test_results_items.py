@@ -55,7 +55,9 @@ def test_every_kinds_numbers_are_shown_and_lead_to_as_many_units_as_their_n(as_r
             }
             make_read(item, rater, answers, type=type_)
     client, analysis = as_role(study), Analysis(load_study(study))
-    rows = list({(r.metric, r.question, bool(r.part), r.rater in "ABC"): r for r in metrics.current_metrics(study)}.values())
+    rows = list(
+        {(r.metric, r.question, bool(r.part), r.rater in "ABC"): r for r in metrics.current_metrics(study)}.values()
+    )
     assert len(rows) > 100
     for row in rows[::2]:
         view, request = behind.find_request(analysis.ratings[row.question], dict(zip(IDENTITY, row, strict=False)))
@@ -66,7 +68,9 @@ def test_every_kinds_numbers_are_shown_and_lead_to_as_many_units_as_their_n(as_r
     for key in KINDS:
         assert Page(client.get(url("results_disputed", study), {"question": key})).cases
     sentence = next(row for row in rows if row.question == "marks" and row.metric == "fleiss_kappa")
-    assert "Sentence 2: It began on Monday." in text_of(client.get(f"{url('results_items', study)}?{Number(sentence).query}"))
+    assert "Sentence 2: It began on Monday." in text_of(
+        client.get(f"{url('results_items', study)}?{Number(sentence).query}")
+    )
 
 
 @pytest.mark.parametrize("wrong", [{"metric": "absent"}, {"question": "\x00"}, {"stratum": "x=1"}, {"arm": "other"}])

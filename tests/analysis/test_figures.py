@@ -12,7 +12,11 @@ from studies.analysis.figures.drawing import draw
 from studies.analysis.figures.forest import draw_forest
 
 ODD = r"$\x{<b>$ 医"
-POINTS = (Point(f"{ODD}\x07", 0.4, 0.1, 0.7, 30), Point("long" * 40, 0.2, None, None, 1), Point("c", None, None, None, 0))
+POINTS = (
+    Point(f"{ODD}\x07", 0.4, 0.1, 0.7, 30),
+    Point("long" * 40, 0.2, None, None, 1),
+    Point("c", None, None, None, 0),
+)
 FOREST = Forest((("Question", POINTS),), "Kappa", "number", (0,))
 CHARTS = [
     FOREST,

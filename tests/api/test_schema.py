@@ -17,7 +17,7 @@ from schemathesis.specs.openapi.checks import positive_data_acceptance
 from studies.api.routing import ROUTES
 from studies.models import Membership
 from studies.services import members
-from tests.api.world import SLUG, build_world, undone
+from tests.api.world import build_world, undone
 from tests.factories import bearer
 
 pytestmark = pytest.mark.django_db
@@ -70,7 +70,9 @@ def test_schemathesis_finds_nothing(schema):
 
         for mode in GenerationMode:
             cases = operation.as_strategy(mode, path_parameters=real or None)
-            few = hypothesis.settings(max_examples=EXAMPLES, suppress_health_check=list(hypothesis.HealthCheck), phases=["generate"])
+            few = hypothesis.settings(
+                max_examples=EXAMPLES, suppress_health_check=list(hypothesis.HealthCheck), phases=["generate"]
+            )
             try:
                 few(hypothesis.given(cases)(send))()
             except BaseException as e:

@@ -128,7 +128,9 @@ def test_every_route_lets_in_just_the_roles_that_it_is_for():
         for caller in rules.CALLERS:
             outcome = walker.visit(stop, caller)
             may = caller in stop.allowed
-            faults += [f"{stop.method} {stop.name}: {caller} {fault}" for fault in faults_of(outcome, stop, caller, may)]
+            faults += [
+                f"{stop.method} {stop.name}: {caller} {fault}" for fault in faults_of(outcome, stop, caller, may)
+            ]
             if may:
                 (shut_out if outcome.refused else let_in).add((stop.name, caller))
         if "slug" in stop.arguments and set(stop.arguments) - rules.NOT_A_ROW:

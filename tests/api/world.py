@@ -33,7 +33,10 @@ class World:
 
 
 def build_world():
-    questions = [VISIT | {"text": f"Visit? {PRIVATE}", "escalate": True}, {"key": "note", "kind": "text", "required": False}]
+    questions = [
+        VISIT | {"text": f"Visit? {PRIVATE}", "escalate": True},
+        {"key": "note", "kind": "text", "required": False},
+    ]
     with MockModel(lambda call: {"visit": "yes", "note": BLINDED}) as mock:
         study = study_with_model(
             mock,

@@ -45,7 +45,9 @@ def test_a_triage_item_takes_four_keys(start_reading):
 def test_a_sentence_takes_one_key_and_the_text_appears_once(start_reading):
     study = open_study(protocol="relevance", cases=0)
     options = [{"code": "a", "label": "Fluids"}, {"code": "b", "label": "Nitrates"}]
-    make_item(study, "c1", text="He is 67. 😀 He smokes.\r\nHe flew home. His pulse is 52. He has a dog.", options=options)
+    make_item(
+        study, "c1", text="He is 67. 😀 He smokes.\r\nHe flew home. His pulse is 52. He has a dog.", options=options
+    )
     page = start_reading(study)
     expect(page.locator(".sentence")).to_have_count(0)
     answer(page, "2")
@@ -123,7 +125,12 @@ def test_a_long_note_fits_a_phone_and_keeps_the_answers_in_view(start_reading):
 
 
 def test_a_question_follows_the_answer_that_it_depends_on(start_reading):
-    when = {"key": "when", "kind": "choice", "options": ["Today", "Soon"], "show_if": {"question": "visit", "answer": "yes"}}
+    when = {
+        "key": "when",
+        "kind": "choice",
+        "options": ["Today", "Soon"],
+        "show_if": {"question": "visit", "answer": "yes"},
+    }
     page = start_reading(open_study(questions=[VISIT, when]))
     expect(page.get_by_text("Today")).to_be_hidden()
     answer(page, "y", "1")

@@ -111,7 +111,9 @@ def test_a_supermajority_that_is_missed_is_a_split():
     ],
 )
 def test_an_item_is_escalated_just_when_its_label_is_split(question, first, second):
-    study, panel = panel_study(2, questions=[question | {"key": "q", "escalate": True, "consensus": {"rule": "majority"}}])
+    study, panel = panel_study(
+        2, questions=[question | {"key": "q", "escalate": True, "consensus": {"rule": "majority"}}]
+    )
     vote(panel, {"q": first}, {"q": second})
     assert bool(waiting(study)) is any(row.status == "split" for row in aggregation.current_labels(study))
 

@@ -7,7 +7,7 @@ from studies.models import Sample
 from studies.services import lifecycle, metrics, samples
 from tests.admin.browsing import text_of, url
 from tests.factories import make_member, make_study, read_next
-from tests.results import Page, add_items, add_reads
+from tests.results import add_items, add_reads
 
 pytestmark = pytest.mark.django_db
 

@@ -39,7 +39,11 @@ def test_planted_markers_reach_no_page_of_a_clinician(visit):
         pages += [me.get(reverse("read_correct", args=[read.pk])).html, me.open("recent_reads").html]
     pages += [me.get("/").html, me.open().html]
     assert "All done" in pages[-1]
-    assert set(Read.objects.filter(rater=me.member.rater).values_list("purpose", flat=True)) == {"qualification", "check", "planned"}
+    assert set(Read.objects.filter(rater=me.member.rater).values_list("purpose", flat=True)) == {
+        "qualification",
+        "check",
+        "planned",
+    }
     assert [page for page in pages if "MARKER" in page or "Practice" in page] == []
 
 

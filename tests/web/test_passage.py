@@ -19,7 +19,11 @@ def pieces(blocks):
 
 def test_a_blank_line_or_a_new_speaker_begins_a_paragraph():
     text = "Doctor: Since when?\r\nPatient: Monday,\r\nat 10:30.\r\n\r\nNo fever."
-    assert [rows[0][0] for _, rows in texts(text)] == ["Doctor: Since when?", "Patient: Monday,\r\nat 10:30.", "No fever."]
+    assert [rows[0][0] for _, rows in texts(text)] == [
+        "Doctor: Since when?",
+        "Patient: Monday,\r\nat 10:30.",
+        "No fever.",
+    ]
     assert [piece.text for piece in pieces(lay_out(text)) if piece.lead_in] == ["Doctor:", "Patient:"]
 
 

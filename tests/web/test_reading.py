@@ -60,7 +60,15 @@ def test_a_fault_is_named_and_what_was_typed_stays(visit):
 
 @pytest.mark.parametrize(
     "bad",
-    [{"seconds": "soon"}, {"seconds": "nan"}, {"confidence": "9"}, {"answer.visit.x": "yes"}, {"answer.other": "1"}, {"ticked.visit": "yes"}, {"comment": "\x00"}],
+    [
+        {"seconds": "soon"},
+        {"seconds": "nan"},
+        {"confidence": "9"},
+        {"answer.visit.x": "yes"},
+        {"answer.other": "1"},
+        {"ticked.visit": "yes"},
+        {"comment": "\x00"},
+    ],
 )
 def test_a_malformed_submit_is_refused(visit, bad):
     assert visit(make_member(open_study())).say(**bad).status in (400, 422)
@@ -167,7 +175,9 @@ def test_no_page_with_clinical_text_may_be_cached(visit):
 def test_a_users_text_stays_text(visit):
     markup = "<img src=x onerror=alert(1)>\"'"
     option = [{"code": markup, "label": markup}]
-    listed = [{"key": kind, "kind": kind, "options": option} for kind in ("choice", "checklist", "sliders", "sentences")]
+    listed = [
+        {"key": kind, "kind": kind, "options": option} for kind in ("choice", "checklist", "sliders", "sentences")
+    ]
     study = open_study(cases=0, title=markup, questions=[q | {"text": markup, "hint": markup} for q in listed])
     make_item(study, "c1", text=f"{markup}: a\n{markup}\tb\nc\td", prompt=markup)
     me = visit(make_member(study))

@@ -76,7 +76,9 @@ def _vote_for_a_part(ballots: Ballots, enough: Threshold) -> Decisions:
     most, voters = np.zeros((2, len(items)), dtype=int)
     np.maximum.at(most, items, support)
     np.maximum.at(voters, items, ballots.voters)
-    decided = _decide(replace(ballots, voters=voters[items]), top_part(ballots, support.astype(float)), most[items], enough)
+    decided = _decide(
+        replace(ballots, voters=voters[items]), top_part(ballots, support.astype(float)), most[items], enough
+    )
     return replace(decided, scores=np.where(votes.reads > 0, support / np.maximum(voters[items], 1), np.nan))
 
 
