@@ -9,9 +9,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.db import connection
+from waitress.server import create_server
 
 from annotator import home
 from studies.errors import Refusal
@@ -31,7 +31,7 @@ def listen(host: str, port: int) -> tuple[Any, str]:
     # Behind a TLS proxy the scheme comes from SECONDREAD_URL, and no forwarded header is trusted.
     scheme = "https" if os.environ.get("SECONDREAD_URL", "").startswith("https://") else "http"
     try:
-        server: Any = waitress.create_server(
+        server: Any = create_server(
             application,
             host=host,
             port=port,

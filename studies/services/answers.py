@@ -39,7 +39,8 @@ def validate(read: Read, raw: Any, *, up_to_stage: int | None = None) -> dict[st
 
 def stored_answers(read: Read, revision: int | None = None) -> dict[str, Given]:
     rows = read.answers.filter(revision=revision or read.revision, outcome=Answer.Outcome.ANSWERED)
-    return {key: Given(value, reason) for key, value, reason in rows.values_list("question__key", "value", "reason")}
+    found = rows.values_list("question__key", "value", "reason")
+    return {key: Given(value, reason) for key, value, reason in found if value is not None}
 
 
 def store(read: Read, answers: Mapping[str, Given]) -> None:

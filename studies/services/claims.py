@@ -123,6 +123,7 @@ def _first_free(places: QuerySet[Place]) -> Place | None:
 
 
 def _begin(member: Membership, item: Item, purpose: Purpose) -> Read:
+    assert member.rater_id is not None
     read = Read(
         study=member.study,
         item=item,

@@ -5,6 +5,7 @@ taken, so a sample can be enlarged and is still a simple random one of each stra
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -124,7 +125,7 @@ def _refuse_if_shut(study: Study) -> None:
 
 
 def _strata_by_case(
-    study: Study, items: list[tuple[int, str, str | None, bool | None]], stratify: str
+    study: Study, items: Sequence[tuple[int, str, str | None, bool | None]], stratify: str
 ) -> dict[str, str]:
     if recorded := {case: stratum for _, case, stratum, _ in items if stratum is not None}:
         if stratify:

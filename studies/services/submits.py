@@ -90,8 +90,8 @@ def recent_reads(member: Membership) -> list[Read]:
     repeated = later.filter(rater=member.rater_id, repeat__gt=OuterRef("repeat"))
     adjudicated = later.filter(purpose=Purpose.ADJUDICATION, state__in=[Read.State.HELD, Read.State.SUBMITTED])
     newest = mine.select_related("item__arm", "study").order_by("-submitted_at")
-    newest = newest.annotate(final=Exists(repeated) | Exists(adjudicated))
-    return [read for read in newest[:RECENT_READS] if not read.final and read.item.text]
+    marked = newest.annotate(final=Exists(repeated) | Exists(adjudicated))
+    return [read for read in marked[:RECENT_READS] if not read.final and read.item.text]
 
 
 @transaction.atomic

@@ -29,7 +29,7 @@ class _Constructor(SafeConstructor):
 
     def whole_number(self, node: ScalarNode) -> int | str:
         number = self.construct_yaml_int(node) if len(node.value) < 100 else None
-        return number if str(number) == node.value else node.value
+        return number if number is not None and str(number) == node.value else node.value
 
     def fraction(self, node: ScalarNode) -> float:
         number = _WrittenFloat(self.construct_yaml_float(node))

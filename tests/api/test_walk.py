@@ -75,6 +75,7 @@ class Walker:
         values = self.world.values | rules.VALUES.get(stop.name, {}) | instead
         assert not set(stop.arguments) - set(values), f"{stop.name} needs values for {stop.arguments} in world.py"
         url = reverse(stop.url_name, kwargs={name: values[name] for name in stop.arguments})
+        url += f"?{rules.QUERIES[stop.name]}" if stop.name in rules.QUERIES else ""
         body = json.dumps(rules.BODIES[stop.name]) if stop.name in rules.BODIES else ""
         self.client.cookies.clear()
         if caller in self.sessions:
@@ -117,7 +118,7 @@ def faults_of(outcome, stop, caller, may):
 def test_every_name_in_the_rules_is_a_route():
     names = {stop.name for stop in stops()}
     listed = [one for _, listed in rules.RULES for one in listed.split()]
-    listed += [*rules.VALUES, *rules.BODIES, *rules.NOTHING_TO_SHOW]
+    listed += [*rules.VALUES, *rules.QUERIES, *rules.BODIES, *rules.NOTHING_TO_SHOW]
     assert [one for one in listed if not any(fnmatchcase(name, one) for name in names)] == []
 
 

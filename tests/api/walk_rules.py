@@ -20,14 +20,15 @@ CLINICIANS = {"clinician", "colleague"}
 MEMBERS = ANALYSTS | CLINICIANS | {"adjudicator"}
 
 RULES = [
-    (set(CALLERS), "healthz join account_* admin:login api:docs api:schema api:unknown"),
+    (set(CALLERS), "healthz join account_* admin:login admin:logout api:docs api:schema api:unknown"),
     (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols"),
-    (ANALYSTS | {"outsider"}, "admin:index admin:logout admin:planning admin:planning_file admin:ratings"),
+    (ANALYSTS | {"outsider"}, "admin:index admin:planning admin:planning_file admin:ratings"),
     (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_file api:create_study"),
     ({"operator"}, "admin:accounts admin:set_active admin:endpoints admin:site_log admin:export_site_log"),
     ({"coordinator"}, "admin:ratings_sheet admin:ratings_file"),
     (MEMBERS, "api:get_study"),
-    (CLINICIANS, "study_entry recent_reads survey api:next_read api:recent_reads"),
+    (CLINICIANS | {"adjudicator"}, "study_entry"),
+    (CLINICIANS, "recent_reads survey api:next_read api:recent_reads"),
     ({"adjudicator"}, "adjudicate api:next_adjudication"),
     (
         {"clinician"},
@@ -57,6 +58,13 @@ VALUES = {
     "account_reset_password_from_key": {"uidb36": "0"},
     "admin:results_figure": {"section": "progress", "key": "arms"},
     "admin:ratings_file": {"key": "metrics"},
+}
+
+# Queries, for the routes that name what they show in one.
+QUERIES = {
+    "admin:entry": "section=cohorts&name=gp",
+    "admin:ratings_file": "level=nominal",
+    "admin:results_items": "metric=percent_agreement&question=visit&arm=zqblinded&rater=clinicians",
 }
 
 # Bodies that pass validation, so that the route goes on to look up what its path names.

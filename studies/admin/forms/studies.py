@@ -12,7 +12,7 @@ class PlainForm(forms.Form):
     """Faults are told by the page's own summary, and not by the browser's bubbles."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", use_required_attribute=False, **options)
+        super().__init__(*arguments, **options | {"label_suffix": "", "use_required_attribute": False})
 
 
 class NamingForm(PlainForm):

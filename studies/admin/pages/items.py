@@ -68,8 +68,8 @@ def retire_item(request: HttpRequest, study: Study, item_id: int) -> HttpRespons
         curation.retire_item(found, caller(request))
         return go_to(request, study, "item", item_id)
     consequence = (
-        f"Case {found.case.name} in the arm {found.arm.name} will go to no more raters, and will be left out of labels, "
-        "results and exports. Its reads are kept, and you can restore it."
+        f"Case {found.case.name} in the arm {found.arm.name} will go to no more raters, and will be left out of "
+        "labels, results and exports. Its reads are kept, and you can restore it."
     )
     context = {"consequence": consequence, "button": "Retire the item", "back": ".."}
     return render_page(request, study, "admin/study/confirm.html", context, title="Retire this item?")

@@ -77,8 +77,7 @@ def _scale(canvas: Canvas, axes: Axes, chart: Forest, points: list[Point], bands
     for start, end in bands:
         axes.vlines(ticks, start, end, color=canvas.palette.rule, linewidth=0.5)
         for value in chart.references:
-            style = "dashed" if value else "solid"
-            axes.vlines(value, start, end, color=canvas.palette.quiet, linewidth=0.9, linestyles=style)
+            axes.vlines(value, start, end, canvas.palette.quiet, "dashed" if value else "solid", linewidth=0.9)
 
 
 def _mark(canvas: Canvas, axes: Axes, point: Point, y: float) -> None:

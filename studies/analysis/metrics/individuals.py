@@ -94,7 +94,7 @@ def _repeats(view: View, votes: Votes) -> Iterator[Request]:
     units, alone, _ = votes.each_left_out
     again = view.ratings.units.votes(later).take(view.rows[units])
     again = again.where(again.raters == alone.raters)
-    groups = {CLINICIANS: np.arange(len(units))}
+    groups: dict[str, Ints] = {CLINICIANS: np.arange(len(units))}
     groups |= {view.ratings.data.rater_names[rater]: rows for rater, rows in _positions_by_rater(alone).items()}
     for name, rows in groups.items():
         rows = rows[again.reads[rows] > 0]
