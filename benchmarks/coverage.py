@@ -1,6 +1,6 @@
 """How often the 95% intervals cover the truth, in simulated studies.
 
-    python -m benchmarks.coverage [--runs 2000] [--seed 1] [--correlation 0.7] [--csv FILE]
+    python -m benchmarks.coverage [--runs 2000] [--seed 1] [--correlation 0.7] [--processes N] [--csv FILE]
 
 Three clinicians and a model answer from a latent severity plus their own noise. In the clustered design a case has 4
 to 12 sentences, which share half of their severity. The truth is each statistic's value on 400,000 cases.
@@ -171,10 +171,11 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=2000, help="simulated studies in each cell")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--correlation", type=float, default=0.7, help="between two raters' impressions")
+    parser.add_argument("--processes", type=int, help="by default, one for each processor")
     parser.add_argument("--csv", help="write every cell to this file")
     options = parser.parse_args()
     designs = [Design(*design, options.correlation) for design in product((False, True), PREVALENCES)]
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(options.processes) as pool:
         parts = pool.map(partial(simulate, runs=options.runs, seed=options.seed), designs)
         tally = {key: cell for part in parts for key, cell in part.items()}
     if options.csv:
