@@ -1,6 +1,7 @@
 """Fields and constraints, one file per topic. Rules live in `studies.services`."""
 
 from studies.models.calls import *  # noqa: F403
+from studies.models.documents import *  # noqa: F403
 from studies.models.events import Event
 from studies.models.identifiers import Finding, Scan
 from studies.models.items import Case, Item, Sample
