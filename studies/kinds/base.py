@@ -96,6 +96,16 @@ class QuestionSpec(Settings):
     def wording(self) -> str:
         return self.text or self.key.replace("_", " ").capitalize()
 
+    @property
+    def compares_replies(self) -> bool:
+        """Whether its options are the item's replies (`kinds.replies`)."""
+        return False
+
+    @property
+    def order_key(self) -> str:
+        """Seeds its shuffle. The replies stand once on the page, so all questions about them share an order."""
+        return "the replies" if self.compares_replies else self.key
+
     def measured_at(self) -> Level | None:
         """The level of measurement; None where answers are not compared."""
         return "nominal"

@@ -1,21 +1,39 @@
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
 from studies.kinds.base import ItemFacts, Level
 from studies.kinds.listed import ListedQuestion, require_numeric_codes
 from studies.kinds.options import Option
+from studies.kinds.replies import VERDICTS
 
 
 class Choice(ListedQuestion):
     title: ClassVar[str] = "One of several options"
     kind: Literal["choice"] = "choice"
+    also: tuple[Literal["tie", "none"], ...] | None = None
+    """What may be chosen in place of a reply."""
     level: Level = "nominal"
 
     @model_validator(mode="after")
     def _codes_fit_the_level(self) -> Self:
         require_numeric_codes(self.options, self.level)
         return self
+
+    @model_validator(mode="after")
+    def _settings_fit_replies(self) -> Self:
+        if self.also and not self.side_by_side:
+            raise ValueError("also adds to a choice between replies, so it needs side_by_side: true")
+        if self.side_by_side and self.level != "nominal":
+            raise ValueError("replies have no order, so a choice between them has the level nominal")
+        return self
+
+    def listed(self, item: ItemFacts) -> tuple[Option, ...]:
+        own = super().listed(item)
+        return own and (*own, *(option for code, option in VERDICTS.items() if code in (self.also or ())))
+
+    def fixed_once_answered(self) -> tuple[Any, ...]:
+        return *super().fixed_once_answered(), sorted(set(self.also or ()))
 
     def measured_at(self) -> Level:
         return self.level

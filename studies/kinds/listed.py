@@ -2,9 +2,9 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ValidatorFunctionWrapHandler, field_validator
+from pydantic import ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from studies.kinds.base import ItemFacts, Level, QuestionSpec
 from studies.kinds.options import Option, Options
@@ -13,6 +13,8 @@ from studies.kinds.options import Option, Options
 class ListedQuestion(QuestionSpec):
     options: Options | Literal["per_item"]
     shuffle: bool = False
+    side_by_side: bool = False
+    """The item's options are replies to its text: shown next to each other, unnamed, and always shuffled."""
 
     @field_validator("options", mode="wrap")
     @classmethod
@@ -21,11 +23,21 @@ class ListedQuestion(QuestionSpec):
             raise ValueError("give a list of options, or per_item")
         return validate(given)
 
+    @model_validator(mode="after")
+    def _replies_come_with_the_item(self) -> Self:
+        if self.side_by_side and self.options != "per_item":
+            raise ValueError("side_by_side shows each item's own replies, so it needs options: per_item")
+        return self
+
+    @property
+    def compares_replies(self) -> bool:
+        return self.side_by_side
+
     def listed(self, item: ItemFacts) -> tuple[Option, ...]:
         return item.options if self.options == "per_item" else self.options
 
     def display_order(self, item: ItemFacts, rng: random.Random) -> list[str] | None:
-        if not self.shuffle:
+        if not (self.shuffle or self.side_by_side):
             return None
         options = self.listed(item)
         moving = [option.code for option in options if not option.pinned]

@@ -154,6 +154,6 @@ def _present(member: Membership, read: Read) -> None:
     versions = dict(study.questions.values_list("key", "version"))
     # A locked answer was given under the wording of its time.
     read.asked = {q.key: read.asked[q.key] if q.key in read.locked else versions[q.key] for q in questions}
-    orders = {q.key: q.display_order(item.facts, random.Random(f"{read.pk}{q.key}")) for q in questions}
+    orders = {q.key: q.display_order(item.facts, random.Random(f"{read.pk}{q.order_key}")) for q in questions}
     read.order = {key: order for key, order in orders.items() if order}
     read.lease_until = leases.lease_end(study) if read.purpose in leases.NEEDS_A_PLACE else None

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from studies.models import Exposure, Item, Place, Purpose, Rater, Read, Sample, Study
-from studies.services import escalation, leases
+from studies.services import escalation, leases, replies
 from studies.services.locks import lock_members, lock_study
 from studies.services.seeds import BITS, seeded_number
 
@@ -52,6 +52,7 @@ def items_for_clinicians(study: Study) -> QuerySet[Item]:
         if sum(spec.places_for(arm.name).values()) and spec.questions_for(arm.name, "clinician")
     ]
     items = study.items.readable().filter(use=Item.Use.STUDY, arm__in=arms)
+    items = items.exclude(replies.lacking_replies(study, "clinician"))
     return items.filter(sample__drawn=True) if Sample.objects.filter(item__study=study).exists() else items
 
 

@@ -1,11 +1,13 @@
 """All that a clinician may see of a read. The page and the API both show this, and never an item or a read itself."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
 from studies.errors import Conflict
-from studies.kinds import Given, Option, QuestionSpec, Value
+from studies.kinds import Given, ItemFacts, Option, QuestionSpec, Value
+from studies.kinds.replies import names_by_place
 from studies.models import Purpose, Read
 from studies.services import answers, escalation
 
@@ -17,6 +19,13 @@ class Asked:
     question: QuestionSpec
     choices: tuple[Option, ...]
     parts: tuple[Option, ...] | None
+
+
+@dataclass(frozen=True)
+class ShownReply:
+    code: str
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Sheet:
     draft: dict[str, Any]
     draft_version: int
     seconds: float
+    replies: tuple[ShownReply, ...] = ()
+    """In the order shown. The questions' options name them, and don't repeat their texts."""
 
     @property
     def open_stage(self) -> int:
@@ -69,7 +80,7 @@ PHASES: dict[str, Any] = {
 
 
 def sheet_for(read: Read) -> Sheet:
-    item = read.item
+    item, questions = read.item, answers.questions_of(read)
     return Sheet(
         read=read.pk,
         phase=PHASES.get(read.purpose, "study"),
@@ -77,12 +88,13 @@ def sheet_for(read: Read) -> Sheet:
         prompt=item.prompt,
         sentences=[(start, end) for start, end in item.sentences],
         types=dict(item.types),
-        questions=[_asked(question, read) for question in answers.questions_of(read)],
+        questions=[as_asked(question, item.facts, read.order) for question in questions],
         locked_stage=read.locked_stage,
         locked=answers.locked_answers(read),
         draft=read.draft,
         draft_version=read.draft_version,
         seconds=read.seconds or 0,
+        replies=replies_shown(questions, item.facts, read.order),
     )
 
 
@@ -96,7 +108,7 @@ def feedback_on(read: Read) -> Feedback | None:
         if key := item.keys.get(question.key):
             value = given[question.key].value if question.key in given else None
             right = question.credit(value or {}, key, item.facts) == 1
-            verdicts.append(Verdict(_asked(question, read), value, key, right))
+            verdicts.append(Verdict(as_asked(question, item.facts, read.order), value, key, right))
     return Feedback(verdicts, item.feedback)
 
 
@@ -108,12 +120,24 @@ def reads_to_adjudicate(read: Read) -> list[dict[str, Given]]:
     return [{key: Given(answer.value, answer.reason) for key, answer in vote.items()} for vote in votes]
 
 
-def _asked(question: QuestionSpec, read: Read) -> Asked:
-    facts = read.item.facts
+def replies_shown(
+    questions: Sequence[QuestionSpec], facts: ItemFacts, orders: Mapping[str, Sequence[str]]
+) -> tuple[ShownReply, ...]:
+    question = next((one for one in questions if one.compares_replies), None)
+    replies = _in_order(facts.options, orders.get(question.key, ())) if question else ()
+    names = names_by_place([reply.code for reply in replies])
+    return tuple(ShownReply(reply.code, names[reply.code], reply.label) for reply in replies)
+
+
+def as_asked(question: QuestionSpec, facts: ItemFacts, orders: Mapping[str, Sequence[str]]) -> Asked:
     choices, parts = question.choices(facts), question.parts(facts)
-    position = {code: index for index, code in enumerate(read.order.get(question.key, []))}
+    listed = _in_order(choices if parts is None else parts, orders.get(question.key, ()))
+    if question.compares_replies:
+        names = names_by_place([option.code for option in listed])
+        listed = tuple(Option(code=option.code, label=names.get(option.code, option.label)) for option in listed)
+    return Asked(question, listed, None) if parts is None else Asked(question, choices, listed)
 
-    def as_shown(options: tuple[Option, ...]) -> tuple[Option, ...]:
-        return tuple(sorted(options, key=lambda option: position.get(option.code, 0)))
 
-    return Asked(question, as_shown(choices), None) if parts is None else Asked(question, choices, as_shown(parts))
+def _in_order(options: tuple[Option, ...], order: Sequence[str]) -> tuple[Option, ...]:
+    position = {code: index for index, code in enumerate(order)}
+    return tuple(sorted(options, key=lambda option: position.get(option.code, len(order))))

@@ -8,11 +8,11 @@ from django.shortcuts import render
 
 from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Item
-from studies.services.sheets import Asked, Sheet
+from studies.services.sheets import Sheet, as_asked, replies_shown
 from studies.text.sentences import split_sentences
 from studies.web.markdown import render_markdown
 from studies.web.passage import lay_out
-from studies.web.screens import widgets_of
+from studies.web.screens import replies_of, widgets_of
 
 SAMPLE_TEXT = (
     "A 58-year-old has had a tight chest when climbing stairs for two weeks. It eases with rest. "
@@ -37,12 +37,13 @@ def preview_page(
         prompt=item.prompt,
         sentences=sentences,
         types=item.types,
-        questions=[Asked(question, question.choices(facts), question.parts(facts)) for question in shown],
+        questions=[as_asked(question, facts, {}) for question in shown],
         locked_stage=0,
         locked={},
         draft={},
         draft_version=0,
         seconds=0,
+        replies=replies_shown(shown, facts, {}),
     )
     context = {
         "screen": "reading/sheet.html",
@@ -52,6 +53,7 @@ def preview_page(
         "is_last": True,
         "sheet": sheet,
         "passage": lay_out(sheet.text, sentences),
+        "replies": replies_of(sheet),
         "widgets": widgets_of(sheet, sheet.last_stage, {}, {}),
         "instructions": render_markdown(instructions),
     }

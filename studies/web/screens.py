@@ -18,7 +18,7 @@ from studies.spec import StudySpec
 from studies.web import fields
 from studies.web.guard import from_script
 from studies.web.markdown import render_markdown
-from studies.web.passage import lay_out
+from studies.web.passage import Block, lay_out
 from studies.web.widgets import Widget, widget_for
 from studies.web.wording import compare, in_words
 
@@ -58,6 +58,7 @@ def show_read(request: HttpRequest, member: Membership, read: Read, showing: Sho
         "stage": stage,
         "is_last": is_last,
         "passage": lay_out(sheet.text, sheet.sentences if any(w.question.needs_sentences for w in widgets) else ()),
+        "replies": replies_of(sheet),
         "locked": [
             (a.question.wording, in_words(a, sheet.locked[a.question.key]))
             for a in sheet.questions
@@ -85,6 +86,7 @@ def show_feedback(request: HttpRequest, member: Membership, read: Read, feedback
         "heading": HEADINGS["practice"],
         "sheet": sheet,
         "passage": lay_out(sheet.text, sheet.sentences if numbered else ()),
+        "replies": replies_of(sheet),
         "verdicts": verdicts,
         "right": sum(verdict.right for verdict in feedback.verdicts),
         "explanation": feedback.explanation,
@@ -102,6 +104,10 @@ def render_screen(
     texts = {"instructions": render_markdown(spec.instructions), "consent": render_markdown(spec.consent)}
     page = {"screen": template, "title": spec.name, **texts}
     return render(request, "reading/page.html", context | page, status=status)
+
+
+def replies_of(sheet: Sheet) -> list[tuple[str, list[Block]]]:
+    return [(reply.name, lay_out(reply.text)) for reply in sheet.replies]
 
 
 def open_questions(sheet: Sheet, stage: int) -> list[Asked]:

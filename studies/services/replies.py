@@ -1,0 +1,19 @@
+"""Items whose replies are compared side by side."""
+
+from django.db.models import Q
+
+from studies.kinds import RaterType
+from studies.kinds.replies import FEWEST_REPLIES
+from studies.models import Study
+
+
+def lacking_replies(study: Study, rater_type: RaterType) -> Q:
+    """Items with nothing to compare yet, in the arms where this type of rater is asked to compare. Nobody gets them."""
+    if not any(question.compares_replies for question in study.spec.questions):
+        return Q(pk__in=[])
+    arms = [
+        pk
+        for pk, name in study.arms.values_list("pk", "name")
+        if any(question.compares_replies for question in study.spec.questions_for(name, rater_type))
+    ]
+    return Q(arm__in=arms) & Q(**{f"options__{FEWEST_REPLIES - 1}__isnull": True})
