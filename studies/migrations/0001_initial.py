@@ -710,6 +710,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Document",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200)),
+                ("text", models.TextField()),
+                ("digest", models.CharField(max_length=64)),
+                ("findings", models.PositiveIntegerField(default=0)),
+                ("added_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="documents",
+                        to="studies.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="DirtyMark",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -842,6 +862,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("repeat", models.PositiveSmallIntegerField()),
+                ("task", models.CharField(blank=True, max_length=100)),
                 ("step", models.CharField(max_length=32)),
                 ("attempt", models.PositiveIntegerField()),
                 (
@@ -870,6 +891,7 @@ class Migration(migrations.Migration):
                 ("questions", models.JSONField()),
                 ("orders", models.JSONField(default=dict)),
                 ("probabilities", models.JSONField(default=dict)),
+                ("details", models.JSONField(default=dict)),
                 ("error", models.TextField(blank=True)),
                 ("text", models.TextField(blank=True)),
                 ("thinking", models.TextField(blank=True)),
@@ -1098,6 +1120,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state", "live")), fields=("case", "arm", "variant"), name="one_live_item"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="document",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_document_per_name"),
         ),
         migrations.AddConstraint(
             model_name="case",
