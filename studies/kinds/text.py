@@ -23,6 +23,8 @@ def clean_text(raw: Any) -> str:
 class FreeText(QuestionSpec):
     title: ClassVar[str] = "Free text"
     kind: Literal["text"] = "text"
+    verbatim: bool = False
+    """A model gets the item's text alone, as a user would send it, and its whole reply is the answer."""
 
     def measured_at(self) -> None:
         return None
@@ -35,3 +37,7 @@ class FreeText(QuestionSpec):
 
     def cell_format(self, item: ItemFacts) -> str:
         return "text"
+
+
+def is_verbatim(question: QuestionSpec) -> bool:
+    return isinstance(question, FreeText) and question.verbatim
