@@ -24,6 +24,8 @@ View = Callable[..., HttpResponseBase]
 class Tab:
     label: str
     position: int
+    #: Whether a study has use for the tab.
+    applies: Callable[[Study], bool] = lambda study: True
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ def render_page(
     urls = [
         (tab.label, reverse(f"admin:{page.name}", args=[study.slug]))
         for tab, page in sorted(shown, key=lambda pair: pair[0].position)
+        if tab.applies(study)
     ]
     current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
     tabs = [{"label": label, "url": url, "current": url == current} for label, url in urls]

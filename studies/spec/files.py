@@ -12,6 +12,7 @@ from studies.errors import Invalid
 from studies.kinds import KINDS
 from studies.spec import syntax
 from studies.spec.models import ModelSpec
+from studies.spec.presets import with_presets_applied
 from studies.spec.study import ArmSpec, StudySpec
 
 PLAIN_MESSAGES = {
@@ -46,6 +47,7 @@ def build_spec(data: Any) -> StudySpec:
         data = defaults | data
     elif "questions" not in data:
         raise Invalid(fields={"questions": "give either questions or a protocol."})
+    data = with_presets_applied(data)
     try:
         return StudySpec.model_validate(data)
     except ValidationError as error:

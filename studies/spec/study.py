@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, mod
 from studies.kinds import KINDS, ItemFacts, QuestionSpec, RaterType
 from studies.kinds.base import Key, listed
 from studies.kinds.options import Settings, Text
+from studies.spec.audit import AuditSpec
 from studies.spec.models import ModelSpec
+from studies.spec.presets import ModelPreset
 
 BASELINE = "baseline"
 RESERVED_NAMES = ("clinicians", "models")
@@ -109,7 +111,9 @@ class StudySpec(Settings):
     questions: tuple[AnyQuestion, ...] = Field(max_length=200)
     arms: tuple[ArmSpec, ...] = ()
     models: tuple[ModelSpec, ...] = ()
+    model_presets: tuple[ModelPreset, ...] = ()
     panels: tuple[PanelSpec, ...] = ()
+    audit: AuditSpec | None = None
 
     @property
     def name(self) -> str:
@@ -147,6 +151,7 @@ class StudySpec(Settings):
     def _names_are_distinct(self) -> Self:
         _refuse_repeats("question key", (question.key.casefold() for question in self.questions))
         _refuse_repeats("arm", (arm.name for arm in self.arms))
+        _refuse_repeats("model preset", (preset.name for preset in self.model_presets))
         names = [c.name for c in self.cohorts] + [m.name for m in self.models] + [p.name for p in self.panels]
         _refuse_repeats("model, cohort or panel name", names)
         for name in set(names) & set(RESERVED_NAMES):
@@ -164,6 +169,8 @@ class StudySpec(Settings):
                 raise ValueError(f"{owner} names the question {key!r}, which the study doesn't have")
         if self.max_reads_per_item is not None and self.max_reads_per_item < self.reads_per_item:
             raise ValueError("max_reads_per_item is less than reads_per_item")
+        if self.audit:
+            self.audit.refuse_if_unfit(self.questions, self.models, self.strata)
         return self
 
     @model_validator(mode="after")

@@ -29,7 +29,7 @@ class EntryList:
 
 
 FIXED = ("version", "slug", "protocol")
-ON_OTHER_PAGES = ("questions", "models")
+ON_OTHER_PAGES = ("questions", "models", "model_presets")
 LISTS: dict[str, EntryList] = {
     listing.name: listing
     for listing in (
@@ -68,6 +68,7 @@ SECTIONS = {
         "Reads", ("reads_per_item", "max_reads_per_item", "max_reads_per_clinician", "exposure", "lease_minutes")
     ),
     "checks": Section("Quality checks", ("qualification", "key_checks", "repeats")),
+    "audit": Section("Label audit", ("audit",)),
 }
 # The last section takes all the rest, so that a new setting is never out of a coordinator's reach.
 _PLACED = {*FIXED, *ON_OTHER_PAGES, *LISTS, *(name for section in SECTIONS.values() for name in section.names)}

@@ -61,6 +61,13 @@ STUDY = {
         "The texts are real patient data", "They then go only to model endpoints that the operator approved for it."
     ),
     "simulated": Words("The study holds simulated reads", "Every page that shows its figures then says so."),
+    "audit": Words("Audit a set of existing labels", "The study gets an Audit page, which leads through the steps."),
+    "audit.question": Words("Key of the question that the labels answer"),
+    "audit.source": Words("Name of the source of the labels", "As in the rater column of the uploaded reads."),
+    "audit.relabeller": Words("Name of the model that answers afresh", "Its prompt may not show any label."),
+    "audit.auditor": Words("Name of the model that judges the labels", "Leave it empty for none."),
+    "audit.verdict": Words("Key of its yes-or-no question", "Yes means that the label is wrong."),
+    "audit.reason": Words("Key of the question that asks it why", "Optional."),
     "sample": Words(
         "Were the items with imported reads picked at random from all the items?",
         "Some estimates are only valid if they were.",
