@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from studies.kinds import ItemFacts, Option, Value
-from studies.tables import limits
+from studies.tables import limits, replies
 from studies.tables.faults import quoted
 from studies.tables.source import MISSING, NAME_LENGTH, CellFault, ItemKey, Record, Source
 from studies.tables.values import answer_cells, number
@@ -61,6 +61,7 @@ def read_item(source: Source, record: Record, stored: dict[str, Any] | None = No
         raise CellFault("text", "The row has neither a case nor a text.")
     fields["sentences"] = _sentences(record, fields["text"])
     fields["sample"] = _sample(source, record)
+    fields["attributes"] = replies.authors_by_heading(source.spec, record) | fields["attributes"]
     fields = {name: value for name, value in fields.items() if value}
     if keys := _keys(source, record, (stored or {}) | fields):
         fields["keys"] = keys

@@ -4,6 +4,7 @@ import re
 from statistics import mean
 
 from studies.kinds.quantity import Quantity
+from studies.tables import replies
 from studies.tables.faults import BadFile, listed
 from studies.tables.layouts.base import Layout
 from studies.tables.layouts.columns import by_synonym, match_columns, note_unused, unused_headings
@@ -57,7 +58,7 @@ def _recognise(source: Source, heading: str) -> str | None:
         return _PLAIN_NAMES[plain]
     if re.fullmatch(r"option_([a-z]|\d{1,3})", plain):
         return plain
-    return f"attr.{strata[plain]}" if plain in strata else None
+    return f"attr.{strata[plain]}" if plain in strata else replies.recognise(source.spec, plain)
 
 
 def choose_columns(source: Source) -> None:
@@ -72,6 +73,7 @@ def choose_columns(source: Source) -> None:
 
 def suggest(source: Source) -> dict[str, str]:
     found = by_synonym(source, SYNONYMS)
+    found |= replies.suggest(source.spec, source.columns, unused_headings(source))
     if "text" not in source.columns | found:
         unused = [heading for heading in unused_headings(source) if heading not in found.values()]
         lengths = {heading: mean(map(len, source.sample[heading] or [""])) for heading in unused}
@@ -85,7 +87,7 @@ def meanings(source: Source, heading: str) -> dict[str, str]:
     found = MEANINGS | {f"key.{question.key}": f"Key for “{question.key}”" for question in questions}
     found |= {f"type.{q.key}": f"Type of “{q.key}”" for q in questions if isinstance(q, Quantity)}
     if any(getattr(question, "options", None) == "per_item" for question in questions):
-        found |= {f"option_{code}": f"Option {code.upper()}" for code in "abcdefghij"}
+        found |= {f"option_{code}": f"Option {code.upper()}" for code in "abcdefghij"} | replies.meanings(source.spec)
     return found
 
 
