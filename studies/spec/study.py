@@ -97,6 +97,7 @@ class StudySpec(Settings):
     max_reads_per_item: Reads | None = None
     max_reads_per_clinician: int | None = Field(default=None, ge=1)
     exposure: Literal["one_arm_per_case", "one_arm_per_round", "any"] = "one_arm_per_case"
+    washout_days: int = Field(default=14, ge=0, le=3650)
     lease_minutes: int = Field(default=30, ge=1, le=7 * 24 * 60)
     cohorts: tuple[CohortSpec, ...] = ()
     qualification: Qualification = Qualification()

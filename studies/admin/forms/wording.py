@@ -37,10 +37,11 @@ STUDY = {
         "Someone who remembers a case tends to repeat their answer.",
         {
             "one_arm_per_case": "No, never",
-            "one_arm_per_round": "Not within one round",
+            "one_arm_per_round": "In a later round, after a washout (a crossover)",
             "any": "Yes, in any number of arms",
         },
     ),
+    "washout_days": Words("Days of washout", "In a crossover, the least time before a clinician sees a case again."),
     "lease_minutes": Words("Minutes that an untouched item is kept for a clinician", "Then it may go to another."),
     "qualification.pass_mark": Words(
         "Pass mark of the qualification test (%)",
@@ -95,6 +96,10 @@ QUESTION = {
     ),
     "scale": Words("Scale", "Each option is rated on it. Put the lowest first."),
     "shuffle": Words("Shuffle the options for each read", "Those marked “Stays put” keep their place."),
+    "side_by_side": Words(
+        "Each item's options are replies to compare", "They are shown side by side, unnamed, in a random order."
+    ),
+    "also": Words("Beside the replies, offer", choices={"tie": "A tie", "none": "None is acceptable"}),
     "level": Words(
         "How the answers relate to each other",
         "It decides which statistics are used.",
