@@ -65,7 +65,15 @@ SECTIONS = {
         ("title", "instructions", "consent", "ask_profile", "ask_confidence", "ask_comment", "survey"),
     ),
     "reads": Section(
-        "Reads", ("reads_per_item", "max_reads_per_item", "max_reads_per_clinician", "exposure", "lease_minutes")
+        "Reads",
+        (
+            "reads_per_item",
+            "max_reads_per_item",
+            "max_reads_per_clinician",
+            "exposure",
+            "washout_days",
+            "lease_minutes",
+        ),
     ),
     "checks": Section("Quality checks", ("qualification", "key_checks", "repeats")),
     "audit": Section("Label audit", ("audit",)),
