@@ -9,6 +9,7 @@ from studies.analysis.data import StudyData
 from studies.analysis.labels import CLINICIANS
 from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
+from studies.kinds.replies import VERDICTS
 from studies.stats.significance import evenness_p, ranks_differ_p
 from studies.stats.votes import EMPTY
 
@@ -20,6 +21,8 @@ def position_bias(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[C
     """For the clinicians together, and for each rater."""
     for key, one in ratings.items():
         answers = one.planned[(one.planned["code"] != EMPTY) & one.planned["position"].notna()]
+        if one.question.compares_replies:  # A tie stands after the replies, however many there are.
+            answers = answers[~answers["value"].isin(VERDICTS)]
         if answers.empty or one.units.relation == "sentences":
             continue
         by_part = bool((answers["part"] != "").any())
