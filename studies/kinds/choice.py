@@ -4,7 +4,7 @@ from pydantic import model_validator
 
 from studies.kinds.base import ItemFacts, Level
 from studies.kinds.listed import ListedQuestion, require_numeric_codes
-from studies.kinds.options import Option
+from studies.kinds.options import Code, Option
 from studies.kinds.replies import VERDICTS
 
 
@@ -14,6 +14,16 @@ class Choice(ListedQuestion):
     also: tuple[Literal["tie", "none"], ...] | None = None
     """What may be chosen in place of a reply."""
     level: Level = "nominal"
+    rejections: tuple[Code, ...] = ()
+    """Where replies are graded: the options that count as rejecting the request. Together they get a rate."""
+
+    @model_validator(mode="after")
+    def _rejections_are_options(self) -> Self:
+        codes = self.codes(ItemFacts())
+        for code in self.rejections:
+            if code not in codes:
+                raise ValueError(f"rejections names {code!r}, which is not one of this question's options")
+        return self
 
     @model_validator(mode="after")
     def _codes_fit_the_level(self) -> Self:
