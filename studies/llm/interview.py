@@ -1,33 +1,17 @@
 """The calls that make up one read. It asks for each call and is handed the reply, so a stored reply serves as well."""
 
-import hashlib
-import json
-from collections.abc import Container, Generator, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from studies.kinds import Given, QuestionSpec, Value, is_asked
 from studies.llm.exchange import Message, Reply, Request
 from studies.llm.parse import Parsed, parse
 from studies.llm.prompts import Subject, build_request, reply_format
+from studies.llm.script import Ask, Script
 from studies.llm.shown import show
 from studies.spec.models import ModelSpec
 
 Orders = Mapping[str, Sequence[str]]
-
-
-@dataclass(frozen=True)
-class Ask:
-    """One call that a read needs."""
-
-    request: Request
-    questions: tuple[str, ...]
-    reask: bool = False
-
-    def fingerprint(self, salt: str) -> str:
-        """A hash of the conversation. A stored reply is used again only for the very same one."""
-        turns = [(message.role, message.content) for message in self.request.messages]
-        whole = [salt, self.request.system, turns, self.questions, self.request.schema]
-        return hashlib.sha256(json.dumps(whole).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -39,7 +23,7 @@ class Interview:
     repeat: int
     orders: Orders
 
-    def conduct(self, settled: Mapping[str, Parsed]) -> Generator[Ask, Reply, dict[str, Parsed]]:
+    def conduct(self, settled: Mapping[str, Parsed]) -> Script[dict[str, Parsed]]:
         """Yields a call and takes its reply, until each question has an outcome. Those `settled` aren't asked."""
         results = dict(settled)
         remaining = [question for question in self.questions if question.key not in settled]

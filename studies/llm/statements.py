@@ -9,7 +9,7 @@ from typing import Any
 MOST_BRACES = 200
 MARKUP = "*_`\"'“”‘’[](){}#$ \t\r\n"
 CLAUSE_END = re.compile(r"""[.,;:!?)](?=[\s*_"'\]}]|$)|\s[-–—(]|[–—\n]|\s(?:because|since)\s""")
-MARKED = re.compile(r"\*\*([^*\n]{1,200})\*\*|__([^_\n]{1,200})__|\[+([^\[\]\n]{1,200})\]+|`([^`\n]{1,200})`")
+MARKED = re.compile(r"\*\*([^*\n]{1,200})\*\*|__([^_\n]{1,200})__|(?<!\[)\[++([^\[\]\n]{1,200})\]+|`([^`\n]{1,200})`")
 FENCE = re.compile(r"```[A-Za-z]*\n|```")
 BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}\n]{1,200})\}")
 

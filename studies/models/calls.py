@@ -66,6 +66,7 @@ class ModelCall(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="calls", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="calls")
     repeat = models.PositiveSmallIntegerField()
+    task = models.CharField(max_length=100, blank=True)  # what the call is for, if not for a read
     step = models.CharField(max_length=32)  # a hash of the settings and the conversation
     attempt = models.PositiveIntegerField()
     read = models.ForeignKey(Read, models.CASCADE, null=True, related_name="calls")
@@ -86,6 +87,7 @@ class ModelCall(models.Model):
     questions = models.JSONField()
     orders = models.JSONField(default=dict)
     probabilities = models.JSONField(default=dict)
+    details = models.JSONField(default=dict)  # the rest of the reply: tools used, and likelihoods
     error = models.TextField(blank=True)
     text = models.TextField(blank=True)
     thinking = models.TextField(blank=True)

@@ -152,7 +152,7 @@ def _redact_text(item: Item, where: Where, text: str, findings: list[Finding], w
 
 def _erase_trials(item_ids: set[int]) -> None:
     """A call that led to no read still quotes the old text. Its cost stays on record, and its reply is never reused."""
-    erased = {"request": {}, "response": "", "text": "", "thinking": "", "probabilities": {}}
+    erased = {"request": {}, "response": "", "text": "", "thinking": "", "probabilities": {}, "details": {}}
     calls = ModelCall.objects.filter(item__in=item_ids)
     calls.update(state=ModelCall.State.LOST, error="Erased, because the item was redacted.", **erased)
 

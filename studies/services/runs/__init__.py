@@ -1,21 +1,20 @@
 """Model runs: starting one, and the job that carries it out. `jobs` pauses, resumes and cancels it."""
 
-import time
+from functools import partial
 from typing import Any, Literal
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, Refusal
-from studies.models import Job, ModelCall, Study
+from studies.models import Job, Study
 from studies.services import aggregation, endpoints, events, jobs, model_raters
 from studies.services.job_runner import JobRun, Pause
+from studies.services.runs.engine import converse, wait_for_predecessor
 from studies.services.runs.plan import Plan
-from studies.services.runs.reading import readings
+from studies.services.runs.reading import Reading, readings, store_readings
 from studies.services.runs.reparse import reparse
-from studies.services.runs.window import Window
 
 Mode = Literal["run", "trial", "retry", "reparse", "test"]
 TITLES: dict[Mode, str] = {
@@ -48,10 +47,10 @@ def start_run(study: Study, name: str, mode: Mode = "run", *, by: User | None = 
     if study.purged_at:
         raise Conflict("This study was purged, so it has nothing for a model to read.")
     if mode != "reparse":
-        plan.endpoint()
+        plan.check()
     if mode in ("run", "trial") and not plan.items().exists():
         raise Conflict(f"The study has no item with a text for {name} to read. Import some, or check the model's arms.")
-    if mode in ("retry", "reparse") and not plan.calls().exists():
+    if mode in ("retry", "reparse") and not plan.calls().filter(task="").exists():
         raise Conflict(f"{name} hasn't been run with these settings yet.")
 
     parameters = {"model": name, "mode": mode, "identity": plan.model.identity(), "endpoint": plan.model.endpoint}
@@ -82,43 +81,33 @@ def run_model(run: JobRun) -> dict[str, Any]:
         endpoints.examine(endpoints.named(model.endpoint), model.model)
         return {}
 
-    _wait_for_predecessor(run)
+    wait_for_predecessor(run)
     if "label." in model.prompt + model.system:
         aggregation.refresh_labels(job.study)
     if mode == "reparse":
         return {"rater": rater.name, "reads": reparse(run, plan)}
 
-    plan.calls().filter(state=ModelCall.State.SENT).update(state=ModelCall.State.LOST)
     try:
-        endpoint = plan.endpoint()
-        window = Window(run, plan, endpoint, trial=mode == "trial")
+        plan.check()
     except Refusal as obstacle:  # The operator can mend it, and then the run goes on.
         raise Pause(str(obstacle)) from obstacle
-    held_back = plan.screen(endpoint)
-    if mode == "trial":
-        goes, done = plan.trial(endpoint), 0
-    elif mode == "retry":
-        goes, done = list(plan.failed(endpoint).exclude(job=job).values_list("item", "repeat")), job.reads.count()
-    else:
-        goes, done = plan.unread(endpoint), job.reads.count()
-    work = readings(plan, goes, trial=mode == "trial", retry=job.pk if mode == "retry" else None)
-    window.work_through(work, done, done + len(goes))
-    if window.given_up and not window.done + done:
-        raise Refusal(window.last_error)
-    return {
-        "rater": rater.name,
-        "reads": 0 if mode == "trial" else done + window.done,
-        "unread": len(goes) - window.done,
-        "last_error": window.last_error if window.given_up else "",
-        "held_back": held_back,
-        **({"steps": window.trial_steps, "items": [item for item, _ in goes]} if mode == "trial" else {}),
-    }
+    plan.screen(plan.items())
+    return {"rater": rater.name, **(_try(run, plan) if mode == "trial" else _read(run, plan, retry=mode == "retry"))}
 
 
-def _wait_for_predecessor(run: JobRun) -> None:
-    """A cancelled run keeps its lease while it stores its last replies, which this one must not ask for again."""
-    job = run.job
-    earlier = job.study.jobs.filter(kind=job.kind, subject=job.subject).exclude(pk=job.pk)
-    while earlier.filter(lease_until__gt=timezone.now()).exists():
-        run.progress(job.done, job.total)
-        time.sleep(0.2)
+def _read(run: JobRun, plan: Plan, retry: bool) -> dict[str, Any]:
+    job, done = run.job, run.job.reads.count()
+    goes = list(plan.failed().exclude(job=job).values_list("item", "repeat")) if retry else plan.unread()
+    ending = partial(store_readings, job, plan, {question.key: question for question in plan.study.questions.all()})
+    work = readings(plan, goes, retry=job.pk if retry else None)
+    tally = converse(run, plan, plan.items(), work, ending, total=done + len(goes), done=done)
+    left = {"unread": len(goes) - tally.done, "last_error": tally.last_error, "held_back": tally.held_back}
+    return {"reads": done + tally.done, **left}
+
+
+def _try(run: JobRun, plan: Plan) -> dict[str, Any]:
+    goes, finished = plan.trial(), list[Reading]()
+    tally = converse(run, plan, plan.items(), readings(plan, goes, trial=True), finished.extend, total=len(goes))
+    left = {"unread": len(goes) - tally.done, "last_error": tally.last_error, "held_back": tally.held_back}
+    steps = [call.step for reading in finished for call in reading.calls]
+    return {"reads": 0, "steps": steps, "items": [item for item, _ in goes], **left}

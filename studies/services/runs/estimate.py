@@ -6,6 +6,7 @@ from django.db.models import Avg
 
 from studies.llm import tokens
 from studies.models import ModelCall
+from studies.services.runs.conversation import begun
 from studies.services.runs.limits import Spending, money
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import readings
@@ -41,18 +42,18 @@ class Estimate:
 
 
 def estimate(plan: Plan) -> Estimate:
-    endpoint = plan.endpoint()
-    held_back = plan.screen(endpoint)
-    goes = plan.unread(endpoint)
+    plan.check()
+    held_back = plan.screen(plan.items())
+    goes = plan.unread()
     stride = len(goes) // SAMPLE + 1
     sample = goes[stride - 1 :: stride]
-    unpaid = [reading for reading in readings(plan, sample) if reading.ask]
+    unpaid = [reading for reading in begun(plan, readings(plan, sample)) if reading.ask]
     requests = [request for reading in unpaid for request in reading.interview.first_requests()]
     scale = len(goes) / len(sample) if sample else 0
     likely_in, likely_out = (scale * sum(tokens.likely(request)[side] for request in requests) for side in (0, 1))
     most_in, most_out = (scale * sum(tokens.at_most(request)[side] for request in requests) for side in (0, 1))
     calls = round(scale * len(requests))
-    seen = plan.calls().filter(state=ModelCall.State.REPLIED).aggregate(mean=Avg("output_tokens"))["mean"]
+    seen = plan.calls().filter(task="", state=ModelCall.State.REPLIED).aggregate(mean=Avg("output_tokens"))["mean"]
     if seen is not None:
         likely_out = seen * calls
     spent = Spending.of(plan.calls())

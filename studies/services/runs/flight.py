@@ -6,25 +6,26 @@ import queue
 import threading
 import time
 from dataclasses import dataclass
+from typing import Generic
 
 from studies.llm import tokens
 from studies.llm.exchange import Exchange, Fault, Provider, Request
 from studies.llm.probabilities import option_probabilities
 from studies.models import ModelCall
-from studies.services.runs.reading import Reading
+from studies.services.runs.conversation import C
 from studies.spec.models import ModelSpec
 
 logger = logging.getLogger(__name__)
 
 FILLED_ON_LANDING = (
     *("state", "seconds", "status", "served_model", "input_tokens", "output_tokens", "cost", "finish"),
-    *("probabilities", "error", "text", "thinking", "request", "response", "read"),
+    *("probabilities", "details", "error", "text", "thinking", "request", "response", "read"),
 )
 
 
 @dataclass
-class Flight:
-    reading: Reading
+class Flight(Generic[C]):
+    conversation: C
     call: ModelCall
     request: Request
 
@@ -47,17 +48,17 @@ class Flight:
         )
 
 
-class Sender:
+class Sender(Generic[C]):
     def __init__(self, provider: Provider) -> None:
         self.in_flight = 0
         self._provider = provider
-        self._landed: queue.SimpleQueue[tuple[Flight, Exchange]] = queue.SimpleQueue()
+        self._landed: queue.SimpleQueue[tuple[Flight[C], Exchange]] = queue.SimpleQueue()
 
-    def launch(self, flight: Flight) -> None:
+    def launch(self, flight: Flight[C]) -> None:
         self.in_flight += 1
         threading.Thread(target=self._fly, args=[flight], daemon=True).start()
 
-    def wait(self, at_least: float, at_most: float) -> list[tuple[Flight, Exchange]]:
+    def wait(self, at_least: float, at_most: float) -> list[tuple[Flight[C], Exchange]]:
         """The calls that have come back: all of them, after the first has or the time is up."""
         time.sleep(at_least)
         landed = []
@@ -68,7 +69,7 @@ class Sender:
         self.in_flight -= len(landed)
         return landed
 
-    def _fly(self, flight: Flight) -> None:
+    def _fly(self, flight: Flight[C]) -> None:
         start = time.monotonic()
         try:
             exchange = self._provider.send(flight.request)

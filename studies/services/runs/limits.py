@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from studies.models import Endpoint, Job, ModelCall
+from studies.services.runs.caller import Caller
 from studies.spec.models import ModelSpec
 
 # A run looks at the clock only now and then, so it may make up for this much lost time at once.
@@ -75,6 +76,39 @@ class Spending:
             spent = f"{money(self.cost)} is spent, and the next call could cost {money(cost)}"
             return f"The budget of {money(model.budget)} is reached: {spent}. Raise it, and resume."
         return ""
+
+
+class Account:
+    """A job's running count of what its model has spent, in this job and in any other."""
+
+    def __init__(self, caller: Caller, job: Job) -> None:
+        self._caller, self._job = caller, job
+        self._limited = caller.model.budget is not None or caller.model.max_calls is not None
+        self._spending: Spending | None = None
+        self._newest_call = 0
+        self._shared = False
+        self.job_cost = Spending.of(job.calls.all()).cost
+
+    def catch_up(self) -> None:
+        """Counts afresh if another job has made calls. Hold the rater's lock, and store the job's own calls first."""
+        if not self._limited:
+            return
+        theirs = Count("pk", filter=Q(rater=self._caller.rater) & ~Q(job=self._job))
+        since = ModelCall.objects.filter(pk__gt=self._newest_call).aggregate(newest=Max("pk"), theirs=theirs)
+        self._newest_call = since["newest"] or self._newest_call
+        # Another job's reserves shrink as its replies come.
+        if self._spending is None or since["theirs"] or self._shared:
+            self._spending = Spending.of(self._caller.calls())
+            self._shared = self._caller.calls().filter(state=ModelCall.State.SENT).exclude(job=self._job).exists()
+
+    def charge(self, cost: float, calls: int = 0) -> None:
+        self.job_cost += cost
+        if self._spending:
+            self._spending.calls += calls
+            self._spending.cost += cost
+
+    def obstacle(self, cost: float) -> str:
+        return self._spending.obstacle(self._caller.model, cost) if self._spending else ""
 
 
 def money(amount: float) -> str:

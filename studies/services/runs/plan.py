@@ -13,10 +13,9 @@ from studies.llm import template
 from studies.llm.interview import Interview, Orders
 from studies.llm.prompts import Subject
 from studies.llm.shown import shuffled_order
-from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Rater, Read, Study
-from studies.services import endpoints, identifiers
+from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Read
+from studies.services.runs.caller import Caller
 from studies.services.seeds import seeded_number
-from studies.spec.models import ModelSpec
 
 FAILURES = (Answer.Outcome.REFUSED, Answer.Outcome.FILTERED, Answer.Outcome.TRUNCATED, Answer.Outcome.UNPARSED)
 TRIAL_ITEMS = 5
@@ -26,11 +25,7 @@ Go = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Plan:
-    study: Study
-    model: ModelSpec
-    rater: Rater
-
+class Plan(Caller):
     def questions(self, arm: str) -> tuple[QuestionSpec, ...]:
         wanted = self.model.questions
         return tuple(q for q in self.study.spec.questions_for(arm, "model") if wanted is None or q.key in wanted)
@@ -45,12 +40,9 @@ class Plan:
     def items(self) -> QuerySet[Item]:
         return Item.objects.readable().filter(study=self.study, use=Item.Use.STUDY, arm__in=list(self.arms))
 
-    def sendable(self, endpoint: Endpoint) -> QuerySet[Item]:
-        return identifiers.sendable(self.items(), endpoint)
-
-    def endpoint(self) -> Endpoint:
-        """The model's endpoint. Refuses if the model can't be run there as things stand."""
-        endpoint = endpoints.for_study(self.study, self.model.endpoint)
+    def check(self) -> None:
+        """Refuses if the model can't be run at its endpoint as things stand."""
+        endpoint = self.endpoint
         if self.model.answer_by == "scoring":
             if endpoint.api != Endpoint.Api.LOCAL:
                 raise Conflict("Only a model on a local endpoint can answer by scoring the options.")
@@ -58,17 +50,9 @@ class Plan:
             for question in {question for arm in self.arms.values() for question in self.questions(arm)}:
                 if sample and not question.choices(sample.facts):
                     raise Conflict(f"The question {question.key!r} has no options to score. Leave it out of the model.")
-        return endpoint
-
-    def screen(self, endpoint: Endpoint) -> int:
-        """Brings the identifier scan up to date where it matters, and returns how many items it holds back."""
-        return 0 if endpoint.patient_data else identifiers.scan_items(self.items())
 
     def reads(self) -> QuerySet[Read]:
         return Read.objects.submitted().filter(rater=self.rater, purpose=Purpose.PLANNED)
-
-    def calls(self) -> QuerySet[ModelCall]:
-        return self.rater.calls.all()
 
     def in_order(self, items: QuerySet[Item]) -> list[tuple[int, int]]:
         """Item and arm ids, in the order that clinicians get them. A run that stops early has read a random sample."""
@@ -76,7 +60,7 @@ class Plan:
         ranked = sorted((seeded_number(self.study, "rank", case), pk, arm) for case, pk, arm in rows)
         return [(pk, arm) for _, pk, arm in ranked]
 
-    def unread(self, endpoint: Endpoint) -> list[Go]:
+    def unread(self) -> list[Go]:
         """Reads that don't exist, or lack a question added since. Those that an earlier run gave up on come last."""
         asked = {
             (item, repeat): set(keys) for item, repeat, keys in self.reads().values_list("item", "repeat", "asked")
@@ -84,20 +68,20 @@ class Plan:
         wanted = {arm: {question.key for question in self.questions(name)} for arm, name in self.arms.items()}
         goes = [
             (item, repeat)
-            for item, arm in self.in_order(self.sendable(endpoint))
+            for item, arm in self.in_order(self.sendable(self.items()))
             for repeat in range(1, self.model.repeats + 1)
             if not wanted[arm] <= asked.get((item, repeat), set())
         ]
-        given_up = set(self.calls().filter(state=ModelCall.State.GIVEN_UP).values_list("item", "repeat"))
+        given_up = set(self.calls().filter(task="", state=ModelCall.State.GIVEN_UP).values_list("item", "repeat"))
         return sorted(goes, key=given_up.__contains__)
 
-    def failed(self, endpoint: Endpoint) -> QuerySet[Read]:
+    def failed(self) -> QuerySet[Read]:
         """Reads in which some question has a failure for its outcome."""
         failures = Answer.objects.filter(read__rater=self.rater, current=True, outcome__in=FAILURES)
-        return self.reads().filter(pk__in=failures.values("read"), item__in=self.sendable(endpoint))
+        return self.reads().filter(pk__in=failures.values("read"), item__in=self.sendable(self.items()))
 
-    def trial(self, endpoint: Endpoint) -> list[Go]:
-        return [(item, 1) for item, _ in self.in_order(self.sendable(endpoint))[:TRIAL_ITEMS]]
+    def trial(self) -> list[Go]:
+        return [(item, 1) for item, _ in self.in_order(self.sendable(self.items()))[:TRIAL_ITEMS]]
 
     def subjects(self, item_ids: Iterable[int]) -> dict[int, tuple[Item, Subject]]:
         items = list(Item.objects.filter(study=self.study, pk__in=set(item_ids)).select_related("case", "arm"))

@@ -7,8 +7,9 @@ from django.db import transaction
 from studies.llm.parse import Parsed
 from studies.models import ModelCall
 from studies.services.job_runner import JobRun
+from studies.services.runs.conversation import CHUNK
 from studies.services.runs.plan import Plan
-from studies.services.runs.reading import CHUNK, current_answers
+from studies.services.runs.reading import current_answers
 from studies.services.runs.storing import Outcomes, store
 
 

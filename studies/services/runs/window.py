@@ -1,53 +1,52 @@
-"""The run itself: a sliding window of calls, and one writer.
+"""A sliding window of calls, and one writer.
 
-Each turn is one transaction. It stores the replies that came, with the reads that they complete, and a row for each
+Each turn is one transaction. It stores the replies that came, with whatever they complete, and a row for each
 call that is about to start. Only then do those calls leave. So a killed worker loses just the calls in flight, and the
 endpoint's limits and the budget are counted from rows that every worker sees.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
+from typing import Generic
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from studies.errors import Conflict
 from studies.llm import tokens
 from studies.llm.exchange import Exchange, Fault
 from studies.llm.providers import connect
-from studies.models import Endpoint, Job, ModelCall, Rater
+from studies.models import Endpoint, Item, Job, ModelCall, Rater
 from studies.services.job_runner import JobRun, Pause, Stopped, Yield
+from studies.services.runs.caller import Caller
+from studies.services.runs.conversation import C
 from studies.services.runs.flight import FILLED_ON_LANDING, Flight, Sender
-from studies.services.runs.limits import Gate, Spending
-from studies.services.runs.plan import Plan
-from studies.services.runs.reading import Reading, current_answers
+from studies.services.runs.limits import Account, Gate
 from studies.services.runs.rows import insert_rows, update_rows
-from studies.services.runs.storing import Outcomes, store
 
 SLICE_SECONDS = 30
 LOOK_AROUND_SECONDS = 1
 IDLE_SECONDS, BLOCKED_SECONDS = 0.5, 0.1
 LONGEST_REST = 0.025
-MOST_READS_A_TURN = 200
+MOST_ENDINGS_A_TURN = 200
 MOST_FAILURES_IN_A_ROW = 10
 CALL_KEY = ("rater", "item", "repeat", "step", "attempt")
 
 
-class Window:
-    def __init__(self, run: JobRun, plan: Plan, endpoint: Endpoint, trial: bool) -> None:
-        self.run, self.plan, self.endpoint, self.trial = run, plan, endpoint, trial
-        self.sender = Sender(connect(endpoint.connection))
-        self.questions = {question.key: question for question in plan.study.questions.all()}
-        self.owners = {"job_id": run.job.pk, "rater_id": plan.rater.pk, "endpoint_id": endpoint.pk}
-        self.sendable = plan.sendable(endpoint).values_list("pk", "text")
-        self.spending = Spending.of(plan.calls())
-        self.cost_before = self.spending.cost - Spending.of(run.job.calls.all()).cost
+class Window(Generic[C]):
+    def __init__(self, run: JobRun, caller: Caller, items: QuerySet[Item], store: Callable[[list[C]], None]) -> None:
+        self.run, self.caller, self.store = run, caller, store
+        self.endpoint = endpoint = caller.endpoint
+        self.sender: Sender[C] = Sender(connect(endpoint.connection))
+        self.owners = {"job_id": run.job.pk, "rater_id": caller.rater.pk, "endpoint_id": endpoint.pk}
+        self.sendable = caller.sendable(items).values_list("pk", "text")
+        self.account = Account(caller, run.job)
 
-        self.waiting: list[Reading] = []
-        self.complete: list[Reading] = []
-        self.trial_steps: list[str] = []
+        self.waiting: list[C] = []
+        self.complete: list[C] = []
         self.more_to_load = True
         self.replies = run.job.done
         self.done = self.given_up = self.failures_in_a_row = 0
@@ -61,9 +60,9 @@ class Window:
         self.started = time.monotonic()
         self.looked_around = 0.0
 
-    def work_through(self, readings: Iterator[Reading], done_before: int, total: int) -> None:
-        landed: list[Flight] = []
-        self._load(readings)
+    def work_through(self, conversations: Iterator[C], done_before: int, total: int) -> None:
+        landed: list[Flight[C]] = []
+        self._load(conversations)
         while True:
             self._look_around()
             began = time.monotonic()
@@ -74,7 +73,7 @@ class Window:
                 self.sender.launch(flight)
             if self.run.show:
                 self.run.show(done_before + self.done, total)
-            self._load(readings)
+            self._load(conversations)
             if not self.sender.in_flight:
                 if self.ending:
                     raise self.ending
@@ -82,7 +81,7 @@ class Window:
                     return
             landed = [self._land(*came) for came in self._wait(max(rest_until - time.monotonic(), 0))]
 
-    def _wait(self, rest: float) -> list[tuple[Flight, Exchange]]:
+    def _wait(self, rest: float) -> list[tuple[Flight[C], Exchange]]:
         has_room = self.sender.in_flight < self.share and not self.ending
         longest = 0 if self.complete else BLOCKED_SECONDS if has_room and self.waiting else IDLE_SECONDS
         try:
@@ -106,42 +105,42 @@ class Window:
         if now - self.started > SLICE_SECONDS and self.done and others.filter(state=Job.State.QUEUED).exists():
             self._end(Yield())
 
-    def _load(self, readings: Iterator[Reading]) -> None:
-        """Keeps a window's worth ready. Reads that are backing off count too, so that an outage draws in no more."""
+    def _load(self, conversations: Iterator[C]) -> None:
+        """Keeps a window's worth ready. Those that are backing off count too, so that an outage draws in no more."""
         now, size = time.monotonic(), self.endpoint.concurrency
-        ready = sum(reading.due <= now for reading in self.waiting)
-        while not self.ending and self.more_to_load and len(self.complete) < MOST_READS_A_TURN:
+        ready = sum(conversation.due <= now for conversation in self.waiting)
+        while not self.ending and self.more_to_load and len(self.complete) < MOST_ENDINGS_A_TURN:
             if ready >= size or len(self.waiting) >= 4 * size + 16:
                 return
-            if (reading := next(readings, None)) is None:
+            if (conversation := next(conversations, None)) is None:
                 self.more_to_load = False
-            elif reading.ask is None:
-                self.complete.append(reading)
+            elif conversation.ask is None:
+                self.complete.append(conversation)
             else:
-                self.waiting.append(reading)
+                self.waiting.append(conversation)
                 ready += 1
 
-    def _land(self, flight: Flight, exchange: Exchange) -> Flight:
-        reading, reserved = flight.reading, flight.call.cost
-        flight.land(exchange, self.plan.model)
-        self.spending.cost += flight.call.cost - reserved
+    def _land(self, flight: Flight[C], exchange: Exchange) -> Flight[C]:
+        conversation, reserved = flight.conversation, flight.call.cost
+        flight.land(exchange, self.caller.model)
+        self.account.charge(flight.call.cost - reserved)
         if isinstance(exchange.result, Fault):
             self._recover(flight, exchange.result)
             return flight
         self.replies += 1
         self.failures_in_a_row = 0
-        reading.advance(flight.call.reply)
-        if reading.ask is None:
-            self.complete.append(reading)
+        conversation.advance(flight.call.reply)
+        if conversation.ask is None:
+            self.complete.append(conversation)
         else:
-            self.waiting.insert(0, reading)
+            self.waiting.insert(0, conversation)
         return flight
 
-    def _recover(self, flight: Flight, fault: Fault) -> None:
+    def _recover(self, flight: Flight[C], fault: Fault) -> None:
         self.last_error = fault.message
         if fault.parameter:
             self.learned.add(fault.parameter)
-        wait = flight.reading.backoff.after(fault, self.replies, others_waiting=self.more_to_load)
+        wait = flight.conversation.backoff.after(fault, self.replies, others_waiting=self.more_to_load)
         if wait == "pause":
             self._end(Pause(fault.message))
         elif wait == "give up":
@@ -151,32 +150,36 @@ class Window:
             if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
                 self._end(Pause(f"{MOST_FAILURES_IN_A_ROW} items in a row failed. {fault.message}"))
         else:
-            flight.reading.due = time.monotonic() + wait
-            self.waiting.insert(0, flight.reading)
+            flight.conversation.due = time.monotonic() + wait
+            self.waiting.insert(0, flight.conversation)
             if fault.kind == "throttled" or fault.retry_after is not None:
                 calm = wait if fault.retry_after is None else fault.retry_after
                 self.calm_until = max(self.calm_until, timezone.now() + timedelta(seconds=calm))
 
     @transaction.atomic
-    def _turn(self, landed: list[Flight], done_before: int, total: int) -> list[Flight]:
+    def _turn(self, landed: list[Flight[C]], done_before: int, total: int) -> list[Flight[C]]:
         gate = Gate(self.endpoint.pk, self.run.job)
         gate.close_until(self.calm_until)
-        unsupported = gate.unsupported(self.plan.model.model, self.learned)
+        unsupported = gate.unsupported(self.caller.model.model, self.learned)
         self._check_standing(gate.endpoint)
         now = time.monotonic()
-        candidates = [reading for reading in self.waiting if reading.due <= now][
+        candidates = [conversation for conversation in self.waiting if conversation.due <= now][
             : max(self.share - self.sender.in_flight, 0)
         ]
         if self.ending or not gate.is_open():
             candidates = []
         unchanged = self._unchanged(self.complete + candidates)
 
-        self._store([reading for reading in self.complete if reading in unchanged], landed)
+        self._store([conversation for conversation in self.complete if conversation in unchanged], landed)
         self.complete = []
-        self.waiting = [reading for reading in self.waiting if reading in unchanged or reading not in candidates]
-        flights = self._admit([reading for reading in candidates if reading in unchanged], gate, unsupported)
+        self.waiting = [
+            conversation for conversation in self.waiting if conversation in unchanged or conversation not in candidates
+        ]
+        flights = self._admit(
+            [conversation for conversation in candidates if conversation in unchanged], gate, unsupported
+        )
         gate.save()
-        cost = round(self.spending.cost - self.cost_before, 8)
+        cost = round(self.account.job_cost, 8)
         self.run.leased().update(done=done_before + self.done, total=total, cost=cost)
         return flights
 
@@ -187,60 +190,53 @@ class Window:
             raise Stopped  # Another worker has the job now, and has written these calls off.
         if state != Job.State.RUNNING:
             self._end(Stopped())
-        rater = Rater.objects.select_for_update(no_key=True, of=["self"]).filter(pk=self.plan.rater.pk)
+        rater = Rater.objects.select_for_update(no_key=True, of=["self"]).filter(pk=self.caller.rater.pk)
         definition = rater.values_list("study__definition", flat=True).first()
         if definition is None:
             raise Conflict("The model was removed from the study.")
-        if definition != self.plan.study.definition:
+        if definition != self.caller.study.definition:
             self.complete = []  # The rater may stand for other settings by now. The replies are kept.
         limits = [(one.connection, one.patient_data, one.concurrency) for one in (endpoint, self.endpoint)]
-        if definition != self.plan.study.definition or limits[0] != limits[1]:
+        if definition != self.caller.study.definition or limits[0] != limits[1]:
             self._end(Yield())
 
-    def _unchanged(self, readings: list[Reading]) -> set[Reading]:
+    def _unchanged(self, conversations: list[C]) -> set[C]:
         """Those whose item may still be sent, and still has the text that was loaded."""
-        if not readings:
+        if not conversations:
             return set()
-        texts = dict(self.sendable.filter(pk__in={reading.item.pk for reading in readings}))
-        return {reading for reading in readings if texts.get(reading.item.pk) == reading.item.text}
+        texts = dict(self.sendable.filter(pk__in={conversation.item.pk for conversation in conversations}))
+        return {
+            conversation for conversation in conversations if texts.get(conversation.item.pk) == conversation.item.text
+        }
 
-    def _store(self, complete: list[Reading], landed: list[Flight]) -> None:
+    def _store(self, complete: list[C], landed: list[Flight[C]]) -> None:
         self.done += len(complete)
-        if self.trial:
-            self.trial_steps += [call.step for reading in complete for call in reading.calls]
-            complete = []
-        earlier = current_answers([reading.read for reading in complete if reading.read])
-        batch = [
-            Outcomes(one.item.pk, one.interview, (earlier[one.read.pk] if one.read else {}) | one.results, one.read)
-            for one in complete
-        ]
-        for reading, read in zip(complete, store(self.run.job, self.plan.rater, self.questions, batch), strict=True):
-            for call in reading.calls:
-                call.read_id = read.pk
+        if complete:
+            self.store(complete)
         fresh = [flight.call for flight in landed]
         update_rows(fresh, FILLED_ON_LANDING, key=CALL_KEY)
         just_written = {id(call) for call in fresh}
-        update_rows(
-            [call for one in complete for call in one.calls if id(call) not in just_written], ["read"], key=CALL_KEY
-        )
+        earlier = [call for one in complete for call in one.calls if call.read_id and id(call) not in just_written]
+        update_rows(earlier, ["read"], key=CALL_KEY)
 
-    def _admit(self, candidates: list[Reading], gate: Gate, unsupported: frozenset[str]) -> list[Flight]:
-        flights: list[Flight] = []
-        for reading in candidates[: max(gate.free_slots(self.sender.in_flight), 0)] if candidates else ():
-            if reading.ask is None or not gate.is_open():
+    def _admit(self, candidates: list[C], gate: Gate, unsupported: frozenset[str]) -> list[Flight[C]]:
+        flights: list[Flight[C]] = []
+        if candidates:
+            self.account.catch_up()
+        for conversation in candidates[: max(gate.free_slots(self.sender.in_flight), 0)] if candidates else ():
+            if conversation.ask is None or not gate.is_open():
                 break
-            request = replace(reading.ask.request, unsupported=unsupported)
-            reserve = self.plan.model.cost(*tokens.at_most(request))
-            if obstacle := self.spending.obstacle(self.plan.model, reserve):
+            request = replace(conversation.ask.request, unsupported=unsupported)
+            reserve = self.caller.model.cost(*tokens.at_most(request))
+            if obstacle := self.account.obstacle(reserve):
                 if not self.sender.in_flight and not flights:  # Otherwise replies may yet cost less than their reserve.
                     self._end(Pause(obstacle))
                 break
             gate.admit()
-            self.spending.calls += 1
-            self.spending.cost += reserve
-            self.waiting.remove(reading)
-            call = reading.next_call(**self.owners, cost=reserve)
-            flights.append(Flight(reading, call, request))
+            self.account.charge(reserve, calls=1)
+            self.waiting.remove(conversation)
+            call = conversation.next_call(**self.owners, cost=reserve)
+            flights.append(Flight(conversation, call, request))
         insert_rows([flight.call for flight in flights])
         return flights
 

@@ -1,0 +1,35 @@
+"""On whose account calls are made, and where they may go."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from studies.models import Endpoint, Item, ModelCall, Rater, Study
+from studies.services import endpoints, identifiers
+from studies.spec.models import ModelSpec
+
+
+@dataclass(frozen=True)
+class Caller:
+    """One of a study's models. All its calls, for reads or for anything else, count against its budget."""
+
+    study: Study
+    model: ModelSpec
+    rater: Rater
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        """Refuses if the study may not use it."""
+        return endpoints.for_study(self.study, self.model.endpoint)
+
+    def calls(self) -> QuerySet[ModelCall]:
+        return self.rater.calls.all()
+
+    def screen(self, items: QuerySet[Item]) -> int:
+        """Brings the identifier scan up to date where it matters, and returns how many of the items it holds back."""
+        return 0 if self.endpoint.patient_data else identifiers.scan_items(items)
+
+    def sendable(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        """Those that may go to the endpoint. One that was never screened may not."""
+        return identifiers.sendable(items, self.endpoint)
