@@ -36,7 +36,8 @@ class Interview:
             ask = self._ask(group, results)
             reply = yield ask
             results |= self.parse(reply, ask.questions)
-            if self.model.reask and any(results[key].outcome == "unparsed" for key in ask.questions):
+            due = self._applicable(results)
+            if self.model.reask and any(due[key].outcome == "unparsed" for key in ask.questions if key in due):
                 again = yield self._reask(ask, reply, results)
                 results |= _mended(results, self.parse(again, ask.questions))
         return {key: parsed for key, parsed in self._applicable(results).items() if key not in settled}

@@ -20,6 +20,7 @@ MEANINGS = {
     "attr.NAME": "An attribute of the item",
     "key.QUESTION": "The key to a question",
     "label.QUESTION": "The clinicians' label for a question",
+    "label.QUESTION.RATER": "The label of a source, a model or a panel. Items that a source left out are not read",
 }
 
 DEFAULT = """\

@@ -38,7 +38,27 @@ class Plan(Caller):
         return {pk: name for pk, name in names if (wanted is None or name in wanted) and self.questions(name)}
 
     def items(self) -> QuerySet[Item]:
-        return Item.objects.readable().filter(study=self.study, use=Item.Use.STUDY, arm__in=list(self.arms))
+        items = Item.objects.readable().filter(study=self.study, use=Item.Use.STUDY, arm__in=list(self.arms))
+        for key, rater in self._named_labels.values():
+            if rater in self._sources:
+                given = {"answers__question__key": key, "answers__outcome": "answered", "answers__current": True}
+                reads = Read.objects.counted().filter(study=self.study, rater__name=rater, **given)
+                items = items.filter(pk__in=reads.values("item"))
+        return items
+
+    @cached_property
+    def _named_labels(self) -> dict[str, tuple[str, str]]:
+        """The question and the rater of each label in the prompt, by the template's name for it."""
+        names = template.names_in(self.model.prompt + self.model.system)
+        split = {name: name.split(".", 2) for name in names if name.startswith("label.")}
+        return {name: (steps[1], steps[2] if steps[2:] else "clinicians") for name, steps in split.items()}
+
+    @cached_property
+    def _sources(self) -> set[str]:
+        """The raters in the prompt that are sources, or whose labels are still to be uploaded."""
+        others = {*self.study.raters.exclude(type=Rater.Type.SOURCE).values_list("name", flat=True)}
+        others |= {"clinicians", "models", *(one.name for one in (*self.study.spec.panels, *self.study.spec.cohorts))}
+        return {rater for _, rater in self._named_labels.values()} - others
 
     def check(self) -> None:
         """Refuses if the model can't be run at its endpoint as things stand."""
@@ -107,14 +127,13 @@ class Plan(Caller):
         )
 
     def _labels(self, items: Sequence[Item]) -> dict[int, dict[str, str]]:
-        """The clinicians' labels, by item and by the template's name for them. Not even loaded unless it names one."""
-        names = template.names_in(self.model.prompt + self.model.system)
-        keys = [name.removeprefix("label.") for name in names if name.startswith("label.")]
-        labels = Label.objects.filter(item__in=items, question__in=keys, rater="clinicians").exclude(value="")
+        """Labels by item and by the template's name for them. None is even loaded unless the template names it."""
         found: dict[int, dict[str, str]] = defaultdict(dict)
-        for item, key, part, value in labels.order_by("pk").values_list("item", "question", "part", "value"):
-            so_far = found[item].get(f"label.{key}")
-            found[item][f"label.{key}"] = f"{so_far}; " * bool(so_far) + _in_words({part: value} if part else value)
+        for name, (key, rater) in self._named_labels.items():
+            labels = Label.objects.filter(item__in=items, question=key, rater=rater).exclude(value="")
+            for item, part, value in labels.order_by("pk").values_list("item", "part", "value"):
+                so_far = found[item].get(name)
+                found[item][name] = f"{so_far}; " * bool(so_far) + _in_words({part: value} if part else value)
         return found
 
 
