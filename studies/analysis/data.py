@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from studies.analysis.strata import CORRECT_READS, correct_reads, members
 from studies.kinds import ItemFacts, Value
 from studies.spec import BASELINE, StudySpec
 from studies.stats.votes import Floats, Ints, Texts
@@ -28,6 +29,7 @@ DEFAULTS: dict[str, Any] = {
 }
 #: By (name, rater type, arm, question): the highest repeat.
 Coverage = Mapping[tuple[str, ...], int]
+SIMILARITIES = ("rouge_l", "bleu", "cosine")
 TEXT_COLUMNS = ["rater", *(name for name, default in DEFAULTS.items() if isinstance(default, str))]
 
 
@@ -54,9 +56,13 @@ class ItemRow:
     #: Equal for items that show the same thing, and empty for an item without text.
     fingerprint: str = ""
     words: int = 0
+    #: By code, the words in each of its own options.
+    option_words: Mapping[str, int] = field(default_factory=dict)
     selection: Selection | None = None
     #: The database's id, where it came from there.
     id: int = 0
+    #: Its text against its reference's, by each of `SIMILARITIES`; empty where they weren't compared.
+    similarity: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,23 +150,54 @@ class StudyData:
     @cached_property
     def references(self) -> Ints:
         """For each item, the one that it is compared with: in its arm's reference, by variant or else plain; or −1."""
-        index = {(item.case, item.arm, item.variant): number for number, item in enumerate(self.items)}
-        reference = {name: self.spec.arm(name).reference for name in self.arm_names}
+        return self.paired_with({name: self.spec.arm(name).reference for name in self.arm_names})
+
+    def paired_with(self, arms: Mapping[str, str]) -> Ints:
+        """Likewise, with the arm that `arms` gives for the item's own."""
         found = np.full(len(self.items), -1)
         for number, item in enumerate(self.items):
-            if (arm := reference[item.arm]) != item.arm:
-                found[number] = index.get((item.case, arm, item.variant), index.get((item.case, arm, ""), -1))
+            if (arm := arms.get(item.arm, item.arm)) != item.arm:
+                plain = self._positions.get((item.case, arm, ""), -1)
+                found[number] = self._positions.get((item.case, arm, item.variant), plain)
         return found
+
+    @cached_property
+    def _positions(self) -> dict[tuple[str, str, str], int]:
+        return {(item.case, item.arm, item.variant): number for number, item in enumerate(self.items)}
+
+    @cached_property
+    def _origins(self) -> list[int]:
+        """For each item, its case's baseline; failing that its reference, or itself."""
+        baselines = self.paired_with(dict.fromkeys(self.arm_names, BASELINE))
+        referred = (self.references >= 0) & (self.arms != BASELINE)
+        otherwise = np.where(referred, self.references, np.arange(len(self.items)))
+        return list(np.where(baselines >= 0, baselines, otherwise).tolist())
+
+    @cached_property
+    def attributes(self) -> list[Mapping[str, str]]:
+        """Each item's own, and its baseline's count of correct reads where the strata ask for that."""
+        own = [item.attributes for item in self.items]
+        gates = [key for question in self.spec.questions if (key := question.consensus.only_if_correct)]
+        keyed = gates or [q.key for q in self.spec.questions if any(q.key in item.keys for item in self.items)]
+        if not keyed or not any(CORRECT_READS in names for names in self.spec.strata):
+            return own
+        keys = {n: (item.keys[keyed[0]], item.facts) for n, item in enumerate(self.items) if keyed[0] in item.keys}
+        counts = correct_reads(self.spec.question(keyed[0]), keys, self.answers)
+        return [
+            {CORRECT_READS: str(counts.get(origin, "")), **attributes}
+            for attributes, origin in zip(own, self._origins, strict=True)
+        ]
 
     @cached_property
     def strata(self) -> dict[str, Ints]:
         """The items of each declared stratum, such as `gender=F;source=portal`. One without the attribute has none."""
-        members: dict[str, list[int]] = {}
-        for names in dict.fromkeys(self.spec.strata):
-            for number, item in enumerate(self.items):
-                if all(item.attributes.get(name, "") != "" for name in names):
-                    members.setdefault(";".join(f"{name}={item.attributes[name]}" for name in names), []).append(number)
-        return {name: np.array(members[name]) for name in sorted(members)}
+        return members(self.spec.strata, self.attributes)
+
+    @cached_property
+    def pair_strata(self) -> dict[str, Ints]:
+        """Likewise for pairs, which go by the baseline's attributes, and by the item's own where it has none."""
+        filled = [{name: value for name, value in own.items() if value != ""} for own in self.attributes]
+        return members(self.spec.strata, [own | filled[self._origins[n]] for n, own in enumerate(filled)])
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:

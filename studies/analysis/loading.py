@@ -94,6 +94,7 @@ def _item_row(*fields: Any) -> ItemRow:
         attributes,
         fingerprint=hashlib.blake2b(shown, digest_size=12).hexdigest() if words else "",
         words=len(words),
+        option_words={one["code"]: len(one.get("label", "").split()) for one in options},
         selection=None if drawn[1] is None else Selection(*drawn),
         id=pk,
     )
