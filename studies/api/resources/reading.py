@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel, Field
 
-from studies.api.inputs import WHOLE, Body, Count, Note
+from studies.api.inputs import WHOLE, Body, Count, Note, StorableObject
 from studies.api.paging import Page
 from studies.api.routing import OWN_READ, Call, as_member, no_content, route
 from studies.errors import Conflict
@@ -73,6 +73,7 @@ class Sheet(BaseModel):
     prompt: str = Field(description="The item's own question, if it has one.")
     sentences: list[str] = Field(description="The first is sentence 1.")
     sentence_offsets: list[tuple[int, int]] = Field(description="[start, end] in code points, the end exclusive.")
+    replies: list[sheets.ShownReply] = Field(description="Where questions compare replies: in the order to show.")
     questions: list[ShownQuestion]
     locked_stage: int
     locked: dict[str, ShownAnswer]
@@ -146,7 +147,7 @@ class Stage(Answered):
 
 
 class Draft(Timed):
-    draft: dict[str, Any] = Field(description="Kept as it is, and given back with the read.")
+    draft: StorableObject = Field(description="Kept as it is, and given back with the read.")
     draft_version: Count = Field(description="The version that this one replaces.")
 
 
@@ -264,6 +265,7 @@ def _shown(read: Read) -> dict[str, Any]:
         "prompt": sheet.prompt,
         "sentences": [sheet.text[start:end] for start, end in sheet.sentences],
         "sentence_offsets": sheet.sentences,
+        "replies": sheet.replies,
         "questions": [_question(asked, sheet) for asked in sheet.questions],
         "locked_stage": sheet.locked_stage,
         "locked": _answers(sheet.locked),
