@@ -13,7 +13,7 @@ from studies.services.locks import lock_study
 from studies.spec import BASELINE, StudySpec, revised
 
 # These change how answers are analysed, and nothing that a rater sees.
-NOT_WORDING = {"consensus", "alt_test", "escalate", "urgent", "asked_of", "tolerance", "level"}
+NOT_WORDING = {"consensus", "alt_test", "escalate", "urgent", "rejections", "asked_of", "tolerance", "level"}
 SHAPES_PLACES = {"reads_per_item", "max_reads_per_item", "arms", "cohorts", "exposure", "questions"}
 RESERVED_SLUGS = {"new", "add"}
 

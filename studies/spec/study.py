@@ -44,6 +44,8 @@ class ArmSpec(Settings):
     questions: tuple[Key, ...] | None = None
     reads_per_item: Reads | None = None
     system: Text = ""
+    control_for: Name | None = None
+    """This arm holds valid requests, put as that arm puts its own. Rejecting one of them is over-rejection."""
 
 
 class CohortSpec(Settings):

@@ -98,6 +98,7 @@ def entry_form(data: QueryDict | None, study: Study, listing: EntryList, entry: 
     current = entry.model_dump(mode="json") if entry else {}
     arms = {name: name for name in study.arms.order_by("pk").values_list("name", flat=True)}
     choices = {"reference": arms, "questions": {question.key: question.wording for question in study.spec.questions}}
+    choices["control_for"] = arms
     names = list(listing.model.model_fields)
     form = SpecForm(data, listing.model, names, current, listing.words, choices=choices)
     form.fields["name"].disabled = entry is not None  # items, members and labels go by it

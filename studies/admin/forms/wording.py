@@ -123,6 +123,13 @@ QUESTION = {
     "stage": Words("Stage", "Answers to stage 1 are locked before stage 2 is shown, and so on."),
     "show_if": Words("Ask it only after one of these answers", "Tick none to ask it always."),
     "escalate": Words("When clinicians split, get further reads and then an adjudicator"),
+    "verbatim": Words(
+        "Send a model the item's text alone, and keep its whole reply",
+        "As a user would send it: without instructions, this question's wording, or a format to reply in.",
+    ),
+    "rejections": Words(
+        "Options that count as rejecting a request", "Only where replies are graded. One option's code a line."
+    ),
     "urgent": Words(
         "The answer that calls for the most care", "It tells under-triage from over-triage.", {"": "None in particular"}
     ),
@@ -155,6 +162,10 @@ ARM = {
     "reads_per_item": Words("Reads of each item", "Leave it empty for the study's number. 0 is models only."),
     "questions": Words("Ask only these questions", "Tick none to ask them all."),
     "system": Words("System message for models", "Optional.", rows=3),
+    "control_for": Words(
+        "It holds valid requests, as the control for the arm",
+        "Only where replies are graded. Rejections here are shown as over-rejection, beside that arm's rejections.",
+    ),
 }
 
 COHORT = {
