@@ -1,7 +1,8 @@
 """The one shape in which every error leaves the API."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
@@ -11,7 +12,7 @@ from django.http.multipartparser import MultiPartParserError
 from pydantic import BaseModel, Field
 from rest_framework.exceptions import APIException, NotAuthenticated
 
-from studies.errors import Refusal
+from studies.errors import Invalid, Refusal
 from studies.services.exports import NotReady
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,21 @@ class TooLarge(Refusal):
 
 class WrongContentType(Refusal):
     status = 415
+
+
+class Misfit(Invalid):
+    """A conflict that names its fields."""
+
+    status = 409
+
+
+@contextmanager
+def judged_by_what_is_stored() -> Iterator[None]:
+    """For a body whose form the schema has settled, so that any fault left is a conflict with the study."""
+    try:
+        yield
+    except Invalid as fault:
+        raise Misfit(str(fault), fault.fields) from None
 
 
 def error_response(

@@ -1,11 +1,12 @@
 """Bodies and filters: declared as pydantic models, which both validate them and describe them in the schema."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, QueryDict
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from typing_extensions import TypeAliasType
 
 from studies.api.errors import TooLarge, WrongContentType
 from studies.errors import Invalid
@@ -28,6 +29,16 @@ Text = Annotated[str, AfterValidator(storable), Field(json_schema_extra={"patter
 Note = Annotated[Text, Field(max_length=MAX_LENGTH)]
 Id = Annotated[int, Field(ge=1, le=2**53), WHOLE]
 Count = Annotated[int, Field(ge=0, lt=2**31), WHOLE]
+
+# Any JSON that the database can store.
+if TYPE_CHECKING:
+    StorableObject = dict[str, Any]
+else:
+    StorableObject = TypeAliasType(
+        "StorableObject",
+        "Annotated[dict[str, Storable], Field(json_schema_extra={'propertyNames': {'pattern': NO_NUL}})]",
+    )
+    Storable = TypeAliasType("Storable", "Text | int | float | bool | None | list[Storable] | StorableObject")
 
 
 class Body(BaseModel):

@@ -23,6 +23,7 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "none"})
 EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+\.[A-Za-z]{2,}")
 FLOAT_ID = re.compile(r"\d+[.,]0")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
+_TOTAL = re.compile(r"\s*((grand|sub)[ -]?)?(totals?|sum|average|mean):?\s*", re.IGNORECASE)
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
 
 
@@ -82,6 +83,13 @@ class Record:
         return ItemKey(self.identifier("case"), arm, self.identifier("variant"))
 
 
+def _sums_up(cells: Mapping[str, str]) -> bool:
+    """Whether the case is called Total or the like, and has no text or no rater. Our own exports have no such row."""
+    if not _TOTAL.fullmatch(cells.get("case", "")) or "sentences.offsets" in cells:
+        return False
+    return not cells.get("rater", cells.get("text", "-")).strip()
+
+
 @dataclass
 class Source:
     table: Table
@@ -103,7 +111,11 @@ class Source:
     def records(self) -> Iterator[Record]:
         positions = [(name, self.table.header.index(heading)) for name, heading in self.columns.items()]
         for row, cells in self.table.rows():
-            yield Record(row, {name: cells[position] for name, position in positions}, self.columns)
+            record = Record(row, {name: cells[position] for name, position in positions}, self.columns)
+            if _sums_up(record.cells):
+                self.findings.note("A row of totals was passed over.", row)
+            else:
+                yield record
 
     def notation(self, heading: str) -> Notation:
         def cells() -> Iterator[str]:

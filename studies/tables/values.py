@@ -42,8 +42,12 @@ def answer_cells(
         code = question.clean_part(part if has_parts or part.lower() not in MISSING else "", facts)
     except Invalid as fault:
         raise CellFault("part" if part and "part" in record.headings else name, _said_of(question, fault)) from None
+    is_measured = question.measured_at() == "interval" and not question.choices(facts)
+    if is_measured and cell.strip().lower() in ("nan", "nat"):  # An empty cell, as pandas and MATLAB write it.
+        source.findings.note("NaN was taken as an empty cell.", record.row)
+        return {}
     try:
-        if question.measured_at() == "interval" and not question.choices(facts) and re.search(r"\d", cell):
+        if is_measured and re.search(r"\d", cell):
             notation = source.notation(record.heading(name))
             is_date = isinstance(question, Quantity) and question.type_for(facts) == "date"
             cell = notation.date(cell, record.row).isoformat() if is_date else notation.number(cell, record.row)

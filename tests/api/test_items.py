@@ -25,7 +25,7 @@ def test_sentences_are_joined_and_split_until_the_first_read(db):
 
 
 def test_a_sample_is_drawn_and_discarded(study, coordinator):
-    assert "size" in coordinator.post("sample/", {"size": 4}, 400)["fields"]
+    assert "size" in coordinator.post("sample/", {"size": 4}, 409)["fields"]
     (stratum,) = coordinator.post("sample/", {"size": 2})["strata"]
     assert (stratum["cases"], stratum["drawn"], stratum["chance"]) == (3, 2, pytest.approx(2 / 3))
     assert study.places.count() == 6
@@ -38,7 +38,7 @@ def test_a_purge_needs_its_confirmation(coordinator):
     def cases_with_text():
         return [row["case"] for row in coordinator.rows("items/search/") if row["text"]]
 
-    assert "confirm" in coordinator.post("purge/", {"confirm": "yes"}, 400)["fields"]
+    assert "confirm" in coordinator.post("purge/", {"confirm": "yes"}, 409)["fields"]
     assert coordinator.post("purge-case/", {"case": "c2", "confirm": "c2"})["still_held_by"]
     assert cases_with_text() == ["c1", "c3"]
     coordinator.post("purge/", {"confirm": "chest"})

@@ -12,8 +12,10 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 from schemathesis import GenerationMode
+from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi.checks import positive_data_acceptance
 
+from studies.api import throttles
 from studies.api.routing import ROUTES
 from studies.models import Membership
 from studies.services import members
@@ -55,7 +57,7 @@ def test_schemathesis_finds_nothing(schema):
     user = world.users["clinician"]
     members.admit_member(Membership.objects.get(user=user).study, user.email, ["coordinator", "adjudicator"])
     # The in-process transport asks for gzip, and doesn't unpack it.
-    headers, answered, failures = bearer(user) | {"Accept-Encoding": "identity"}, set(), []
+    headers, answered, findings = bearer(user) | {"Accept-Encoding": "identity"}, set(), []
 
     for operation in (result.ok() for result in schema.get_all_operations()):
         name = operation.definition.raw["operationId"]
@@ -63,6 +65,7 @@ def test_schemathesis_finds_nothing(schema):
         excused = [positive_data_acceptance] * (name in JUDGED_BY_THE_STUDY)
 
         def send(case):
+            throttles.counts.clear()  # Each request is also tried without its token, as a stranger.
             with undone():
                 response = case.call_and_validate(headers=headers, excluded_checks=excused)
             if response.status_code not in (401, 403, 404):
@@ -75,8 +78,7 @@ def test_schemathesis_finds_nothing(schema):
             )
             try:
                 few(hypothesis.given(cases)(send))()
-            except BaseException as e:
-                failures.append(f"{name} {mode} {type(e).__name__} {' '.join(str(e).split())[:600]}")
-    print(*failures, sep="\n\n")
-    print({route.name for route in ROUTES} - answered)
-    assert not failures
+            except (Exception, FailureGroup) as finding:
+                findings.append(f"{name}, {mode.value}: {' '.join(str(finding).split())[:800]}")
+    assert not findings, "\n\n".join(findings)
+    assert not {route.name for route in ROUTES} - answered, "these routes were never reached"

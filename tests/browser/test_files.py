@@ -1,9 +1,13 @@
+import re
 import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from annotator.accounts.tokens import issue_token
+from annotator.accounts.users import user_for
+from studies.models import Study
+from tests.browser.reading import accessibility_faults
 from tests.factories import make_member, make_study
 from tests.files import exported_rows, workbook
 
@@ -56,3 +60,64 @@ def test_a_messy_workbook_is_imported_and_the_export_pages_lines_load_it(
     assert names["items"]["text"].iloc[1] == "-ve troponin twice. She feels well."
     subprocess.run(page.locator("#curl-lines").inner_text(), shell=True, check=True, cwd=tmp_path, timeout=60)
     assert (tmp_path / "items.csv").read_bytes() == csv
+
+
+def test_a_coordinator_goes_from_a_messy_workbook_to_an_open_study(live_server, new_page, sign_in, work):
+    user = user_for("nurse@example.org")
+    user.is_staff = True
+    user.save()
+    page, faults = new_page(), {}
+    sign_in(page, user)
+
+    def arrive(heading):
+        expect(page.get_by_role("heading", name=heading).first).to_be_visible()
+        page.wait_for_load_state()
+        faults[heading] = accessibility_faults(page)
+
+    page.goto(f"{live_server.url}/admin/")
+    arrive("Studies")
+    page.get_by_role("link", name="New study").click()
+    arrive("New study")
+    page.get_by_label("Title").fill("Chest pain")
+    page.get_by_role("radio", name=re.compile("^Triage")).check()
+    page.get_by_role("button", name="Create the study").click()
+
+    page.get_by_role("link", name="Edit the questions").click()
+    page.get_by_role("link", name="Edit visit").click()
+    page.get_by_label("Question", exact=True).fill("Would you see this patient?")
+    expect(page.frame_locator("iframe:visible").get_by_text("Would you see this patient?")).to_be_visible()
+    faults["question"] = accessibility_faults(page)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save the question").click()
+
+    page.get_by_role("navigation", name="Study").get_by_role("link", name="Upload").click()
+    arrive("Upload a file")
+    page.get_by_label("File", exact=True).set_input_files({"name": "cases.xlsx", "mimeType": "", "buffer": MESSY})
+    page.get_by_role("button", name="Upload and check").click()
+    page.get_by_role("radio", name="Cases").check()
+    page.get_by_role("button", name="Check again").click()
+    expect(page.get_by_label("Take VIGNETTE as")).to_have_value("text")
+    arrive("Check cases.xlsx")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("heading", name="Importing cases.xlsx")).to_be_visible()
+    work()
+    page.get_by_role("link", name="Go on with the study").click()
+
+    expect(page.get_by_role("link", name="Invite clinicians")).to_be_visible()
+    faults["home"] = accessibility_faults(page)
+    page.get_by_role("link", name="Invite clinicians").click()
+    arrive("People")
+    page.get_by_label("Email addresses").fill("a@example.org; b@example.org\nc@example.org")
+    page.get_by_role("button", name="Make invitation links").click()
+    arrive("Invitations")
+    page.get_by_role("link", name="Next: check and open").click()
+    expect(page.get_by_role("button", name="Open the study")).to_be_visible()
+    faults["pre-flight"] = accessibility_faults(page)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Open the study").click()
+
+    study = Study.objects.get()
+    assert (study.state, study.spec.question("visit").text) == ("open", "Would you see this patient?")
+    assert exported_rows(study, "items", "case") == [("007",), ("012",)]
+    assert (study.places.count(), study.members.filter(is_clinician=True).count()) == (6, 3)
+    assert {name: found for name, found in faults.items() if found} == {}

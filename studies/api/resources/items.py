@@ -1,15 +1,18 @@
 """Single items: finding one, retiring it, correcting its sentences, and drawing a sample of them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from studies import models
+from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import Body, Count, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, MANAGE, Call, route
 from studies.models import Study
 from studies.services import curation, samples
+
+Span = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class Item(BaseModel):
@@ -22,7 +25,7 @@ class Item(BaseModel):
     text: str
     prompt: str
     sentences: list[str]
-    sentence_offsets: list[tuple[int, int]] = Field(description="[start, end] in code points, the end exclusive.")
+    sentence_offsets: list[Span] = Field(description="[start, end] in code points, the end exclusive.")
     options: list[dict[str, Any]]
     keys: dict[str, Any]
     attributes: dict[str, Any]
@@ -120,7 +123,8 @@ def get_sample(call: Call, study: Study) -> Sample:
 @route("POST", MANAGE, "sample/")
 def draw_sample(call: Call, study: Study, body: Draw) -> Sample:
     """Draw a random sample of cases for the clinicians, or enlarge the one drawn."""
-    samples.draw_sample(study, call.user, body.size, body.stratify, body.equal)
+    with judged_by_what_is_stored():
+        samples.draw_sample(study, call.user, body.size, body.stratify, body.equal)
     return _sample(study)
 
 

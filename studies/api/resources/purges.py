@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import Body, Text
 from studies.api.routing import MANAGE, Call, route
 from studies.models import Study
@@ -27,7 +28,8 @@ def purge_study(call: Call, study: Study, body: StudyPurge) -> Purged:
 
     It can't be undone. The audit log keeps a tombstone.
     """
-    return Purged(still_held_by=purge.purge_study(study, call.user, confirm=body.confirm))
+    with judged_by_what_is_stored():
+        return Purged(still_held_by=purge.purge_study(study, call.user, confirm=body.confirm))
 
 
 @route("POST", MANAGE, "purge-case/")
@@ -36,4 +38,5 @@ def purge_case(call: Call, study: Study, body: CasePurge) -> Purged:
 
     It can't be undone. The audit log keeps a tombstone.
     """
-    return Purged(still_held_by=purge.purge_case(study, body.case, call.user, confirm=body.confirm))
+    with judged_by_what_is_stored():
+        return Purged(still_held_by=purge.purge_case(study, body.case, call.user, confirm=body.confirm))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -25,6 +26,10 @@ _BY_NAME = {"keys": "key", "types": "type", "attributes": "attr"}
 _COLUMNS = {"feedback": "item.feedback", "cohort": "item.cohort"}
 
 
+def _folded(arm: str) -> str:
+    return unicodedata.normalize("NFKC", arm).casefold().rstrip(".")
+
+
 class StoredItems:
     """The ids of a study's live items, by case, arm and variant."""
 
@@ -34,11 +39,11 @@ class StoredItems:
         self.ids = {ItemKey(*key): pk for *key, pk in rows.iterator()}
         self.purged = set((study.parent or study).cases.exclude(purged_at=None).values_list("name", flat=True))
         arms = [*study.arms.values_list("name", flat=True), *(arm.name for arm in study.spec.arms)]
-        self._arms = {name.casefold(): name for name in ["baseline", *arms]} | {name: name for name in arms}
+        self._arms = {_folded(name): name for name in ["baseline", *arms]} | {name: name for name in arms}
 
     def spelt_as_stored(self, key: ItemKey) -> ItemKey:
-        """`Baseline` is the arm `baseline`. A new arm keeps the spelling that it first has."""
-        arm = self._arms.get(key.arm) or self._arms.setdefault(key.arm.casefold(), key.arm)
+        """`Baseline.` is the arm `baseline`. A new arm keeps the spelling that it first has."""
+        arm = self._arms.get(key.arm) or self._arms.setdefault(_folded(key.arm), key.arm)
         return key if arm == key.arm else key._replace(arm=arm)
 
     def fields(self, keys: list[ItemKey]) -> dict[ItemKey, dict[str, Any]]:

@@ -156,3 +156,16 @@ def test_items_added_to_an_open_study_are_offered_unless_they_have_no_text():
     member = make_member(study)
     assert [read_next(member).item.case.name for _ in range(2)] == ["c1", "new"]
     assert (study.places.count(), study.arms.count()) == (6, 1)
+
+
+def test_a_row_of_totals_is_no_case_unless_it_has_a_text():
+    study = make_study()
+    report = import_file(study, "items", "case,text,weight\n1,Cough,70\nMean,Rash,80\nTotal,,150\n")
+    assert exported_rows(study, "items", "case") == [("1",), ("Mean",)]
+    assert "Row 4: A row of totals was passed over." in report.notes
+
+
+def test_a_slip_in_typing_an_arm_makes_no_new_arm():
+    study = make_study()
+    import_file(study, "items", "case,arm,text\n1,Baseline.,Cough\n2,ｂａｓｅｌｉｎｅ,Rash\n")
+    assert exported_rows(study, "items", "arm") == [("baseline",), ("baseline",)]

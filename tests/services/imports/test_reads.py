@@ -163,3 +163,9 @@ def test_a_rater_named_by_email_gets_the_same_pseudonym_each_time():
     assert study.raters.count() == 2
     assert b"example.org" not in exported(study, "reads")
     assert "example.org" not in str(list(study.jobs.values()))
+
+
+def test_nan_is_no_number_and_a_row_of_totals_no_read():
+    study = make_study(cases=2, questions=[DOSE, NOTE])
+    import_file(study, "reads", "case,rater,dose,note\nc1,Ann,NaN,NaN\nc2,Ann,2,\nTotal,,2,\n")
+    assert exported_rows(study, "reads", "case", "question", "value") == [("c1", "note", "NaN"), ("c2", "dose", "2")]
