@@ -1,18 +1,7 @@
 """What each metric and interval method is called, and what it means, for pages and reports."""
 
-from typing import NamedTuple
-
-NAMES = ("Fleiss", "Krippendorff", "Gwet", "Cohen", "Brier", "Dawid", "ICC")
-
-
-class Term(NamedTuple):
-    title: str
-    meaning: str
-
-    @property
-    def in_sentence(self) -> str:
-        return self.title if self.title.startswith(NAMES) else self.title[0].lower() + self.title[1:]
-
+from studies.analysis import arm_terms
+from studies.analysis.term import Term as Term
 
 _ICC_FORMS = {
     "1": "raters who may differ from item to item",
@@ -21,6 +10,8 @@ _ICC_FORMS = {
 }
 
 METRICS = {
+    **arm_terms.ARMS,
+    **arm_terms.RELEVANCE,
     "rate": Term("Rate", "How often this answer is given."),
     "rate_gap": Term("Rate gap", "The first side's rate less the second's, on the same items."),
     "mean_score": Term("Mean score", "The mean of the numbers given."),
@@ -78,6 +69,7 @@ INTERVALS = {
     "case_bootstrap_wilson": "Wilson intervals at the effective sample size for shares",
     "case_bootstrap_adjusted_t": "adjusted t intervals for differences of shares",
     "case_bootstrap_t": "t intervals for differences of scores",
+    "ols_cluster_t": "t intervals from least squares, clustered by case, for shifts adjusted for rater",
     "case_bootstrap_bca": "bias-corrected and accelerated intervals, expanded for small samples, for coefficients",
     "ppi_wilson": "Wilson intervals for prediction-powered rates",
 }

@@ -41,6 +41,7 @@ AnyQuestion = Annotated[SerializeAsAny[QuestionSpec], BeforeValidator(_of_its_ki
 class ArmSpec(Settings):
     name: Name
     reference: Name = BASELINE
+    control: Name | None = None
     questions: tuple[Key, ...] | None = None
     reads_per_item: Reads | None = None
     system: Text = ""

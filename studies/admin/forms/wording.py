@@ -159,6 +159,7 @@ QUESTION = {
 ARM = {
     "name": Words("Name", "As it stands in the arm column of your items. Clinicians never see it."),
     "reference": Words("Compare it with"),
+    "control": Words("Its control arm", "Accuracy is also set against this arm, such as one pruned at random."),
     "reads_per_item": Words("Reads of each item", "Leave it empty for the study's number. 0 is models only."),
     "questions": Words("Ask only these questions", "Tick none to ask them all."),
     "system": Words("System message for models", "Optional.", rows=3),

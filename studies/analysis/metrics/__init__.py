@@ -10,6 +10,7 @@ from studies.analysis.metrics import (
     consensus,
     individuals,
     rates,
+    relevance,
     stand_in,
 )
 from studies.analysis.views import Request, View
@@ -25,4 +26,5 @@ FAMILIES: dict[str, Family] = {
     "stand_in": stand_in.requests,
     "individuals": individuals.requests,
     "consensus": consensus.requests,
+    "relevance": relevance.requests,
 }
