@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import OperationalError
 from django.http import JsonResponse, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 from pydantic import BaseModel, Field
@@ -14,6 +13,7 @@ from rest_framework.exceptions import APIException, NotAuthenticated
 
 from studies.errors import Invalid, Refusal
 from studies.services.exports import NotReady
+from studies.services.outages import outage_behind
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +84,6 @@ def respond_to(error: Exception, context: Any = None) -> JsonResponse:
     if isinstance(error, SuspiciousOperation | MultiPartParserError | UnreadablePostError):
         return error_response(400, f"The request can't be read: {error}")
     logger.error("An API request failed.", exc_info=error)
-    if isinstance(error, OperationalError):
-        return error_response(503, "The database is busy or out of reach. Send the request again.", retry_after=5)
+    if outage := outage_behind(error):
+        return error_response(503, str(outage), retry_after=outage.retry_after)
     return error_response(500, MEANINGS[500][1])
