@@ -38,27 +38,6 @@ class CompareForm(forms.Form):
             self.add_error("last", "Choose two different models.")
 
 
-class SampleForm(forms.Form):
-    size = forms.IntegerField(label="Cases in the sample", min_value=1, help_text="A case is drawn with all its arms.")
-    stratify = forms.ChoiceField(
-        label="Stratify by", required=False, help_text="Strata make sure that a rare kind of case is in the sample."
-    )
-    equal = forms.BooleanField(
-        label="Draw equally many from each stratum",
-        required=False,
-        help_text="Otherwise each gets its share. The figures are weighted to make up for it.",
-    )
-
-    def __init__(self, data: Any, ways: dict[str, str], strata: int) -> None:
-        """`strata` counts those of an earlier draw, which stay."""
-        super().__init__(data)
-        _offer(self, "stratify", [("", "Nothing: a simple random sample"), *ways.items()])
-        if strata or not ways:
-            del self.fields["stratify"]
-            if strata < 2:
-                del self.fields["equal"]
-
-
 class PlanForm(forms.Form):
     goal = forms.ChoiceField(
         label="What the study must do",

@@ -39,6 +39,7 @@ class Stratum(BaseModel):
 
 
 class Sample(BaseModel):
+    unit: samples.Unit = Field(description="What was drawn, and what each stratum's `cases` counts.")
     strata: list[Stratum] = Field(description="Empty where no sample has been drawn.")
     items_outside: int = Field(description="Added since the draw. Clinicians get them once the sample is enlarged.")
     ways_to_stratify: dict[str, str] = Field(description="A description of each, by the name that `stratify` takes.")
@@ -56,8 +57,9 @@ class Offset(Body):
 
 
 class Draw(Body):
-    size: Count = Field(description="Cases in all, with those already drawn.")
-    stratify: Text = ""
+    size: Count = Field(description="Cases or items in all, with those already drawn.")
+    stratify: Text | list[Text] = Field(default="", description="Several ways are crossed.")
+    unit: samples.Unit | None = Field(default=None, description="By default whole cases, or what was drawn before.")
     equal: bool = Field(default=False, description="As many from each stratum, and not in proportion to its size.")
 
 
@@ -124,7 +126,7 @@ def get_sample(call: Call, study: Study) -> Sample:
 def draw_sample(call: Call, study: Study, body: Draw) -> Sample:
     """Draw a random sample of cases for the clinicians, or enlarge the one drawn."""
     with judged_by_what_is_stored():
-        samples.draw_sample(study, call.user, body.size, body.stratify, body.equal)
+        samples.draw_sample(study, call.user, body.size, body.stratify, body.equal, body.unit)
     return _sample(study)
 
 
@@ -148,4 +150,5 @@ def _shown(item: models.Item) -> Item:
 def _sample(study: Study) -> Sample:
     strata = [Stratum.model_validate(one, from_attributes=True) for one in samples.recorded_strata(study)]
     outside = samples.items_outside(study) if strata else 0
-    return Sample(strata=strata, items_outside=outside, ways_to_stratify=samples.ways_to_stratify(study))
+    ways = samples.ways_to_stratify(study)
+    return Sample(unit=samples.unit_of(study), strata=strata, items_outside=outside, ways_to_stratify=ways)
