@@ -112,11 +112,19 @@ class Migration(migrations.Migration):
                 (
                     "review",
                     models.CharField(
-                        choices=[("pending", "Pending"), ("approved", "Approved"), ("rejected", "Rejected")],
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("regenerate", "Regenerate"),
+                        ],
                         default="approved",
                         max_length=10,
                     ),
                 ),
+                ("failure", models.CharField(blank=True, max_length=10)),
+                ("edited", models.BooleanField(default=False)),
+                ("set_aside", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "arm",
@@ -637,6 +645,10 @@ class Migration(migrations.Migration):
                 ("reads", models.PositiveIntegerField()),
                 ("rule", models.CharField(max_length=30)),
                 ("origin", models.CharField(blank=True, max_length=100)),
+                ("ci_low", models.FloatField(null=True)),
+                ("ci_high", models.FloatField(null=True)),
+                ("ambiguity", models.FloatField(null=True)),
+                ("note", models.CharField(blank=True, default="", max_length=100)),
                 (
                     "item",
                     models.ForeignKey(
@@ -772,6 +784,29 @@ class Migration(migrations.Migration):
                     "item",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE, related_name="sample", to="studies.item"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Similarity",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("question", models.CharField(max_length=60)),
+                ("method", models.CharField(max_length=20)),
+                ("input_hash", models.CharField(blank=True, max_length=32)),
+                ("scores", models.JSONField(default=dict)),
+                ("fault", models.TextField(blank=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.item"
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.rater"
                     ),
                 ),
             ],
@@ -1138,6 +1173,10 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("chance__gt", 0), ("chance__lte", 1)), name="chance_is_a_share"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="similarity",
+            constraint=models.UniqueConstraint(fields=("item", "rater", "question", "method"), name="one_similarity"),
         ),
         migrations.AddConstraint(
             model_name="wording",
