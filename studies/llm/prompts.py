@@ -36,7 +36,7 @@ def build_request(
     questions = [one.question for one in shown]
     values = {
         **subject.on_request,
-        "text": subject.text,
+        "text": subject.text + next((one.replies for one in shown if one.replies), ""),
         "sentences": _numbered(subject.sentences),
         "prompt": subject.prompt,
         "instructions": subject.instructions.strip(),

@@ -7,6 +7,7 @@ from typing import Any
 
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.listed import ListedQuestion
+from studies.llm import replies
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Shown:
     question: QuestionSpec
     stands_for: Mapping[str, str] = field(default_factory=dict)
     """The study's code for each code that the model sees, in the order shown. Empty if nothing was shuffled."""
+    replies: str = ""
+    """The texts that the options stand for, where the question compares replies."""
 
     def in_study_codes(self, value: Any) -> Any:
         return _recode(value, self.stands_for)
@@ -28,12 +31,17 @@ def shuffled_order(question: QuestionSpec, item: ItemFacts, seed: str) -> list[s
         return None
     if question.parts(item) is None and question.measured_at() != "nominal" and not question.shuffle:
         return None
-    return question.model_copy(update={"shuffle": True}).display_order(item, random.Random(f"{seed}:{question.key}"))
+    chance = random.Random(f"{seed}:{question.order_key}")
+    return question.model_copy(update={"shuffle": True}).display_order(item, chance)
 
 
 def show(question: QuestionSpec, item: ItemFacts, order: Sequence[str] | None) -> Shown:
     """Lettered options are lettered again in their new order, or a liking for "a" would survive the shuffle."""
     declared = {option.code: option for option in question.listed(item)} if isinstance(question, ListedQuestion) else {}
+    if isinstance(question, ListedQuestion) and question.compares_replies and declared:
+        seen = replies.by_place(question, item, order if order and set(order) == set(declared) else list(declared))
+        asked = question.model_copy(update={"options": tuple(seen.values()), "also": None})
+        return Shown(asked, {option.code: code for code, option in seen.items()}, replies.in_full(item, seen))
     if not order or set(order) != set(declared):
         return Shown(question)
     lettered = all(len(code) == 1 and code.isalpha() and option.label for code, option in declared.items())
@@ -41,7 +49,7 @@ def show(question: QuestionSpec, item: ItemFacts, order: Sequence[str] | None) -
         "abcdefghijklmnopqrstuvwxyz"[: len(order)]
     )
     stands_for = dict(zip(sorted(declared) if lettered else order, order, strict=True))
-    options = tuple(declared[code].model_copy(update={"code": seen}) for seen, code in stands_for.items())
+    options = tuple(declared[code].model_copy(update={"code": letter}) for letter, code in stands_for.items())
     return Shown(question.model_copy(update={"options": options}), stands_for)
 
 

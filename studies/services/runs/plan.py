@@ -13,7 +13,8 @@ from studies.llm import template
 from studies.llm.interview import Interview, Orders
 from studies.llm.prompts import Subject
 from studies.llm.shown import shuffled_order
-from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Read
+from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Rater, Read
+from studies.services.replies import lacking_replies
 from studies.services.runs.caller import Caller
 from studies.services.seeds import seeded_number
 
@@ -44,7 +45,7 @@ class Plan(Caller):
                 given = {"answers__question__key": key, "answers__outcome": "answered", "answers__current": True}
                 reads = Read.objects.counted().filter(study=self.study, rater__name=rater, **given)
                 items = items.filter(pk__in=reads.values("item"))
-        return items
+        return items.exclude(lacking_replies(self.study, "model"))
 
     @cached_property
     def _named_labels(self) -> dict[str, tuple[str, str]]:
@@ -111,9 +112,10 @@ class Plan(Caller):
     def interview(self, item: Item, subject: Subject, repeat: int, orders: Orders | None = None) -> Interview:
         """A case's options are shuffled alike in every arm, so that the order explains no shift between arms."""
         questions = self.questions(item.arm.name)
-        if orders is None and self.model.shuffle_options:
+        shuffled = [question for question in questions if self.model.shuffle_options or question.compares_replies]
+        if orders is None:
             seed = f"{self.study.spec.seed}:{item.case.name}:{repeat}"
-            orders = {q.key: order for q in questions if (order := shuffled_order(q, subject.facts, seed))}
+            orders = {q.key: order for q in shuffled if (order := shuffled_order(q, subject.facts, seed))}
         return Interview(self.model, subject, questions, repeat, orders or {})
 
     def _subject(self, item: Item, labels: dict[str, str]) -> Subject:
