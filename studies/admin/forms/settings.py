@@ -97,7 +97,8 @@ def entries_of(study: Study, listing: EntryList) -> dict[str, BaseModel]:
 def entry_form(data: QueryDict | None, study: Study, listing: EntryList, entry: BaseModel | None) -> SpecForm:
     current = entry.model_dump(mode="json") if entry else {}
     arms = {name: name for name in study.arms.order_by("pk").values_list("name", flat=True)}
-    choices = {"reference": arms, "questions": {question.key: question.wording for question in study.spec.questions}}
+    questions = {question.key: question.wording for question in study.spec.questions}
+    choices = {"reference": arms, "control": arms, "questions": questions}
     choices["control_for"] = arms
     names = list(listing.model.model_fields)
     form = SpecForm(data, listing.model, names, current, listing.words, choices=choices)
