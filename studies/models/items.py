@@ -48,6 +48,7 @@ class Item(models.Model):
         PENDING = "pending"
         APPROVED = "approved"
         REJECTED = "rejected"
+        REGENERATE = "regenerate"  # its step's next run writes another in its place
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, related_name="items")
@@ -72,6 +73,9 @@ class Item(models.Model):
     step = models.CharField(max_length=100, blank=True)
     input_hash = models.CharField(max_length=64, blank=True)
     review = models.CharField(max_length=10, choices=Review, default=Review.APPROVED)
+    failure = models.CharField(max_length=10, blank=True)  # why the model that was to write it gave no text
+    edited = models.BooleanField(default=False)
+    set_aside = models.BooleanField(default=False)  # retired by its step, which may bring it back
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = ItemQuerySet.as_manager()

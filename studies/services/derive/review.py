@@ -1,0 +1,169 @@
+"""The review queue: approving, editing and rejecting variants, and sending them back to be written again."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Invalid, NotFound
+from studies.kinds.options import storable
+from studies.models import Item, Job, Study
+from studies.services import derive, events, identifiers
+from studies.services.derive import checks
+from studies.services.derive.standing import has_reads, items_made
+from studies.services.derive.writing import changed
+from studies.services.locks import lock_members, lock_study
+from studies.services.steps import step_for
+from studies.tables.formats.base import batches
+from studies.text.fidelity import CHECKS
+from studies.text.sentences import split_sentences
+
+Action = Literal["approve", "reject", "regenerate", "reopen"]
+OUTCOMES: dict[Action, tuple[Item.Review, str]] = {
+    "approve": (Item.Review.APPROVED, "approved"),
+    "reject": (Item.Review.REJECTED, "rejected"),
+    "regenerate": (Item.Review.REGENERATE, "sent back"),
+    "reopen": (Item.Review.PENDING, "reopened"),
+}
+FAILURES = {
+    "refused": "The model refused to write it.",
+    "filtered": "The provider's content filter stopped it.",
+    "truncated": "The reply was cut short. Raise the model's token limit, then regenerate it.",
+    "empty": "The model's reply was empty.",
+}
+PASSED, FLAGGED, FAILED = "passed", "flagged", "failed"
+_FLAGGED = Q(comparison__faults__has_any_keys=list(CHECKS))
+FILTERS: dict[str, tuple[str, Q]] = {
+    "": ("Any", Q()),
+    PASSED: ("Passed every check", (Q(comparison=None) | Q(comparison__faults={})) & ~Q(text="")),
+    FLAGGED: ("Flagged by a check", _FLAGGED),
+    FAILED: ("The model wrote nothing", ~Q(failure="")),
+    **{name: (label, Q(comparison__faults__has_key=name)) for name, (label, _) in CHECKS.items()},
+}
+BATCH = 900
+LONGEST_TEXT = 200_000
+
+
+class Decided(NamedTuple):
+    changed: int
+    passed_over: dict[str, int]
+    """How many were left as they are, by the reason."""
+    jobs: list[Job]
+
+
+def variants(study: Study) -> QuerySet[Item]:
+    """The live items that a step made, or that were imported beside a baseline."""
+    return study.items.live().filter(~Q(step="") | Q(comparison__isnull=False), case__purged_at=None)
+
+
+def queue(
+    study: Study, *, review: str = Item.Review.PENDING, arm: str = "", step: str = "", check: str = ""
+) -> QuerySet[Item]:
+    """An empty filter lets all through."""
+    if check not in FILTERS:
+        raise Invalid(fields={"check": f"use one of: {', '.join(filter(None, FILTERS))}."})
+    if review not in ("", *Item.Review.values):
+        raise Invalid(fields={"review": f"use one of: {', '.join(Item.Review.values)}."})
+    if "\x00" in arm + step:
+        return Item.objects.none()
+    wanted = {name: value for name, value in {"review": review, "arm__name": arm, "step": step}.items() if value}
+    return variants(study).filter(FILTERS[check][1], **wanted).order_by("pk")
+
+
+def variant_of(study: Study, item_id: int) -> Item:
+    found = variants(study).select_related("case", "arm", "source", "comparison__baseline").filter(pk=item_id).first()
+    if found is None:
+        raise NotFound("This study has no such variant. It may have been written again.")
+    return found
+
+
+def tally(items: QuerySet[Item]) -> Counter[str]:
+    """By review state."""
+    return Counter(dict(items.order_by().values_list("review").annotate(n=Count("*"))))
+
+
+@transaction.atomic
+def decide(
+    study: Study, items: QuerySet[Item], action: Action, by: User | None, *, foreground: bool = False
+) -> Decided:
+    """Reads of a variant that is no longer approved are kept, and leave the results."""
+    if study.parent:
+        lock_study(study.parent)
+    lock_study(study)
+    lock_members(study)
+    review, verb = OUTCOMES[action]
+    chosen = variants(study).filter(pk__in=items.values("pk"))
+    if action != "regenerate":
+        chosen = chosen.exclude(review=review)
+    total, reason, steps = chosen.count(), "", []
+    if action == "approve":
+        chosen, reason = chosen.exclude(text=""), "there is no text to approve"
+    elif action == "regenerate":
+        steps = _writing_steps(study, chosen)
+        chosen = chosen.filter(step__in=[name for _, name in steps])
+        reason = "no model wrote them, so they would come out the same"
+    ids = list(chosen.values_list("pk", flat=True))
+    for batch in batches(ids, BATCH):
+        Item.objects.filter(pk__in=batch).update(review=review)
+        changed(study, Item.objects.filter(pk__in=batch))
+    if ids:
+        events.log(study, by, f"{verb} variants", count=len(ids), items=ids[:100])
+    started = [derive.start_derivation(owner, name, by=by, foreground=foreground) for owner, name in steps]
+    return Decided(len(ids), {reason: total - len(ids)} if total > len(ids) else {}, started)
+
+
+def why_text_is_fixed(item: Item) -> str:
+    """Empty while it can still be edited."""
+    if Item.objects.filter(has_reads(), pk=item.pk).exists():
+        return "A rater has had this variant, so its text is fixed. You can still reject or regenerate it."
+    if any(question.needs_sentences and question.key in item.keys for question in item.study.spec.questions):
+        return "This variant's key goes by sentence number, so its text is fixed."
+    return ""
+
+
+@transaction.atomic
+def edit(study: Study, item: Item, text: str, by: User | None, *, approve: bool = False) -> None:
+    """The new text is checked and scanned afresh. Unless it is approved here, it waits for review."""
+    text = _usable(text)
+    lock_study(study)
+    lock_members(study)
+    row = variants(study).filter(pk=item.pk)
+    if not row.exists():
+        raise Conflict("This variant has been written again, or retired, since you opened it.")
+    item.refresh_from_db()
+    if text != item.text.replace("\r\n", "\n").strip():
+        if reason := why_text_is_fixed(item):
+            raise Conflict(reason)
+        item.sentences = split_sentences(text) if study.spec.needs_sentences else []
+        item.text, item.edited, item.failure = text, True, ""
+        events.log(study, by, "edited a variant", case=item.case.name, arm=item.arm.name, variant=item.variant)
+    elif not approve:
+        return
+    item.review = Item.Review.APPROVED if approve else Item.Review.PENDING
+    item.save(update_fields=["text", "sentences", "edited", "failure", "review"])
+    if approve:
+        events.log(study, by, "approved variants", count=1, items=[item.pk])
+    identifiers.scan_items(row)
+    checks.check_variants(study, row)
+    changed(study, row)
+
+
+def _usable(text: str) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if not text:
+        raise Invalid(fields={"text": "is empty. To drop the variant, reject it."})
+    if len(text) > LONGEST_TEXT:
+        raise Invalid(fields={"text": f"is over {LONGEST_TEXT:,} characters."})
+    try:
+        return storable(text)
+    except ValueError as fault:
+        raise Invalid(fields={"text": f"{fault}."}) from None
+
+
+def _writing_steps(study: Study, items: QuerySet[Item]) -> list[tuple[Study, str]]:
+    """The steps, of the study or its parent, whose models wrote any of these items."""
+    steps = [step_for(owner, spec) for owner in (study, study.parent) if owner for spec in owner.spec.steps]
+    made = [step for step in steps if step.calls_models and items.filter(pk__in=items_made(step)).exists()]
+    return [(step.study, step.spec.name) for step in made]

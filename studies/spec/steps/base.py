@@ -1,0 +1,37 @@
+"""What every entry of a study file's `steps:` list has."""
+
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
+
+from studies.errors import Invalid
+from studies.kinds.options import Settings, Text
+
+StepName = Annotated[Text, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=60)]
+ArmName = Annotated[Text, Field(min_length=1, max_length=100, pattern=r"^\S(.*\S)?$")]
+
+
+class StepSpec(Settings):
+    """A kind of step is a subclass. Its admin form is made from its fields, each under its title and description.
+
+    A field's `json_schema_extra` may give `rows`, `percent`, and `choices`: "arms", "models" or "questions".
+    """
+
+    label: ClassVar[str]
+    about: ClassVar[str]
+    """One or two plain sentences, for the coordinator who chooses a kind."""
+
+    name: StepName = Field(title="Name", description="Letters, digits, - and _. The new arm takes this name.")
+    kind: str
+    source: ArmName = Field(default="baseline", title="Start from the arm", json_schema_extra={"choices": "arms"})
+    review: bool = Field(
+        default=False,
+        title="Review each new item",
+        description="No clinician and no model gets an item until you have approved it.",
+    )
+
+    def with_model(self, model: str) -> Self:
+        """The step that `--model` asks for. A kind that makes another arm for each model gives it another name."""
+        if "model" not in type(self).model_fields:
+            raise Invalid(fields={"model": f"the step {self.name!r} uses no model."})
+        return self.model_copy(update={"model": model})

@@ -1,0 +1,92 @@
+"""How alike two texts are, by their words. Every measure runs from 0 to 1, and is 0 where a text has no words."""
+
+import math
+import re
+from collections import Counter
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from rapidfuzz.distance import Indel, LCSseq
+
+WORD = re.compile(r"[^\W_]+")
+PIECE = re.compile(r"\s*(?:\d+(?:[.,]\d+)+|\w+(?:['\u2019]\w+)*|\S)|\s+")
+
+
+class Similarity(NamedTuple):
+    rouge1: float
+    rouge2: float
+    rouge_l: float
+    bleu: float
+    cosine: float
+
+
+class Change(NamedTuple):
+    kind: Literal["same", "lost", "added"]
+    text: str
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits, in lower case, in any script."""
+    return WORD.findall(text.lower())
+
+
+def similarity(reference: str, candidate: str) -> Similarity:
+    pair = reference, candidate
+    return Similarity(rouge_n(*pair, 1), rouge_n(*pair, 2), rouge_l(*pair), bleu(*pair), cosine(*pair))
+
+
+def rouge_n(reference: str, candidate: str, n: int = 1) -> float:
+    """F1 of the n-grams in common, 2|R ∩ C| / (|R| + |C|), without stemming (Lin, 2004)."""
+    first, second = (_grams(words(text), n) for text in (reference, candidate))
+    return 2 * (first & second).total() / max(first.total() + second.total(), 1)
+
+
+def rouge_l(reference: str, candidate: str) -> float:
+    """F1 of the longest common subsequence of words, 2 LCS / (|R| + |C|) (Lin, 2004)."""
+    first, second = _numbered(words(reference), words(candidate))
+    return 2 * LCSseq.similarity(first, second) / max(len(first) + len(second), 1)
+
+
+def bleu(reference: str, candidate: str) -> float:
+    """SacreBLEU's sentence BLEU (Papineni et al., 2002; Post, 2018): up to 4-grams, smoothed exponentially."""
+    return min(float(_bleu().sentence_score(candidate, [reference]).score) / 100, 1.0)
+
+
+def cosine(first: str, second: str) -> float:
+    """Between the two vectors of word counts."""
+    a, b = Counter(words(first)), Counter(words(second))
+    squares = sum(n * n for n in a.values()) * sum(n * n for n in b.values())
+    return sum(n * b[word] for word, n in a.items()) / math.sqrt(squares) if squares else 0.0
+
+
+def word_diff(before: str, after: str) -> list[Change]:
+    """The fewest words lost and added. `same` and `added` spell `after` exactly; spacing alone is no change."""
+    old, new = PIECE.findall(before), PIECE.findall(after)
+    changes: list[Change] = []
+    lost = added = ""
+    for step in Indel.opcodes(*_numbered([piece.strip() for piece in old], [piece.strip() for piece in new])):
+        gone, come = "".join(old[step.src_start : step.src_end]), "".join(new[step.dest_start : step.dest_end])
+        if step.tag == "equal":
+            changes += [Change("lost", lost), Change("added", added), Change("same", come)]
+            lost = added = ""
+        else:
+            lost, added = lost + gone, added + come
+    return [change for change in [*changes, Change("lost", lost), Change("added", added)] if change.text]
+
+
+def _grams(tokens: list[str], n: int) -> Counter[tuple[str, ...]]:
+    return Counter(zip(*(tokens[start:] for start in range(n)), strict=False))
+
+
+def _numbered(first: list[str], second: list[str]) -> tuple[list[int], list[int]]:
+    """RapidFuzz compares other things by their hashes, which may collide."""
+    numbers: dict[str, int] = {}
+    one, other = ([numbers.setdefault(token, len(numbers)) for token in tokens] for tokens in (first, second))
+    return one, other
+
+
+@cache
+def _bleu() -> Any:
+    from sacrebleu.metrics.bleu import BLEU  # slow to load, and few processes need it
+
+    return BLEU(effective_order=True)

@@ -1,0 +1,75 @@
+"""What an English text denies: a cue and the words after it, in the manner of NegEx (Chapman et al., 2001)."""
+
+import re
+from typing import NamedTuple
+
+CUES = frozenset(
+    "no not never without none neither nor cannot nothing deny denies denied denying negative unable absent lack lacks "
+    "dont doesnt didnt cant wont isnt wasnt arent havent hasnt couldnt".split()
+)
+_CUE = re.compile(rf"\b(?:{'|'.join(sorted(CUES))}|\w{{1,8}}n['\u2019]t)\b", re.I)
+_SCOPE_ENDS = re.compile(
+    r"[.;:!?\n()\u2013\u2014]| - |\b(?:but|however|although|though|except|because|so|which|since|until|yet)\b|"
+    r"(?:,|\band\b) (?:and )?(?:i|he|she|they|it|my|his|her|the|there|just|only|no|not)\b",
+    re.I,
+)
+_BARE_NO = re.compile(r"([^.?!\n:]{1,200})\?\s+(?:\w+: )?(?:no|nope|not really|never)\b[,.!]", re.I)
+# A doubt, an exclamation or a figure of speech denies no finding.
+_DENIES_NOTHING = re.compile(
+    r"\W*(?:\w+\W+){0,3}?(?:sure|certain|know|knowing|idea|clue|believe|kidding|joking|joke|lie|exaggerating|expert|"
+    r"understand|figure|wait|help but|matter|doubt|fun|only|mention|clear)\b",
+    re.I,
+)
+_FILLERS = frozenset(
+    """a an the any some of to for in on at by with from or and as if than that this these those there it its is are was
+were be been being am have has had having do does did get got getting i me my he him his she her they them their you
+your we really very so too quite even ever just much many all other else also still seem seems think maybe exactly
+actually honestly totally absolutely entirely about like what how when can could would should will able anything
+experience experienced experiencing notice noticed feel felt feeling sign signs history evidence known""".split()
+)
+WORDS_IN_SCOPE, LONGEST_SCOPE = 4, 200
+
+
+class Denial(NamedTuple):
+    quote: str
+    stems: frozenset[str]
+
+
+def denials_in(text: str) -> list[Denial]:
+    """Each entry of a list ("no fever, cough or rash") is a denial of its own."""
+    found = [Denial(f"{match[1].strip()}? No", _stems(match[1], 12)) for match in _BARE_NO.finditer(text)]
+    for cue in _CUE.finditer(text):
+        scope = _after(cue)
+        if scope.startswith(",") or _DENIES_NOTHING.match(scope):
+            continue
+        if before := _before(cue):
+            found.append(Denial(f"{before}{cue[0]}".strip(), _stems(before, 12)))
+            continue
+        first, *others = re.split(r",|\bor\b", scope)
+        for entry in [first, *(other for other in others if len(other.split()) <= WORDS_IN_SCOPE)]:
+            quote = " ".join([cue[0], *(["\u2026"] if entry is not first else []), *entry.split()[:7]])
+            found.append(Denial(quote, _stems(entry)))
+    return [denial for denial in found if denial.stems]
+
+
+def denied_spans(text: str) -> list[tuple[int, int]]:
+    """Each cue, with all that it governs."""
+    asked = [match.span() for match in _BARE_NO.finditer(text)]
+    return asked + [(cue.start() - len(_before(cue)), cue.end() + len(_after(cue))) for cue in _CUE.finditer(text)]
+
+
+def _after(cue: re.Match[str]) -> str:
+    return _SCOPE_ENDS.split(cue.string[cue.end() : cue.end() + LONGEST_SCOPE], maxsplit=1)[0]
+
+
+def _before(cue: re.Match[str]) -> str:
+    """Where the cue comes last, as in "the test was negative"."""
+    if cue[0].lower() not in ("negative", "absent", "none", "denied") or _stems(_after(cue)):
+        return ""
+    return _SCOPE_ENDS.split(cue.string[max(cue.start() - 60, 0) : cue.start()])[-1]
+
+
+def _stems(words: str, most: int = WORDS_IN_SCOPE) -> frozenset[str]:
+    """Four letters are a crude stem, and enough to match "bruise" with "bruising"."""
+    telling = [word for word in re.findall(r"[^\W\d_]{2,}", words.lower()) if word not in _FILLERS and word not in CUES]
+    return frozenset(word[:4] for word in telling[:most])

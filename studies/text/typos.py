@@ -1,0 +1,46 @@
+"""Slips of the keyboard that leave a text's clinical content alone."""
+
+import random
+import re
+
+from studies.text.amounts import SPELT, amounts_in, frequencies_in
+from studies.text.drugs import drugs_in
+from studies.text.negations import CUES, denied_spans
+from studies.text.sex import gender_words
+
+ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+NEIGHBOURS = {key: row[max(n - 1, 0) : n] + row[n + 1 : n + 2] for row in ROWS for n, key in enumerate(row)}
+WORD = re.compile(r"(?<![\w'\u2019])[A-Za-z][a-z]{3,}(?![\w'\u2019])")
+# One slip would turn each of these into its opposite, or lose a side or a dose.
+FRAGILE = re.compile(r"hyp(?:er|o)\w+|left|right|daily|times?|once|twice|half|every")
+
+
+def with_typos(text: str, rate: float, seed: int) -> str:
+    """Mistypes this share of the words that may be mistyped, and at least one. The first letter stays."""
+    draw, drugs = random.Random(seed), set(drugs_in(text))
+    denied = {position for start, end in denied_spans(text) for position in range(start, end)}
+    words = [
+        match
+        for match in WORD.finditer(text)
+        if match.start() not in denied and match[0].lower() not in drugs and not _matters(match[0].lower())
+    ]
+    chosen = draw.sample(words, max(round(rate * len(words)), 1)) if words else []
+    slips = {match.start(): _slip(match[0], draw) for match in chosen}
+    return WORD.sub(lambda match: slips.get(match.start(), match[0]), text)
+
+
+def _matters(word: str) -> bool:
+    is_unit = any(amount.unit for amount in amounts_in(f"2 {word}"))
+    listed = word in CUES or word in SPELT or FRAGILE.fullmatch(word)
+    return bool(listed or is_unit or gender_words(word) or frequencies_in(word))
+
+
+def _slip(word: str, draw: random.Random) -> str:
+    """A letter dropped, doubled, swapped with the next, or hit beside its key."""
+    while True:
+        at = draw.randrange(1, len(word))
+        before, letter, after = word[:at], word[at], word[at + 1 :]
+        ways = [after, letter * 2 + after, after[:1] + letter + after[1:], draw.choice(NEIGHBOURS[letter]) + after]
+        slipped = before + draw.choice(ways)
+        if slipped != word and not _matters(slipped.lower()):
+            return slipped
