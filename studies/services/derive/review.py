@@ -10,8 +10,7 @@ from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.kinds.options import storable
 from studies.models import Item, Job, Study
-from studies.services import derive, events, identifiers
-from studies.services.derive import checks
+from studies.services import derive, events, identifiers, variant_checks
 from studies.services.derive.standing import has_reads, items_made
 from studies.services.derive.writing import changed
 from studies.services.locks import lock_members, lock_study
@@ -146,7 +145,7 @@ def edit(study: Study, item: Item, text: str, by: User | None, *, approve: bool 
     if approve:
         events.log(study, by, "approved variants", count=1, items=[item.pk])
     identifiers.scan_items(row)
-    checks.check_variants(study, row)
+    variant_checks.check_variants(study, row)
     changed(study, row)
 
 

@@ -7,9 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from studies.models import Arm, Case, Item, Sample, Study
-from studies.services import identifiers, marks, places
+from studies.services import identifiers, marks, places, variant_checks
 from studies.services.definition import change_study
-from studies.services.derive import checks
 from studies.services.derive.standing import SEEN_BY_RATERS, Standing, Wanted, fields_of, has_reads, items_made
 from studies.services.job_runner import JobRun
 from studies.services.locks import lock_members, lock_study
@@ -78,7 +77,7 @@ class Writer:
         items = items_made(self.step).live()
         places.sync_places(self.target, items)
         identifiers.scan_items(items)
-        checks.check_variants(self.target)
+        variant_checks.check_variants(self.target)
 
     def _lock(self) -> None:
         lock_study(self.target)

@@ -58,7 +58,7 @@ class Say:
 
 
 Conversation = Generator[Say, str, str]
-"""Yields each call, is sent its reply, and returns what was written. 
+"""Yields each call, is sent its reply, and returns what was written.
 
 A reply that is refused, filtered or cut short ends it. The item then has no text, and waits in the review queue.
 """
