@@ -35,10 +35,16 @@ def is_operator(user: Caller) -> bool:
 
 
 def studies(user: Caller, roles: tuple[Role, ...] = ANY) -> QuerySet[Study]:
-    """The studies in which the caller has one of these roles. An operator coordinates every study."""
+    """The studies in which the caller has one of these roles.
+
+    An operator coordinates every study. Whoever coordinates or analyses a study does so in its child studies too.
+    """
     if is_operator(user) and Role.COORDINATOR in roles:
         return Study.objects.all()
-    return Study.objects.filter(pk__in=memberships(user, roles).values("study"))
+    mine = Q(pk__in=memberships(user, roles).values("study"))
+    if inherited := tuple(role for role in roles if role in ANALYSE):
+        mine |= Q(parent__in=memberships(user, inherited).values("study"))
+    return Study.objects.filter(mine)
 
 
 def study(user: Caller, slug: str, roles: tuple[Role, ...]) -> Study:

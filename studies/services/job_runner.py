@@ -21,6 +21,7 @@ from django.utils.module_loading import import_string
 
 from studies.errors import Refusal
 from studies.models import Job
+from studies.services.outages import DISK_FULL, is_disk_full
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ HANDLERS = {
     "aggregate": "studies.services.aggregation.run_aggregation",
     "metrics": "studies.services.metrics.run_metrics",
     "copy": "studies.services.copies.run_copy",
+    "derive": "studies.services.derive.run_derivation",
     "import": "studies.services.imports.run_import",
     "run": "studies.services.runs.run_model",
 }
@@ -138,6 +140,8 @@ def _handle(run: JobRun) -> dict[str, Any]:
         if isinstance(error, OperationalError | InterfaceError) and not connection.is_usable():
             connection.close()
             return {"state": Job.State.QUEUED}
+        if is_disk_full(error):
+            return {"state": Job.State.PAUSED, "error": DISK_FULL}
         return {"state": Job.State.FAILED, "error": f"An unexpected {type(error).__name__}: see the server's log."}
     return {"state": Job.State.DONE, **({} if result is None else {"result": result})}
 

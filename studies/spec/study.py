@@ -12,6 +12,7 @@ from studies.kinds.options import Settings, Text
 from studies.spec.audit import AuditSpec
 from studies.spec.models import ModelSpec
 from studies.spec.presets import ModelPreset
+from studies.spec.steps import AnyStep
 
 BASELINE = "baseline"
 RESERVED_NAMES = ("clinicians", "models")
@@ -117,6 +118,7 @@ class StudySpec(Settings):
     models: tuple[ModelSpec, ...] = ()
     model_presets: tuple[ModelPreset, ...] = ()
     panels: tuple[PanelSpec, ...] = ()
+    steps: tuple[AnyStep, ...] = Field(default=(), max_length=200)
     audit: AuditSpec | None = None
 
     @property
@@ -155,6 +157,7 @@ class StudySpec(Settings):
     def _names_are_distinct(self) -> Self:
         _refuse_repeats("question key", (question.key.casefold() for question in self.questions))
         _refuse_repeats("arm", (arm.name for arm in self.arms))
+        _refuse_repeats("step", (step.name for step in self.steps))
         _refuse_repeats("model preset", (preset.name for preset in self.model_presets))
         names = [c.name for c in self.cohorts] + [m.name for m in self.models] + [p.name for p in self.panels]
         _refuse_repeats("model, cohort or panel name", names)
