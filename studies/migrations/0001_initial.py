@@ -789,6 +789,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SexDecision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("left_out", models.BooleanField()),
+                (
+                    "case",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.case"),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sex_decisions", to="studies.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Similarity",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -891,6 +908,33 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("user", "case", "round"), name="one_exposure_per_round")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="VariantCheck",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="comparison",
+                        serialize=False,
+                        to="studies.item",
+                    ),
+                ),
+                ("digest", models.CharField(max_length=32)),
+                ("rouge1", models.FloatField()),
+                ("rouge2", models.FloatField()),
+                ("rouge_l", models.FloatField()),
+                ("bleu", models.FloatField()),
+                ("cosine", models.FloatField()),
+                ("length_ratio", models.FloatField()),
+                ("faults", models.JSONField(default=dict)),
+                (
+                    "baseline",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.item"),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ModelCall",
@@ -1173,6 +1217,10 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("chance__gt", 0), ("chance__lte", 1)), name="chance_is_a_share"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="sexdecision",
+            constraint=models.UniqueConstraint(fields=("study", "case"), name="one_sex_decision_per_case"),
         ),
         migrations.AddConstraint(
             model_name="similarity",
