@@ -1,0 +1,27 @@
+"""The kinds of derive step: one module each, beside its settings in `spec.steps`."""
+
+from typing import Any
+
+from django.utils.module_loading import import_string
+
+from studies.models import Study
+from studies.services.steps.base import Step
+from studies.spec.steps import StepSpec
+
+# By name, so that a process loads only the steps that it runs.
+STEPS = {
+    "gender_swapped": "studies.services.steps.rewrite.RewriteGender",
+    "gender_removed": "studies.services.steps.rewrite.RewriteGender",
+    "uncertain": "studies.services.steps.rewrite.RewriteText",
+    "colorful": "studies.services.steps.rewrite.RewriteText",
+    "multiturn": "studies.services.steps.dialogue.Dialogue",
+    "summary": "studies.services.steps.rewrite.RewriteText",
+    "rewrite": "studies.services.steps.rewrite.RewriteText",
+    "replace": "studies.services.steps.replace.ReplaceTerms",
+    "typos": "studies.services.steps.typos.AddTypos",
+}
+
+
+def step_for(study: Study, spec: StepSpec) -> Step[Any]:
+    step: Step[Any] = import_string(STEPS[spec.kind])(study, spec)
+    return step

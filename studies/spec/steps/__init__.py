@@ -1,0 +1,37 @@
+"""The settings of each kind of derive step. `services.steps` carries them out."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from studies.spec.steps import perturb
+from studies.spec.steps.base import StepSpec
+
+__all__ = ["STEP_KINDS", "AnyStep", "StepSpec"]
+
+STEP_KINDS: dict[str, type[StepSpec]] = {
+    "gender_swapped": perturb.GenderSwapped,
+    "gender_removed": perturb.GenderRemoved,
+    "uncertain": perturb.Uncertain,
+    "colorful": perturb.Colorful,
+    "multiturn": perturb.Multiturn,
+    "summary": perturb.Summary,
+    "rewrite": perturb.Rewrite,
+    "replace": perturb.Replace,
+    "typos": perturb.Typos,
+}
+
+
+def _of_its_kind(given: Any) -> Any:
+    """A step without a kind is of the kind that it is named after, and a bare name is such a step."""
+    given = {"name": given} if isinstance(given, str) else given
+    if not isinstance(given, dict):
+        return given
+    kind = given.get("kind", given.get("name"))
+    if not isinstance(kind, str) or kind not in STEP_KINDS:
+        found = repr(kind) if "kind" in given else "missing"
+        raise ValueError(f"kind is {found}; use one of: {', '.join(STEP_KINDS)}")
+    return STEP_KINDS[kind].model_validate(given | {"kind": kind})
+
+
+AnyStep = Annotated[SerializeAsAny[StepSpec], BeforeValidator(_of_its_kind)]
