@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
 from studies.analysis import succession, wording
+from studies.analysis.arm_terms import ARMS
 from studies.analysis.metrics import FAMILIES
+from studies.analysis.metrics.between_arms import ARM_FAMILIES
+from studies.analysis.pairs import Pairs
 from studies.analysis.ratings import Ratings
 from studies.analysis.views import Request, View
 from studies.stats import agreement, comparison
@@ -14,25 +18,30 @@ from studies.stats.estimation import Measure
 from studies.stats.votes import EMPTY, Floats, Ints, Votes
 
 KEY = ""
+#: These are asked for to see their own items, even when those are the many.
+OWN_FIRST = ("confusion", "paired_table", "flip_rate", "spurious_rate", "spurious_rate_of_correct", "recovered_rate")
 
 
 def find_request(ratings: Ratings, wanted: Mapping[str, str]) -> tuple[View, Request] | None:
     """The computation behind the metric row with these identifying columns."""
-    if wanted["stratum"] and wanted["stratum"] not in ratings.data.strata:
-        return None
-    part = wanted["part"]
+    part, stratum = wanted["part"], wanted["stratum"]
     named = [name for name in ratings.units.named_parts if part == name or part.startswith(f"{name}=")]
-    for name in [*named, ""]:
-        view = View(ratings, wanted["arm"], wanted["stratum"], name)
+    kinds: list[type[View]] = [View] if not stratum or stratum in ratings.data.strata else []
+    # Pairs come first for their own metrics, which spares computing all of the others.
+    kinds.insert(0 if wanted["metric"] in ARMS else 1, Pairs)
+    for kind, name in product(kinds, [*named, ""]):
+        view = kind(ratings, wanted["arm"], stratum, name)
         for request in _requests(view, wanted) if len(view.rows) else ():
             found = request.metric, request.rater, request.versus, request.part or view.part
             if found == (wanted["metric"], wanted["rater"], wanted["versus"], part):
-                return view, request
+                return request.view or view, request
     return None
 
 
 def _requests(view: View, wanted: Mapping[str, str]) -> Iterator[Request]:
-    if wanted["metric"] not in wording.PAIRED:
+    if isinstance(view, Pairs):
+        yield from (request for family in ARM_FAMILIES.values() for request in family(view))
+    elif wanted["metric"] not in wording.PAIRED:
         yield from (request for family in FAMILIES.values() for request in family(view))
     elif wanted["rater"] in view.sides and wanted["versus"] in view.sides:
         yield from succession.requests(view, view.sides[wanted["rater"]], view.sides[wanted["versus"]])
@@ -41,6 +50,8 @@ def _requests(view: View, wanted: Mapping[str, str]) -> Iterator[Request]:
 def units_behind(view: View, request: Request) -> tuple[Ints, Floats | None]:
     """The units that the row's n counts. Where it is a mean, also each one's value, with the furthest first."""
     if not isinstance(request.result, Measure):
+        if request.units is not None:
+            return view.rows[request.units], None
         rater, versus = view.sides[request.rater], view.sides[request.versus]
         fewest = 2 if request.metric.startswith("alt_test") else 1
         return view.rows[((rater.reads.reads > 0) | rater.attempted) & (versus.reads.reads >= fewest)], None
@@ -50,8 +61,9 @@ def units_behind(view: View, request: Request) -> tuple[Ints, Floats | None]:
     if len(statistic.terms) != 2 or not (statistic.terms[0, kept] == 1).all() or not len(units):
         return units, None
     values = statistic.terms[1, kept]
-    # A confusion table's cell is asked for to see its own items, even when they are the many.
-    order = np.argsort(-values if request.metric == "confusion" else -abs(values - values.mean()), kind="stable")
+    if not np.isclose(values.mean(), statistic.value):
+        return units, None
+    order = np.argsort(-values if request.metric in OWN_FIRST else -abs(values - values.mean()), kind="stable")
     return units[order], values[order]
 
 
@@ -114,6 +126,19 @@ def answers_of(ratings: Ratings, name: str, units: Ints) -> Sequence[tuple[str, 
             if status not in ("single", "unanimous", "no_votes"):
                 outcome = f"{status}: {wording.option_name(ratings.question, value)}" if value else status
         said.append((", ".join(filter(None, [text, "no answer" * bool(side.failed[unit])])), outcome))
+    return said
+
+
+def picks_of(ratings: Ratings, name: str, units: Ints) -> Sequence[tuple[str, str]]:
+    """For the item of each unit, the numbers of the sentences to which a side gives the top label."""
+    if name not in ratings.labels:
+        return [("", "")] * len(units)
+    values, every = ratings.labels[name].values, ratings.units
+    said = []
+    for item in every.items[units]:
+        own = slice(*np.searchsorted(every.items, [item, item + 1]))
+        picked = ", ".join(every.parts[own][values[own] == every.scale.values[-1]]) or "none"
+        said.append((picked, f"of {len(values[own])}") if (values[own] != "").any() else ("", ""))
     return said
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from django.db.models import F, FilteredRelation, Q
 
-from studies.analysis.data import ItemRow, Selection, StudyData, tidy
+from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
 from studies.kinds import ItemFacts, Option
 from studies.models import Item, Read, Study
 
@@ -30,6 +30,7 @@ ITEM_FIELDS = [
     "sample__stratum",
     "sample__chance",
     "sample__drawn",
+    *(f"comparison__{name}" for name in SIMILARITIES),
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
 ANSWER_FIELDS = ["given__question", "given__outcome", "given__value", "given__scores", "given__positions"]
@@ -37,8 +38,8 @@ COLUMNS = [*READ_FIELDS, "question", "outcome", "part", "value", "score", "posit
 
 
 def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyData:
-    """The study's live items, or just these, and their submitted reads. Practice and check items take no part."""
-    items = study.items.filter(state=Item.State.LIVE, use=Item.Use.STUDY)
+    """The study's live, approved items, or just these, and their reads. Practice and check items take no part."""
+    items = study.items.filter(state=Item.State.LIVE, use=Item.Use.STUDY, review=Item.Review.APPROVED)
     reads = Read.objects.counted().filter(study=study)
     if item_ids is not None:
         items, reads = items.filter(pk__in=item_ids), reads.filter(item__in=item_ids)
@@ -80,7 +81,8 @@ def _option(code: str, pinned: bool) -> Option:
 
 
 def _item_row(*fields: Any) -> ItemRow:
-    pk, case, arm, variant, cluster, cohort, text, prompt, options, sentences, types, keys, attributes, *drawn = fields
+    pk, case, arm, variant, cluster, cohort, text, prompt, options, sentences, types, keys, attributes, *joined = fields
+    drawn, similarity = joined[:3], joined[3:]
     words = text.split()
     shown = json.dumps([" ".join(words), prompt.split(), options]).encode()
     return ItemRow(
@@ -97,4 +99,5 @@ def _item_row(*fields: Any) -> ItemRow:
         option_words={one["code"]: len(one.get("label", "").split()) for one in options},
         selection=None if drawn[1] is None else Selection(*drawn),
         id=pk,
+        similarity=() if None in similarity else tuple(similarity),
     )

@@ -8,7 +8,11 @@ import pandas as pd
 
 from studies.analysis.checks import CHECKS
 from studies.analysis.data import StudyData
+from studies.analysis.labels import MODELS
 from studies.analysis.metrics import FAMILIES, Family
+from studies.analysis.metrics.between_arms import ARM_FAMILIES, ArmFamily
+from studies.analysis.metrics.published import mann_whitney
+from studies.analysis.pairs import pairs_of
 from studies.analysis.ratings import LABEL_COLUMNS, Ratings
 from studies.analysis.rows import WARNING, CheckRow, LabelRow, MetricRow
 from studies.analysis.views import Request, View, views_of
@@ -49,15 +53,22 @@ class Analysis:
             yield LabelRow(item.case, item.arm, item.variant, *rest)
 
     def metrics(
-        self, families: Iterable[Family] = FAMILIES.values(), progress: Callable[[int, int], None] | None = None
+        self,
+        families: Iterable[Family] = FAMILIES.values(),
+        progress: Callable[[int, int], None] | None = None,
+        arm_families: Iterable[ArmFamily] = ARM_FAMILIES.values(),
     ) -> list[MetricRow]:
         """The metrics table. `progress` is told how many questions are done, and of how many."""
-        rows, families = [], list(families)
+        rows, families, arm_families = [], list(families), list(arm_families)
         for done, ratings in enumerate(self.ratings.values()):
             if progress:
                 progress(done, len(self.ratings))
             for view in views_of(ratings):
                 rows += self.estimate(view, (request for family in families for request in family(view)))
+            for pairs in pairs_of(ratings):
+                rows += self.estimate(pairs, (request for family in arm_families for request in family(pairs)))
+        models = {MODELS, *(name for ratings in self.ratings.values() for name in ratings.models)}
+        rows += list(mann_whitney(rows, models))
         return _adjusted(rows, self.data.spec.p_adjust)
 
     def checks(self) -> list[CheckRow]:
@@ -104,7 +115,7 @@ def _row(view: View, request: Request, found: Estimate) -> MetricRow:
         ci_low=_rounded(found.low),
         ci_high=_rounded(found.high),
         ci_method=found.method,
-        p=found.p,
+        p=found.p if request.p is None else request.p,
         p_adjusted=None,
         n=found.n if request.n is None else request.n,
         note=" ".join(filter(None, notes)),

@@ -82,7 +82,11 @@ class Units:
     @cached_property
     def references(self) -> Ints:
         """For each unit, the same part of the item that its own is compared with, or −1."""
-        wanted = pd.MultiIndex.from_arrays([self.data.references[self.items], pd.Index(self.parts, dtype=object)])
+        return self.same_parts(self.data.references)
+
+    def same_parts(self, others: Ints) -> Ints:
+        """For each unit, the same part of another item, or −1. `others` has an item, or −1, for each item."""
+        wanted = pd.MultiIndex.from_arrays([others[self.items], pd.Index(self.parts, dtype=object)])
         return self._index.get_indexer(wanted)
 
     def votes(self, answers: pd.DataFrame, by: str = "rater") -> Votes:

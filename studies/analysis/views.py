@@ -31,6 +31,10 @@ class Request:
     n: int | None = None
     #: The statistic's units as positions in the view, where it covers only some of them.
     units: Ints | None = None
+    #: The view that those are in, where it is not the one that the family was given.
+    view: "View | None" = None
+    #: From a test of its own, in place of the estimate's.
+    p: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +139,18 @@ class View:
         spread = [rater_variance(build, reads, index, weights) for index, side in enumerate(sides) if side.human]
         between = tuple(one for one in spread if one) if all(spread) else ()
         return replace(request, result=replace(request.result, tested=len(sides) > 1, between_raters=between))
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen(View):
+    """A view of just these units, in this order."""
+
+    chosen: Ints | None = None
+
+    @cached_property
+    def rows(self) -> Ints:
+        assert self.chosen is not None
+        return self.chosen
 
 
 def views_of(ratings: Ratings) -> Iterator[View]:

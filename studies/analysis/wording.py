@@ -1,14 +1,11 @@
 """How numbers and names are written, so that pages, sentences and figures agree."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from studies.analysis.glossary import METRICS, Term
+from studies.analysis.glossary import METRICS
+from studies.analysis.term import Term
+from studies.analysis.term import Unit as Unit
 from studies.kinds import ItemFacts, QuestionSpec
-
-#: A share is written in per cent, and a gap between shares in percentage points. A score is in the question's own
-#: units, which may be small.
-Unit = Literal["share", "gap", "score", "number"]
 
 SHARES = frozenset(
     """rate ppi_rate percent_agreement unanimous specific_agreement pairwise_agreement agreement repeat_agreement
@@ -33,11 +30,11 @@ def term(metric: str) -> Term:
 def unit_of(metric: str) -> Unit:
     if metric in ("mean_score", "score_gap"):
         return "score"
-    return "share" if metric in SHARES else "gap" if metric in GAPS else "number"
+    return "share" if metric in SHARES else "gap" if metric in GAPS else term(metric).unit
 
 
 def figure(value: float, unit: Unit) -> str:
-    return _digits(value, unit) + "%" * (unit == "share")
+    return _digits(value, unit) + "%" * (unit in ("share", "change"))
 
 
 def interval(low: float | None, high: float | None, unit: Unit) -> str:
@@ -48,8 +45,8 @@ def _digits(value: float, unit: Unit) -> str:
     """Rounding keeps a gap's sign, and never makes a share look like all or none."""
     if unit == "share" and (0 < value < 0.0005 or 0.9995 <= value < 1):
         return "<0.1" if value < 0.5 else ">99.9"
-    if unit in ("share", "gap"):
-        text = "+" * (unit == "gap" and value > 0) + f"{100 * value:.1f}"
+    if unit in ("share", "gap", "change"):
+        text = "+" * (unit != "share" and value > 0) + f"{100 * value:.1f}"
     else:
         text = f"{value:#.2g}" if unit == "score" and 0 < abs(value) < 0.1 else f"{value:z,.2f}"
     return text.replace("-", "−")

@@ -72,5 +72,5 @@ def freshness(request: HttpRequest, study: Study) -> HttpResponse:
 def figure(request: HttpRequest, study: Study, section: str, key: str, file_format: str) -> HttpResponse:
     board = Board(study, request.GET.dict())
     block = dashboard.find_block(board, section, key)
-    scope = "" if section == "progress" else board.scope
+    scope = "" if section == "progress" else board.stratum_scope if block.all_arms else board.scope
     return block_response(request, block, file_format, f"{study.slug}-{section}", scope, study.spec.simulated)

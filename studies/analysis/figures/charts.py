@@ -77,7 +77,36 @@ class Curves:
     target: tuple[float, str] | None = None
 
 
-Chart = Forest | HeatMap | Curves
+@dataclass(frozen=True)
+class Panels:
+    """Small plots on one scale around zero. Each has the same rows, and in a row a mark for each rater."""
+
+    rows: tuple[str, ...]
+    #: A title, and for each of the rows its raters' points, whose labels are their names.
+    panels: tuple[tuple[str, tuple[tuple[Point, ...], ...]], ...]
+    axis: str
+    unit: Unit
+
+
+@dataclass(frozen=True)
+class Spot:
+    x: Point
+    #: Its label names the rater, who has one marker throughout.
+    y: Point
+    #: Written beside it.
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    panels: tuple[tuple[str, tuple[Spot, ...]], ...]
+    x_axis: str
+    y_axis: str
+    x_unit: Unit
+    y_unit: Unit
+
+
+Chart = Forest | HeatMap | Curves | Panels | Scatter
 
 
 @dataclass(frozen=True)

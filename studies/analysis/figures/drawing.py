@@ -11,10 +11,12 @@ import matplotlib
 from matplotlib.font_manager import fontManager
 
 from studies.analysis.figures.canvas import FONT_SIZE, Canvas, printable
-from studies.analysis.figures.charts import Chart, Curves, Forest, HeatMap, Look
+from studies.analysis.figures.charts import Chart, Curves, Forest, HeatMap, Look, Panels, Scatter
 from studies.analysis.figures.curves import draw_curves
 from studies.analysis.figures.forest import draw_forest
 from studies.analysis.figures.heat import draw_heat_map
+from studies.analysis.figures.panels import draw_panels
+from studies.analysis.figures.scatter import draw_scatter
 
 SVG = "http://www.w3.org/2000/svg"
 #: DejaVu Sans comes with matplotlib. The others supply scripts that it lacks, where they are installed.
@@ -39,6 +41,10 @@ def draw(chart: Chart, file_format: str, title: str, footer: str = "", look: Loo
                 draw_heat_map(canvas, chart)
             case Curves():
                 draw_curves(canvas, chart)
+            case Panels():
+                draw_panels(canvas, chart)
+            case Scatter():
+                draw_scatter(canvas, chart)
         canvas.paragraph(footer, quiet=True)
         figure, file = canvas.finish(), io.BytesIO()
         about: dict[str, Any] = {"Title": printable(f"{title}. {footer}")}

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 from urllib.parse import urlencode
 
 from studies.analysis import wording
@@ -60,7 +62,24 @@ class Board:
     def scope(self) -> str:
         """Which items the figures are about; empty where there is no choice."""
         arm = f"Arm: {self.arm}." if self.arm else "All arms pooled."
-        return f"{arm * (len(self.choices.arms) > 1)} {f'Stratum: {self.stratum}.' * bool(self.stratum)}".strip()
+        return f"{arm * (len(self.choices.arms) > 1)} {self.stratum_scope}".strip()
+
+    @property
+    def stratum_scope(self) -> str:
+        return f"Stratum: {self.stratum}." * bool(self.stratum)
+
+    def for_arm(self, arm: str) -> Self:
+        """The same questions and stratum in another arm."""
+        other = copy(self)
+        other.arm = arm
+        for cached in ("_rows", "arms"):
+            other.__dict__.pop(cached, None)
+        return other
+
+    @cached_property
+    def arms(self) -> list[Self]:
+        """A board for each arm, for the sections that set arms side by side."""
+        return [self if arm == self.arm else self.for_arm(arm) for arm in self.choices.arms if arm]
 
     @cached_property
     def _rows(self) -> dict[tuple[str, str], dict[tuple[str, str, str], MetricRow]]:

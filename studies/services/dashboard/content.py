@@ -130,6 +130,8 @@ class Block:
     remarks: Sequence[str] = ()
     #: What stays closed until it is asked for: nothing, the `table`, or `all`.
     folded: str = ""
+    #: It names its own arms, whichever one the dashboard shows.
+    all_arms: bool = False
 
 
 @dataclass(frozen=True)

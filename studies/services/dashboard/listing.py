@@ -1,12 +1,15 @@
 """Lists of items with what each side said: those behind a number, and the most disputed. Importing it loads pandas."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.core.paginator import Page, Paginator
 
 from studies.analysis import behind, wording
+from studies.analysis.arm_terms import RELEVANCE
 from studies.analysis.loading import load_study
+from studies.analysis.pairs import Pairs
 from studies.analysis.ratings import Ratings
 from studies.analysis.results import Analysis
 from studies.analysis.rows import MetricRow
@@ -15,6 +18,9 @@ from studies.errors import NotFound
 from studies.models import Item, Study
 from studies.services.dashboard.board import CLINICIANS, name_of
 from studies.stats.votes import Floats, Ints
+
+#: Each with its header, and for each unit the reads and what they came to.
+Columns = list[tuple[str, Sequence[tuple[str, str]]]]
 
 PER_PAGE = 25
 GONE = "The study has no such figure now. Its data may have changed: go back to the results and reload them."
@@ -38,6 +44,8 @@ class Listing:
     headers: Sequence[str]
     entries: Sequence[Entry]
     page: "Page[int]"
+    #: Whether its items can be seen with their sentences shaded.
+    shaded: bool = False
 
 
 def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> tuple[MetricRow, Listing]:
@@ -51,7 +59,28 @@ def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> 
     (row,) = analysis.estimate(view, [request])
     names = [row.rater, *filter(None, [row.versus]), CLINICIANS]
     units, values = behind.units_behind(view, request)
-    return row, listing_of(view.ratings, units, names, page, values, "Counts as", wording.unit_of(row.metric))
+    unit = wording.unit_of(row.metric)
+    if isinstance(view, Pairs):
+        return row, listing_of(view.ratings, units, names, page, values, "Counts as", unit, partial(_both_arms, view))
+    whole = row.metric in RELEVANCE
+    said = _picks if whole else _answers
+    return row, listing_of(view.ratings, units, names, page, values, "Counts as", unit, said, whole_items=whole)
+
+
+def _answers(ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
+    return [(name_of(name) or "Key", behind.answers_of(ratings, name, units)) for name in [*names, behind.KEY]]
+
+
+def _picks(ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
+    return [(f"Picked by {name}", behind.picks_of(ratings, name, units)) for name in names]
+
+
+def _both_arms(pairs: Pairs, ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
+    arms = (pairs.before.arm or "reference", pairs.counterparts[units]), (pairs.arm or "arm", units)
+    columns = [
+        (f"{name_of(name)}: {arm}", behind.answers_of(ratings, name, where)) for name in names for arm, where in arms
+    ]
+    return [*columns, *_answers(ratings, [], units)]
 
 
 def most_disputed(study: Study, key: str, arm: str, stratum: str, with_models: bool, page: str | None) -> Listing:
@@ -73,25 +102,29 @@ def listing_of(
     values: Floats | None = None,
     value_header: str = "",
     unit: wording.Unit = "number",
+    said_by: Callable[[Ratings, Sequence[str], Ints], Columns] = _answers,
+    whole_items: bool = False,
 ) -> Listing:
+    """With `whole_items`, each unit stands for its item."""
     page = Paginator(range(len(units)), PER_PAGE).get_page(page_number)
     shown = units[list(page)]
-    columns = {name: behind.answers_of(ratings, name, shown) for name in dict.fromkeys([*names, behind.KEY])}
-    columns = {name: said for name, said in columns.items() if any(text for text, _ in said)}
-    headers = [name_of(name) or "Key" for name in columns]
+    columns = said_by(ratings, list(dict.fromkeys(filter(None, names))), shown)
+    columns = [(header, said) for header, said in columns if any(text for text, _ in said)]
     ids = [ratings.data.items[position].id for position in ratings.units.items[shown]]
     items = Item.objects.select_related("case", "arm").in_bulk(ids)
     entries = [
         Entry(
             items[pk],
-            _part(ratings, items[pk], ratings.units.parts[shown[number]]),
+            "" if whole_items else _part(ratings, items[pk], ratings.units.parts[shown[number]]),
             "" if values is None else wording.figure(float(values[page[number]]), unit),
-            [(header, *said[number]) for header, said in zip(headers, columns.values(), strict=True)],
+            [(header, *said[number]) for header, said in columns],
         )
         for number, pk in enumerate(ids)
     ]
     question, header = ratings.question, value_header * (values is not None)
-    return Listing(question.wording, wording.unit_noun(question), header, headers, entries, page)
+    noun = "item" if whole_items else wording.unit_noun(question)
+    headers = [name for name, _ in columns]
+    return Listing(question.wording, noun, header, headers, entries, page, question.needs_sentences)
 
 
 def _part(ratings: Ratings, item: Item, part: str) -> str:

@@ -1,0 +1,16 @@
+"""The metric families that take an arm's pairs with its reference, where the others take a plain view."""
+
+from collections.abc import Callable, Iterator
+
+from studies.analysis.metrics import arm_accuracy, arms, similarity
+from studies.analysis.pairs import Pairs
+from studies.analysis.views import Request
+
+ArmFamily = Callable[[Pairs], Iterator[Request]]
+
+ARM_FAMILIES: dict[str, ArmFamily] = {
+    "shifts": arms.shifts,
+    "flips": arms.flips,
+    "accuracy": arm_accuracy.requests,
+    "similarity": similarity.requests,
+}

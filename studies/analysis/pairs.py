@@ -1,0 +1,88 @@
+"""An arm against another, unit by unit.
+
+Items pair on (case, variant), or else with the case's plain item in the other arm. That arm is the `reference` unless
+another is asked for, and a pair takes its stratum from the baseline's item.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from studies.analysis.ratings import Ratings, Side
+from studies.analysis.views import Chosen, Request, View
+from studies.stats.estimation import Measure
+from studies.stats.raters import paired_rater_variance
+from studies.stats.statistic import Statistic
+from studies.stats.votes import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs(View):
+    """A view of the arm's units that have a counterpart; `before` is the view of those, row for row."""
+
+    #: The arm to pair with, in place of the reference.
+    against: str = ""
+
+    @cached_property
+    def counterparts(self) -> Ints:
+        """For every unit of the question, or −1. Sentence 2 of a rewritten text is not the baseline's sentence 2."""
+        data, units = self.ratings.data, self.ratings.units
+        if units.relation == "sentences":
+            return np.full(len(units), -1)
+        return units.same_parts(data.paired_with({self.arm: self.against})) if self.against else units.references
+
+    @cached_property
+    def rows(self) -> Ints:
+        data, units = self.ratings.data, self.ratings.units
+        rows = View(self.ratings, self.arm, "", self.part).rows
+        rows = rows[self.counterparts[rows] >= 0]
+        return rows[np.isin(units.items[rows], data.pair_strata.get(self.stratum, []))] if self.stratum else rows
+
+    @cached_property
+    def before(self) -> View:
+        other = self.against or (self.arm and self.ratings.data.spec.arm(self.arm).reference)
+        return Chosen(self.ratings, other, self.stratum, self.part, self.counterparts[self.rows])
+
+    def both(self, *roles: str) -> list[tuple[Side, Side]]:
+        """Each side that is in both arms, as (before, after); with `roles`, only those."""
+        sides = self.having(*roles) if roles else self.sides.values()
+        return [(self.before.sides[side.name], side) for side in sides if side.name in self.before.sides]
+
+    def independent(self, statistic: Statistic) -> bool:
+        """Whether each of its pairs is a case of its own, as the tests on a paired table assume."""
+        cases = self.cases[statistic.used]
+        return len(np.unique(cases)) == len(cases)
+
+    def request(
+        self, metric: str, statistic: Statistic, rater: Side, versus: Side | None = None, part: str = "", note: str = ""
+    ) -> Request:
+        return replace(super().request(metric, statistic, rater, versus, part, note), view=self)
+
+    def general(self, metric: str, build: Callable[..., Statistic], *sides: Side, part: str = "") -> Request:
+        """A row for `build(before, after)` of one side's reads, or `build(before, after, before, after)` of two sides',
+        with its paired t-test and the interval for clinicians in general."""
+        reads = tuple(one.reads for side in sides for one in (self.before.sides[side.name], side))
+        request = self.request(metric, build(*reads), sides[0], sides[1] if sides[1:] else None, part)
+        assert isinstance(request.result, Measure)
+        spread = [
+            paired_rater_variance(build, reads, (2 * index, 2 * index + 1), request.result.weights)
+            for index, side in enumerate(sides)
+            if side.human
+        ]
+        between = tuple(one for one in spread if one) if all(spread) else ()
+        return replace(request, result=replace(request.result, tested=True, between_raters=between))
+
+
+def pairs_of(ratings: Ratings) -> Iterator[Pairs]:
+    """Arm by arm, and then pooled if several have pairs."""
+    data, units = ratings.data, ratings.units
+    answered = set(data.arms[np.unique(units.answers["item"].to_numpy())])
+    arms = [arm for arm in data.arm_names if arm in answered and len(Pairs(ratings, arm).rows)]
+    for arm in arms + [""] * (len(arms) > 1):
+        for stratum in ["", *data.pair_strata]:
+            for part in ["", *units.named_parts]:
+                pairs = Pairs(ratings, arm, stratum, part)
+                if len(pairs.rows):
+                    yield pairs
