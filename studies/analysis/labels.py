@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from studies.analysis.units import Units
+from studies.kinds.scoring import RulesOut
 from studies.stats.consensus import RULES, Ballots, Rule
+from studies.stats.preference import Preferences
 from studies.stats.votes import EMPTY, Bools, Floats, Ints, Texts, Votes
 
 CLINICIANS, MODELS = "clinicians", "models"
@@ -24,6 +26,8 @@ class Labels:
     reads: Ints
     rule: str
     origins: Texts
+    #: The fit, under a Bradley-Terry rule.
+    preferences: Preferences | None = None
 
 
 def rule_of(units: Units) -> Rule | None:
@@ -44,22 +48,47 @@ def clinicians_labels(units: Units, rule: Rule, cohort: str = "") -> Labels:
     if cohort:
         own = np.array([one.get(cohort, 0) for one in wanted])[units.items]
         complete = np.where(own > 0, reads >= own, complete)
-    votes = clinicians_votes(units, rule, cohort)
+    answers = _counted_answers(units, rule, cohort)
+    votes = units.votes(answers)
     arms = {arm for arm in data.arm_names if units.question in data.spec.questions_for(arm, "clinician")}
     asked = np.array([arm in arms for arm in data.arms], dtype=bool)[units.items]
-    labels = _decide(units, rule, votes, votes.reads, (reads > 0) & (asked | (votes.reads > 0)), complete)
+    ballots = _ballots(units, votes, votes.reads)
+    if units.relation == "rivals":
+        reads_cast = units.votes(answers.assign(code=answers["read"].where(answers["code"] != EMPTY, EMPTY))).codes
+        ballots = replace(ballots, reads=reads_cast, ruled_out=listed_as_wrong(units) | rated_below(units, votes))
+    labels = _decide(rule, ballots, (reads > 0) & (asked | (votes.reads > 0)), complete)
     return labels if cohort else _adjudicated(units, labels)
 
 
 def clinicians_votes(units: Units, rule: Rule, cohort: str = "") -> Votes:
     """The votes that count towards a label."""
+    return units.votes(_counted_answers(units, rule, cohort))
+
+
+def _counted_answers(units: Units, rule: Rule, cohort: str) -> pd.DataFrame:
     answers, purposes = units.answers, [*COUNTED, "repeat"] if rule.fitted else COUNTED
     counts = (answers["rater_type"] == "clinician") & answers["purpose"].isin(purposes)
     if cohort:
         counts &= answers["cohort"] == cohort
     if gate := units.question.consensus.only_if_correct:
         counts &= _passes(units, Units(units.data, units.data.spec.question(gate)))
-    return units.votes(answers[counts])
+    return answers[counts]
+
+
+def listed_as_wrong(units: Units) -> Bools:
+    """The options that their item lists as ruled out."""
+    question = units.question
+    if not isinstance(question, RulesOut) or not question.ruled_out_in:
+        return np.zeros(len(units), dtype=bool)
+    listed = [{code.casefold() for code in question.listed_as_wrong(item.attributes)} for item in units.data.items]
+    pairs = zip(units.items.tolist(), units.parts, strict=True)
+    return np.array([part.casefold() in listed[item] for item, part in pairs], dtype=bool)
+
+
+def rated_below(units: Units, votes: Votes) -> Bools:
+    """The options whose mean rating rules them out."""
+    floor = units.question.rule_out_below if isinstance(units.question, RulesOut) else None
+    return votes.means < (floor or 0)
 
 
 def _passes(units: Units, gate: Units) -> "pd.Series[bool]":
@@ -104,9 +133,8 @@ def raters_labels(units: Units, rule: Rule, name: str) -> Labels:
     highest = max((repeat for where, repeat in data.coverage.items() if where[0] == name), default=1)
     made, voters = units.reads_of_item(reads), units.count(answers)
     listed = (made > 0) & (units.expected_of(name) | (voters > 0))
-    return _decide(
-        units, rule, units.votes(answers, by="repeat"), voters, listed, made >= data.repeats.get(name, highest)
-    )
+    ballots = replace(_ballots(units, units.votes(answers, by="repeat"), voters), one_rater=True)
+    return _decide(rule, ballots, listed, made >= data.repeats.get(name, highest))
 
 
 def models_labels(units: Units, rule: Rule, members: dict[str, Labels]) -> Labels:
@@ -115,9 +143,8 @@ def models_labels(units: Units, rule: Rule, members: dict[str, Labels]) -> Label
     for name, labels in members.items():
         complete &= (labels.listed & (labels.statuses != "incomplete")) | ~units.expected_of(name)
     votes = units.from_texts(np.column_stack([labels.values for labels in members.values()]))
-    return _decide(
-        units, rule, votes, votes.reads, np.any([labels.listed for labels in members.values()], axis=0), complete
-    )
+    listed = np.any([labels.listed for labels in members.values()], axis=0)
+    return _decide(rule, _ballots(units, votes, votes.reads), listed, complete)
 
 
 def first_of(members: dict[str, Labels]) -> Labels:
@@ -141,14 +168,15 @@ def _ballots(units: Units, votes: Votes, voters: Ints) -> Ballots:
     return Ballots(votes, voters, units.items, units.parts, units.relation, units.question.consensus.share)
 
 
-def _decide(units: Units, rule: Rule, votes: Votes, voters: Ints, listed: Bools, complete: Bools) -> Labels:
-    decided = rule.decide(_ballots(units, votes, voters))
+def _decide(rule: Rule, ballots: Ballots, listed: Bools, complete: Bools) -> Labels:
+    decided = rule.decide(ballots)
     return Labels(
         listed=listed,
         values=np.where(listed & complete, decided.values, ""),
         scores=np.where(listed & complete, decided.scores, np.nan),
         statuses=np.where(complete, decided.statuses, "incomplete"),
-        reads=voters,
+        reads=ballots.voters,
         rule=rule.name,
-        origins=np.full(len(units), "", dtype=object),
+        origins=np.full(len(listed), "", dtype=object),
+        preferences=decided.preferences,
     )

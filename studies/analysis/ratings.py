@@ -1,5 +1,6 @@
 """Who said what about one question: the reads and labels of every panel, model and source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -10,13 +11,16 @@ import pandas as pd
 from studies.analysis import labels as labelling
 from studies.analysis.data import StudyData
 from studies.analysis.labels import CLINICIANS, MODELS, Labels
+from studies.analysis.preferred import Preferred, by_key, by_labels
 from studies.analysis.units import Units
 from studies.kinds import QuestionSpec
+from studies.kinds.scoring import scorer_of
 from studies.stats.consensus import RULES, Rule
 from studies.stats.votes import EMPTY, Bools, Floats, Ints, Votes
 
 Role = Literal["clinicians", "cohort", "models", "model", "source", "first_of"]
 LABEL_COLUMNS = ["item", "question", "part", "rater", "value", "score", "status", "reads", "rule", "origin"]
+LABEL_COLUMNS += ["ci_low", "ci_high", "ambiguity", "note"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +57,9 @@ class Side:
 
 
 class Ratings:
-    def __init__(self, data: StudyData, question: QuestionSpec) -> None:
-        self.data, self.question = data, question
+    def __init__(self, data: StudyData, question: QuestionSpec, scorer: "Ratings | None" = None) -> None:
+        """`scorer` is for the question that this one is scored by."""
+        self.data, self.question, self.scorer = data, question, scorer
         self.units = Units(data, question)
         self.rule = labelling.rule_of(self.units)
         answers = self.units.answers
@@ -103,11 +108,21 @@ class Ratings:
         others = [rule for rule in RULES.values() if rule is not self.rule and rule.suits(units.scale, units.relation)]
         return {rule: labelling.clinicians_labels(units, rule) for rule in others}
 
+    @cached_property
+    def preferred(self) -> Sequence[Preferred | None]:
+        """For each item. A choice, and free text, go by their scorer; a choice then by its own key."""
+        units, none = self.units, [None] * len(self.data.items)
+        if units.relation == "rivals":
+            return by_labels(units, self.labels[CLINICIANS]) if self.labels else none
+        scored = self.scorer.preferred if self.scorer else none
+        keyed = by_key(units) if units.scale.categorical else none
+        return [first or second for first, second in zip(scored, keyed, strict=True)]
+
     def label_rows(self) -> pd.DataFrame:
         frames = [pd.DataFrame(columns=LABEL_COLUMNS)]
         for name, labels in self.labels.items():
             columns = (self.units.items, self.question.key, self.units.parts, name, labels.values, labels.scores)
-            rest = (labels.statuses, labels.reads, labels.rule, labels.origins)
+            rest = (labels.statuses, labels.reads, labels.rule, labels.origins, *_of_the_fit(labels))
             frames.append(pd.DataFrame(dict(zip(LABEL_COLUMNS, columns + rest, strict=True)))[labels.listed])
         return pd.concat(frames[1:] or frames, ignore_index=True)
 
@@ -158,3 +173,27 @@ class Ratings:
         stated = np.full(reads.codes.shape, np.nan)
         stated[reads.given] = answers.sort_values(["unit", "repeat"], kind="stable")["score"].to_numpy()
         return stated
+
+
+def ratings_of(data: StudyData) -> dict[str, Ratings]:
+    """By question, in the study's order. Free text is there only if it is scored."""
+    found: dict[str, Ratings] = {}
+
+    def one(key: str) -> Ratings:
+        if key not in found:
+            scorer = scorer_of(question := data.spec.question(key))
+            found[key] = Ratings(data, question, one(scorer) if scorer else None)
+        return found[key]
+
+    return {q.key: one(q.key) for q in data.spec.questions if q.measured_at() is not None or scorer_of(q)}
+
+
+def _of_the_fit(labels: Labels) -> tuple[object, ...]:
+    """The last four columns of the labels table, which only a Bradley-Terry rule fills."""
+    if (fit := labels.preferences) is None:
+        return None, None, None, ""
+    scored, notes = ~np.isnan(labels.scores), np.full(len(labels.scores), "", dtype=object)
+    for where, note in fit.notes:
+        notes[where & scored] += np.where(notes[where & scored] == "", note, f" {note}").astype(object)
+    numbers = (*fit.intervals, fit.ambiguity)
+    return *(pd.Series(one, dtype=object).where(scored & ~np.isnan(one), None) for one in numbers), notes

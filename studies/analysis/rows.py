@@ -1,8 +1,12 @@
 """The rows of the metrics and checks tables. Light to import: pages use these without loading pandas."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 WARNING = "Warning:"
+#: Between the two groups that a gap's `part` names.
+VERSUS = " vs "
 Severity = Literal["problem", "warning", "note"]
 
 
@@ -51,3 +55,19 @@ class LabelRow(NamedTuple):
     reads: int
     rule: str
     origin: str
+    ci_low: float | None = None
+    ci_high: float | None = None
+    ambiguity: float | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarityRow:
+    """One rater's free-text answers to one item. `item` is a position in the data's items."""
+
+    item: int
+    rater: str
+    question: str
+    #: By measure, and then by option code or "" for each other: the mean similarity.
+    scores: Mapping[str, Mapping[str, float]]
+    fault: str = ""

@@ -4,9 +4,10 @@ from django.db import models
 from django.db.models import F
 
 from studies.models.items import Item
+from studies.models.people import Rater
 from studies.models.study import Study
 
-__all__ = ["FiredCheck", "Label", "Metric", "Results"]
+__all__ = ["FiredCheck", "Label", "Metric", "Results", "Similarity"]
 
 
 class Results(models.Model):
@@ -42,9 +43,31 @@ class Label(models.Model):
     reads = models.PositiveIntegerField()
     rule = models.CharField(max_length=30)
     origin = models.CharField(max_length=100, blank=True)
+    # Under a Bradley-Terry rule: the score's interval, and the item's ambiguity.
+    ci_low = models.FloatField(null=True)
+    ci_high = models.FloatField(null=True)
+    ambiguity = models.FloatField(null=True)
+    note = models.CharField(max_length=100, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "question", "rater", "part"], name="one_label_per_unit")]
+
+
+class Similarity(models.Model):
+    """How alike one rater's free-text answers to an item are, to each of its options and to each other. It is slow to
+    work out, so it outlasts the metrics. It holds no text."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
+    question = models.CharField(max_length=60)
+    method = models.CharField(max_length=20)
+    # Of the texts and settings behind it. Empty after a fault, so that it is tried again.
+    input_hash = models.CharField(max_length=32, blank=True)
+    scores = models.JSONField(default=dict)  # {measure: {option code, or "" for each other: mean}}
+    fault = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "rater", "question", "method"], name="one_similarity")]
 
 
 class Computed(models.Model):

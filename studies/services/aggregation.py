@@ -100,7 +100,7 @@ def _marked_items_alone(study: Study, marked: set[int], results: Results) -> "St
     from studies.analysis.loading import load_study
     from studies.stats.consensus import RULES
 
-    if any(RULES[q.consensus.rule].fitted for q in study.spec.questions if q.consensus.rule in RULES):
+    if any(rule.fitted and not rule.item_by_item for rule in (RULES[q.consensus.rule] for q in study.spec.questions)):
         return None
     if study.items.filter(pk__in=marked, state=Item.State.RETIRED).exists():
         return None

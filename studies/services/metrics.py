@@ -97,12 +97,14 @@ def run_metrics(run: job_runner.JobRun) -> None:
     # Imported here, so that web processes don't load pandas and SciPy.
     from studies.analysis.loading import load_study
     from studies.analysis.results import Analysis
+    from studies.services import similarity
 
     study, began = run.job.study, timezone.now()
     results = Results.objects.get(study=study)
     if results.metrics_generation == results.generation:
         return
     study.refresh_from_db()
+    similarity.bring_up_to_date(run, study)
     analysis = Analysis(load_study(study))
     metrics, checks = analysis.metrics(progress=run.progress), analysis.checks()
 

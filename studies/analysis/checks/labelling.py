@@ -36,11 +36,10 @@ def consensus_unavailable(data: StudyData, ratings: Mapping[str, Ratings]) -> It
     for key, one in ratings.items():
         if one.rule is None:
             name, units = one.question.consensus.rule, one.units
-            why = "does not suit this question" if name in RULES else "is not available in this version"
             usable = ", ".join(rule.name for rule in RULES.values() if rule.suits(units.scale, units.relation))
             message = (
-                f"The consensus rule {name} {why}, so it has no labels and no metrics between labels. Its reads are "
-                f"kept, and their metrics stand. For labels, choose one of: {usable}."
+                f"The consensus rule {name} does not suit this question, so it has no labels and no metrics between "
+                f"labels. Its reads are kept, and their metrics stand. For labels, choose one of: {usable}."
             )
             yield CheckRow("consensus_unavailable", "problem", key, message)
 

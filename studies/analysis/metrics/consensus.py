@@ -21,12 +21,14 @@ def requests(view: View) -> Iterator[Request]:
         return
     ours = ratings.labels[CLINICIANS]
     decided = (ours.listed & ~np.isin(ours.statuses, ["incomplete", "no_votes"]))[view.rows]
+    if ratings.units.relation == "rivals":  # An item has one label, so its first option stands for it.
+        decided &= np.diff(view.items, prepend=-1) > 0
     for rule, theirs in ratings.under_other_rules.items():
         changed = (ours.values != theirs.values)[view.rows]
         statistic = mean_of(changed, decided, "share", "No item has all of its reads yet.")
         note = f"{np.count_nonzero(changed & decided)} differ between {ours.rule} and {rule.name}."
-        measure = Measure(statistic, view.cases)
-        yield Request("labels_changed", measure, CLINICIANS, "", rule.name, note, FIT_HELD_FIXED * rule.fitted)
+        measure, refitted = Measure(statistic, view.cases), rule.fitted and not rule.item_by_item
+        yield Request("labels_changed", measure, CLINICIANS, "", rule.name, note, FIT_HELD_FIXED * refitted)
     if ratings.rule is dawid_skene.DAWID_SKENE and len(ratings.units.scale.values) <= MAX_OPTIONS:
         yield from _confusion_matrices(view)
 

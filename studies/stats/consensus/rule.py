@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from studies.stats.votes import Floats, Ints, Scale, Texts, Votes
+from studies.stats.votes import Bools, Floats, Ints, Scale, Texts, Votes
+
+if TYPE_CHECKING:
+    from studies.stats.preference import Preferences
 
 #: How the units of one item relate: not at all, as its sentences, or as rival options of which one is the label.
 Parts = Literal["separate", "sentences", "rivals"]
@@ -23,6 +26,12 @@ class Ballots:
     parts: Parts = "separate"
     #: The share that a supermajority needs.
     share: float = 0.8
+    #: In the shape of the votes: each one's read, where a rater may have several of an item.
+    reads: Ints | None = None
+    #: Whether the voters are one model's repeats.
+    one_rater: bool = False
+    #: The rival options that can't be the label.
+    ruled_out: Bools | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,8 @@ class Decisions:
     values: Texts
     scores: Floats
     statuses: Texts
+    #: The fit, under a Bradley-Terry rule.
+    preferences: "Preferences | None" = None
 
     @classmethod
     def estimated(cls, ballots: Ballots, values: Texts, scores: Floats) -> "Decisions":
@@ -49,6 +60,8 @@ class Rule:
     suits: Callable[[Scale, Parts], bool]
     #: Whether it is fitted to all items at once. Such a rule also counts a clinician's repeats.
     fitted: bool = False
+    #: Whether a fitted rule nevertheless gives each item a label that no other item bears on.
+    item_by_item: bool = False
 
 
 def top_part(ballots: Ballots, scores: Floats) -> Texts:
