@@ -5,6 +5,7 @@ leases, and often two arms of one case.
 """
 
 import random
+from collections import Counter
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -17,6 +18,7 @@ from studies.services.locks import lock_member
 from studies.services.seeds import seeded_number
 
 EXHAUSTED = 2**62
+ANY_ARM = "any"
 
 
 @transaction.atomic
@@ -42,7 +44,8 @@ def claim(member: Membership) -> Read | NoRead:
     if repeated := trust.next_repeat(member):
         return _begin(member, repeated, Purpose.REPEAT)
     places = eligibility.places_for(member)
-    return _take(member, places, _quick_find(member, places))
+    read = _take(member, places, _quick_find(member, places))
+    return _still_to_come(member) if read is NoRead.DONE else read
 
 
 @transaction.atomic
@@ -64,6 +67,7 @@ def _resume(member: Membership, reads: QuerySet[Read]) -> Read | None:
     free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
     readable = Item.objects.readable().filter(pk=OuterRef("item"))
     resumable = (Q(Exists(free)) | ~Q(purpose__in=leases.NEEDS_A_PLACE)) & Q(Exists(readable))
+    resumable &= eligibility.may_return_to(member.study)
     mine = reads.filter(rater=member.rater_id, state__in=[Read.State.HELD, Read.State.EXPIRED])
     for read in mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm").order_by("-state"):
         if read.state == Read.State.EXPIRED:
@@ -85,18 +89,24 @@ def _quick_find(member: Membership, places: QuerySet[Place]) -> Place | None:
     """
     if place := _first_free(places.filter(reopened=True)):
         return place
+    if eligibility.is_crossover(member.study):
+        return _past_cursor(member, ANY_ARM, places)
     arms = [str(pk) for pk in member.study.arms.values_list("pk", flat=True)]
     turn = member.claims.get(Purpose.PLANNED, 0) // len(arms)
     arms.sort(key=lambda arm: (member.claims.get(arm, 0), seeded_number(member.study, member.rater_id, turn, arm)))
     for arm in arms:
-        cursor = member.cursors.get(arm, 0)
-        if cursor == EXHAUSTED:
-            continue
-        place = _first_free(places.filter(arm=int(arm), rank__gte=cursor))
-        member.cursors[arm] = place.rank if place else EXHAUSTED
-        if place:
+        if place := _past_cursor(member, arm, places.filter(arm=int(arm))):
             return place
     return None
+
+
+def _past_cursor(member: Membership, lane: str, places: QuerySet[Place]) -> Place | None:
+    cursor = member.cursors.get(lane, 0)
+    if cursor == EXHAUSTED:
+        return None
+    place = _first_free(places.filter(rank__gte=cursor))
+    member.cursors[lane] = place.rank if place else EXHAUSTED
+    return place
 
 
 def _take(member: Membership, places: QuerySet[Place], found: Place | None) -> Read | NoRead:
@@ -111,10 +121,36 @@ def _take(member: Membership, places: QuerySet[Place], found: Place | None) -> R
         waiting = places.filter(read__in=held).exists() or places.filter(read=None).exists()
         return NoRead.HELD_BY_OTHERS if waiting else NoRead.DONE
     if place.purpose == Purpose.PLANNED:
+        if eligibility.is_crossover(member.study):
+            place = _counterbalanced(member, places, place)
         member.claims[str(place.arm_id)] = member.claims.get(str(place.arm_id), 0) + 1
     read = _begin(member, place.item, Purpose(place.purpose))
     Place.objects.filter(pk=place.pk).update(read=read)
     return read
+
+
+def _counterbalanced(member: Membership, places: QuerySet[Place], found: Place) -> Place:
+    """In the case found, the arm that both the clinician and the case have had least: Pocock and Simon's minimisation.
+
+    Unlike a Latin square drawn up beforehand, it stays balanced when people drop out or join late.
+    """
+    in_case = places.filter(item__case=found.case_id, purpose=Purpose.PLANNED, read=None)
+    free = Counter(in_case.values_list("arm", "arm__name"))
+    study, case = member.study, found.item.case.name
+
+    def surplus(arm: tuple[int, str]) -> tuple[int, int]:
+        return member.claims.get(str(arm[0]), 0) - free[arm], seeded_number(study, str(member.rater), case, arm[1])
+
+    return _first_free(in_case.filter(arm=min(free, key=surplus)[0])) or found
+
+
+def _still_to_come(member: Membership) -> NoRead:
+    """For a clinician who can take nothing now."""
+    if not eligibility.is_crossover(member.study):
+        return NoRead.DONE
+    if eligibility.places_this_round(member).exists():
+        return NoRead.WASHOUT
+    return NoRead.NEXT_ROUND if eligibility.places_in_any_round(member).exists() else NoRead.DONE
 
 
 def _first_free(places: QuerySet[Place]) -> Place | None:

@@ -1,22 +1,55 @@
 """Who may be given what: the rule of one read per item and one arm per case, in one place."""
 
+from datetime import timedelta
+
 from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
-from studies.models import Exposure, Membership, Place, Purpose, Read, Study
+from studies.models import Exposure, Item, Membership, Place, Purpose, Read, Study
 from studies.services import gates
+
+
+def is_crossover(study: Study) -> bool:
+    return study.spec.exposure == "one_arm_per_round"
 
 
 def new_to(member: Membership, item: str = "item") -> Q:
     """For rows with a `case` and an item in the field named: the member may be shown it."""
-    never_shown = ~Q(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef(item))))
-    return never_shown & ~Q(Exists(_exposures(member.study).filter(user=member.user_id, case=OuterRef("case"))))
+    return _never_shown(member, item) & _unseen_case(member) & _washed_out(member)
 
 
 def places_for(member: Membership) -> QuerySet[Place]:
     """The clinicians' places, free or not, that this member could take."""
-    places = Place.objects.filter(study=member.study_id, cohort__in={"", member.cohort})
-    return places.exclude(purpose=Purpose.ADJUDICATION).filter(new_to(member))
+    return _places_of_cohort(member).filter(new_to(member))
+
+
+def places_this_round(member: Membership) -> QuerySet[Place]:
+    """In a crossover, the free places that the member can take in this round, now or after their washout."""
+    return places_in_any_round(member).filter(_unseen_case(member))
+
+
+def places_in_any_round(member: Membership) -> QuerySet[Place]:
+    return _places_of_cohort(member).filter(_never_shown(member, "item"), read=None)
+
+
+def may_return_to(study: Study) -> Q:
+    """For reads: in a crossover, a clinician who has gone on to another arm of the case isn't shown this one again."""
+    if not is_crossover(study):
+        return Q()
+    later = Read.objects.filter(
+        rater=OuterRef("rater"), item__case=OuterRef("item__case"), claimed_at__gt=OuterRef("claimed_at")
+    )
+    later = later.exclude(item=OuterRef("item")).exclude(purpose=Purpose.ADJUDICATION)
+    return Q(purpose=Purpose.ADJUDICATION) | ~Q(Exists(later))
+
+
+def may_repeat(member: Membership) -> Q:
+    """For reads: in a crossover, a hidden repeat stays within the round of its first go."""
+    if not is_crossover(member.study):
+        return Q()
+    this_round = _exposures(member.study).filter(user=member.user_id, case=OuterRef("item__case"))
+    return may_return_to(member.study) & Q(Exists(this_round))
 
 
 def adjudications_for(member: Membership) -> QuerySet[Place]:
@@ -31,13 +64,41 @@ def clinicians_at_work(study: Study) -> QuerySet[Membership]:
 
 
 def stuck_places(study: Study) -> QuerySet[Place]:
-    """Free places that no clinician now in the study can take: each has seen their case, or is at their cap."""
+    """Free places that no clinician now in the study can take: each has seen their case, or is at their cap.
+
+    In a crossover, a place that only waits for a later round is not stuck.
+    """
     reads = Read.objects.filter(item=OuterRef(OuterRef("item")), rater=OuterRef("rater"))
     seen = _exposures(study).filter(case=OuterRef(OuterRef("case")), user=OuterRef("user"))
-    able = clinicians_at_work(study).filter(~Exists(reads) & ~Exists(seen) | Exists(reads.filter(state="expired")))
+    fresh = ~Exists(reads) if is_crossover(study) else ~Exists(reads) & ~Exists(seen)
+    able = clinicians_at_work(study).filter(fresh | Exists(reads.filter(may_return_to(study), state="expired")))
     able = able.exclude(pk__in=_at_their_cap(study).values("pk"))
     free = study.places.filter(read=None).exclude(purpose=Purpose.ADJUDICATION)
     return free.filter(Q(~Exists(able), cohort="") | ~Q(cohort="") & ~Exists(able.filter(cohort=OuterRef("cohort"))))
+
+
+def _places_of_cohort(member: Membership) -> QuerySet[Place]:
+    places = Place.objects.filter(study=member.study_id, cohort__in={"", member.cohort})
+    return places.exclude(purpose=Purpose.ADJUDICATION)
+
+
+def _never_shown(member: Membership, item: str) -> Q:
+    return ~Q(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef(item))))
+
+
+def _unseen_case(member: Membership) -> Q:
+    return ~Q(Exists(_exposures(member.study).filter(user=member.user_id, case=OuterRef("case"))))
+
+
+def _washed_out(member: Membership) -> Q:
+    """The washout runs for each clinician and case, so that it holds for a slow reader too."""
+    study = member.study
+    if not is_crossover(study) or study.round == 1 or not study.spec.washout_days:
+        return Q()
+    since = timezone.now() - timedelta(days=study.spec.washout_days)
+    recent = Read.objects.filter(Q(claimed_at__gt=since) | Q(submitted_at__gt=since), item=OuterRef("pk"))
+    shown = Item.objects.filter(Exists(recent.filter(rater=member.rater_id)), case=OuterRef("case"))
+    return ~Q(Exists(shown))
 
 
 def _at_their_cap(study: Study) -> QuerySet[Membership]:
@@ -57,6 +118,6 @@ def _exposures(study: Study) -> QuerySet[Exposure]:
     """The exposures that bar a case."""
     if study.spec.exposure == "any":
         return Exposure.objects.none()
-    if study.spec.exposure == "one_arm_per_round":
+    if is_crossover(study):
         return Exposure.objects.filter(round=study.round)
     return Exposure.objects.all()

@@ -16,6 +16,11 @@ class NoRead(Enum):
     NOT_QUALIFIED = "You didn't reach the pass mark of this study's qualification test. Thank you for your time."
     CAP_REACHED = "You have done all the reads that this study asks of you. Thank you."
     HELD_BY_OTHERS = "Other clinicians have the remaining items open. Some may come free, so look again shortly."
+    WASHOUT = (
+        "Your next items are cases that you have seen in another form. Each comes back once enough days have passed "
+        "since you read it, so look again in a few days."
+    )
+    NEXT_ROUND = "You have finished this round. Your coordinator will tell you when the next one opens."
     DONE = "There is nothing left for you to read. Thank you."
 
     @property

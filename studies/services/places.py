@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from studies.models import Exposure, Item, Place, Purpose, Rater, Read, Sample, Study
 from studies.services import escalation, leases, replies
@@ -132,6 +132,10 @@ def _drop_items(ids: list[int], keep: set[int]) -> None:
 def _expose_imported(study: Study, ids: list[int]) -> None:
     """A member whose reads came from a file has seen those cases."""
     imported = Read.objects.submitted().filter(item__in=ids, claimed_at=None, rater__user__isnull=False)
+    # Once only: a second exposure would bar the case in a later round too.
+    imported = imported.filter(
+        ~Exists(Exposure.objects.filter(user=OuterRef("rater__user"), case=OuterRef("item__case")))
+    )
     seen = [
         Exposure(user_id=user, case_id=case, round=study.round)
         for user, case in imported.values_list("rater__user", "item__case")

@@ -130,6 +130,8 @@ def _forecast(study: Study, reads_left: int) -> Forecast | None:
     """From the last week's pace. A first hour counts as a whole day, since nobody keeps that up around the clock."""
     if study.state != Study.State.OPEN or study.opened_at is None or not reads_left:
         return None
+    if eligibility.is_crossover(study):  # Its finish depends on when the coordinator opens each round.
+        return None
     now = timezone.now()
     since = max(study.opened_at, now - PACE_WINDOW)
     recent = study.reads.counted().filter(submitted_at__gte=since, claimed_at__isnull=False, rater__user__isnull=False)

@@ -73,7 +73,7 @@ def next_repeat(member: Membership) -> Item | None:
         return None
     repeated = Read.objects.filter(rater=member.rater_id, item=OuterRef("item"), purpose=Purpose.REPEAT)
     old = mine.filter(~Exists(repeated), submitted_at__lte=newest_old_enough, item__in=member.study.items.readable())
-    read = old.select_related("item__arm").order_by("-submitted_at").first()
+    read = old.filter(eligibility.may_repeat(member)).select_related("item__arm").order_by("-submitted_at").first()
     return read.item if read else None
 
 

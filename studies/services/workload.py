@@ -25,6 +25,8 @@ class Demand:
     """The fewest distinct clinicians who could give them, if nobody skipped."""
     reads_per_item: int
     """The most on one item."""
+    reads_per_case: int
+    """The most on one case."""
     items_per_case: int
     """The most that clinicians read of one case: its arms and variants."""
 
@@ -61,8 +63,9 @@ def demands(study: Study) -> dict[str, Demand]:
         per_case = max((sum(needs) for needs, _ in cases), default=0)
         found[cohort] = Demand(
             reads=sum(sum(needs) * count for needs, count in cases),
-            clinicians=per_item if spec.exposure == "any" else per_case,
+            clinicians=per_case if spec.exposure == "one_arm_per_case" else per_item,
             reads_per_item=per_item,
+            reads_per_case=per_case,
             items_per_case=max((sum(n > 0 for n in needs) for needs, _ in cases), default=0),
         )
     return found
@@ -72,7 +75,7 @@ def designs_for(study: Study, demand: Demand, panel: int) -> Iterator[str]:
     """The changes, each enough alone, that would let `panel` clinicians finish."""
     more = demand.clinicians - panel
     yield f"Invite {more} more, or {demand.comfortable - panel} more to leave room for skips."
-    apart = study.spec.exposure != "any" and demand.items_per_case > 1
+    apart = study.spec.exposure == "one_arm_per_case" and demand.items_per_case > 1
     if fewer := panel // (demand.items_per_case if apart else 1):
         cost = " Agreement between clinicians can't then be measured." if fewer == 1 else ""
         yield f"Ask for {fewer} read{'s' * (fewer > 1)} of each item.{cost}"
@@ -81,7 +84,23 @@ def designs_for(study: Study, demand: Demand, panel: int) -> Iterator[str]:
             f"Give clinicians {arms} of the {demand.items_per_case} arms of each case, and leave the rest to models "
             "by setting those arms' reads to 0."
         )
+        yield (
+            "Make it a crossover, in which a clinician sees a case's other arms in later rounds. "
+            + rounds_needed(study, demand, panel)
+        )
         yield "Let a clinician see several arms of one case. Remembering the first can shrink an arm's effect."
+
+
+def rounds_needed(study: Study, demand: Demand, panel: int) -> str:
+    """In a round a clinician reads a case once; and after as many rounds as it has items, none is left for them."""
+    most = demand.items_per_case
+    fewest = min(math.ceil(demand.reads_per_case / max(panel, 1)), most)
+    if most == 1:
+        return "Each case has one item, so it takes one round."
+    rounds = f"{most}" if fewest == most else f"{fewest} to {most}"
+    days = study.spec.washout_days
+    washout = f"a washout of {days} day{'s' * (days != 1)}" if days else "no washout"
+    return f"It takes {rounds} rounds, with {washout} between them. You open each new round, under Clinicians."
 
 
 def _reads_by_others(study: Study) -> dict[int, Counter[str]]:

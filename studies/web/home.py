@@ -28,6 +28,8 @@ class Standing:
     left: int = 0
     splits: int = 0
     survey: bool = False
+    later: bool = False
+    """More will come in a crossover, after a washout."""
 
     @property
     def total(self) -> int | None:
@@ -49,7 +51,9 @@ def _standing(member: Membership) -> Standing:
     if failed and not barred and not member.is_adjudicator:
         barred = NoRead.NOT_QUALIFIED
     done = gates.reads_done(member) if member.is_clinician else 0
-    left = _reads_left(member, done) if member.is_clinician and not barred and not failed else 0
+    at_work = member.is_clinician and not barred and not failed
+    left = _reads_left(member, done) if at_work else 0
+    later = at_work and not left and _more_to_come(member)
     return Standing(
         slug=member.study.slug,
         title=member.study.spec.name,
@@ -60,7 +64,8 @@ def _standing(member: Membership) -> Standing:
         done=done,
         left=left,
         splits=_splits_waiting(member) if member.is_adjudicator and not barred else 0,
-        survey=not left and barred in (None, NoRead.CLOSED) and onboarding.survey_is_due(member),
+        later=later,
+        survey=not (left or later) and barred in (None, NoRead.CLOSED) and onboarding.survey_is_due(member),
     )
 
 
@@ -71,6 +76,11 @@ def _reads_left(member: Membership, done: int) -> int:
     mine = Read.objects.filter(rater=member.rater_id).exclude(purpose__in=gates.UNCAPPED)
     left, cap = free + _under_way(mine), gates.cap_of(member)
     return left if cap is None else max(0, min(left, cap - done))
+
+
+def _more_to_come(member: Membership) -> bool:
+    crossover = eligibility.is_crossover(member.study)
+    return crossover and not gates.at_cap(member) and eligibility.places_in_any_round(member).exists()
 
 
 def _splits_waiting(member: Membership) -> int:

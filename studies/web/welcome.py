@@ -28,7 +28,13 @@ ROLES = (
     "Pharmacist",
 )
 AMBIGUITY = ("Not at all", "Slightly", "Moderately", "Very", "Extremely")
-HEADINGS = {NoRead.DONE: "All done", NoRead.CAP_REACHED: "All done", NoRead.HELD_BY_OTHERS: "Nothing is free just now"}
+HEADINGS = {
+    NoRead.DONE: "All done",
+    NoRead.CAP_REACHED: "All done",
+    NoRead.HELD_BY_OTHERS: "Nothing is free just now",
+    NoRead.NEXT_ROUND: "This round is done",
+    NoRead.WASHOUT: "More will come after a break",
+}
 
 
 class ProfileForm(forms.Form):

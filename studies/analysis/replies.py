@@ -1,0 +1,73 @@
+"""What one side said of each reply, where a question compares replies: a frame with a row for each read and reply."""
+
+import numpy as np
+import pandas as pd
+
+from studies.analysis.ratings import Side
+from studies.analysis.views import View
+from studies.kinds import ItemFacts
+from studies.kinds.replies import VERDICTS, author_of
+from studies.stats.votes import EMPTY
+
+
+def is_choice(view: View) -> bool:
+    """Whether one reply is picked, as against each being rated."""
+    return view.ratings.question.parts(ItemFacts()) is None
+
+
+def replies_in(view: View) -> pd.DataFrame:
+    items = view.ratings.data.items
+    rows = [
+        (number, option.code, author_of(option.code, item.attributes), item.option_words.get(option.code, 0))
+        for number in np.unique(view.items).tolist()
+        for option in (item := items[number]).facts.options
+    ]
+    return pd.DataFrame(rows, columns=["item", "reply", "author", "words"]).astype({"item": int, "words": int})
+
+
+def judgements(view: View, side: Side, replies: pd.DataFrame) -> pd.DataFrame:
+    """The answered, planned reads, in order of item. `unit` is a position in the view, and `code` is the answer.
+
+    Of a choice, each of the item's replies has a row, and `chosen` marks the one picked. Its `position` is that of the
+    answer, which for a tie is after the replies.
+    """
+    answers = view.ratings.by_clinicians if side.human else view.ratings.planned
+    if side.role != "clinicians":
+        answers = answers[answers["cohort" if side.human else "rater"] == side.name]
+    rows = view.rows[view.weights > 0] if side.human and view.weights is not None else view.rows
+    answers = answers[(answers["code"] != EMPTY) & answers["unit"].isin(rows)]
+    frame = answers[["item", "read", "code", "position"]].assign(
+        unit=np.searchsorted(view.rows, answers["unit"]),
+        rater=answers["rater"].cat.codes if side.human else answers["repeat"],
+    )
+    if is_choice(view):
+        frame = frame.assign(answer=answers["value"].astype(object)).merge(replies, on="item")
+        frame = frame.assign(chosen=frame["answer"] == frame["reply"], tied=frame["answer"].isin(VERDICTS))
+    else:
+        frame = frame.assign(reply=answers["part"].astype(object)).merge(replies, on=["item", "reply"])
+    return frame.sort_values(["item", "read", "reply"], ignore_index=True)
+
+
+def against_the_rest(frame: pd.DataFrame, marked: "pd.Series[bool]") -> pd.DataFrame:
+    """For each read with one marked reply and others: that reply's row, with its `value` less the mean of theirs."""
+    reads = frame.assign(marked=marked).groupby("read")
+    size, total = reads["value"].transform("size"), reads["value"].transform("sum")
+    apart = frame["value"] - (total - frame["value"]) / (size - 1)
+    return frame.assign(value=apart)[marked & (size > 1) & (reads["marked"].transform("sum") == 1)]
+
+
+def first_against_the_rest(frame: pd.DataFrame) -> pd.DataFrame:
+    """As `against_the_rest`, for the reply that stood first, in the reads whose order is known."""
+    frame = frame[frame["position"].notna()]
+    if "chosen" not in frame:
+        return against_the_rest(frame, frame["position"] == 1)
+    others = frame.groupby("read")["read"].transform("size") - 1
+    apart = np.select([frame["tied"], frame["position"] == 1], [0, 1], -1 / others.clip(lower=1))
+    return frame.assign(value=apart)[others > 0].drop_duplicates("read")
+
+
+def order_varied(frame: pd.DataFrame) -> bool:
+    """Whether position can be told from author at all."""
+    placed = frame[frame["position"].notna() & frame.get("chosen", True)]
+    seen = placed[["author", "position"]].drop_duplicates()
+    return bool(seen["author"].duplicated().any() or seen["position"].duplicated().any())

@@ -1,0 +1,134 @@
+"""Replies compared side by side: who wins, each author's scores and harms, and the pull of position and length."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from studies.analysis import wording
+from studies.analysis.rows import MetricRow
+from studies.kinds import ItemFacts, QuestionSpec
+from studies.kinds.replies import VERDICTS
+from studies.services.dashboard.board import CLINICIANS, Board, forest_of, name_of, point
+from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table, cell
+
+ABOUT = (
+    "Raters saw the replies unnamed, in a random order. Two authors are compared only on messages that both answered."
+)
+PULLS = ("Shown first", "The longest", "Twice as long, same author")
+SHARE_PULLS = dict(zip(("position_effect", "length_effect", "length_slope"), PULLS, strict=True))
+SCORE_PULLS = dict(zip(("position_score_effect", "length_score_effect", "length_score_slope"), PULLS, strict=True))
+ABOUT_PULLS = (
+    "Each is that reply against the others of its message. The order is random, so the first line shows a bias. "
+    "Length isn't: a longer reply may be the better one. The last line takes each author's own standing out of it."
+)
+SIGNIFICANT = 0.05
+
+
+class Plan(NamedTuple):
+    key: str
+    title: str
+    #: One metric, with a line for each of its parts; or several, each with the name of its line.
+    metrics: str | Mapping[str, str]
+    head: str
+    axis: str
+    reference: float | None = 0
+    about: str = ""
+    folded: str = ""
+
+
+CHOICES = (
+    Plan(
+        "wins",
+        "Win rates",
+        "win_rate",
+        "Authors",
+        "The first author's win rate (%)",
+        0.5,
+        "A tie, or none acceptable, counts as half a win each. Reads that chose a third reply are left out.",
+    ),
+    Plan(
+        "strengths",
+        "Bradley-Terry strengths",
+        "reply_strength",
+        "Author",
+        "Strength (log-odds)",
+        about="Zero is the average author. One who is stronger by 1 wins 73% of their meetings.",
+    ),
+    Plan("chosen", "How often each is chosen", "reply_rate", "Answer", "Reads (%)", None, folded="table"),
+    Plan("margins", "Wins less losses", "reply_rate_gap", "Authors", "Gap (percentage points)", folded="all"),
+)
+RATINGS = (
+    Plan("scores", "Each author's mean scores", "reply_score", "Author", "Mean score", None, folded="table"),
+    Plan("score-gaps", "Paired gaps in scores", "reply_score_gap", "Authors", "The first less the second"),
+    Plan("rates", "Each author's rates", "reply_rate", "Author", "Reads that give this answer (%)", None),
+    Plan("rate-gaps", "Paired gaps in rates", "reply_rate_gap", "Authors", "Gap (percentage points)", folded="all"),
+)
+BOTH = (
+    Plan("pulls", "Position and length", SHARE_PULLS, "Reply", "Effect (percentage points)", about=ABOUT_PULLS),
+    Plan("score-pulls", "Position and length, in scores", SCORE_PULLS, "Reply", "Effect on the score", folded="all"),
+)
+
+
+def build(board: Board) -> Content | None:
+    compared = [question for question in board.questions if question.compares_replies]
+    choices = [question for question in compared if question.parts(ItemFacts()) is None]
+    ratings = [question for question in compared if question not in choices]
+    planned = ((CHOICES, choices), (RATINGS, ratings), (BOTH, choices + ratings))
+    blocks = [block for plans, questions in planned for plan in plans if (block := _block(board, plan, questions))]
+    if not blocks:
+        return None
+    return Content(blocks, ABOUT, {question.key: list(_in_short(board, question)) for question in compared})
+
+
+def _block(board: Board, plan: Plan, questions: Sequence[QuestionSpec]) -> Block | None:
+    """A column for each side."""
+    found = [(question.wording, _lines(board, plan, question)) for question in questions]
+    rows = [row for _, lines in found for line in lines.values() for row in line.values()]
+    if not rows:
+        return None
+    raters = list(dict.fromkeys(row.rater for row in rows))
+    groups, points = [], []
+    for title, lines in found:
+        groups.append(Group(title, [Line(name, [cell(by.get(r)) for r in raters]) for name, by in lines.items()]))
+        drawn = [
+            point(f"{name}: {name_of(rater)}" if len(raters) > 1 else name, row, board.series(rater))
+            for name, by in lines.items()
+            for rater, row in by.items()
+        ]
+        points.append((title, drawn))
+    unit, references = wording.unit_of(rows[0].metric), [] if plan.reference is None else [plan.reference]
+    chart = forest_of(points, plan.axis, unit, references, [0, 1] if unit == "share" else [])
+    table = Table.of([plan.head, *map(name_of, raters)], groups)
+    folded = "" if chart is None and plan.folded == "table" else plan.folded
+    return Block(plan.key, plan.title, table, chart, plan.about, folded=folded)
+
+
+def _lines(board: Board, plan: Plan, question: QuestionSpec) -> dict[str, dict[str, MetricRow]]:
+    """By the line's name, and then by rater."""
+    if isinstance(plan.metrics, str):
+        named = [(row.part, row) for row in board.rows(plan.metrics, question)]
+    else:
+        named = [(name, row) for metric, name in plan.metrics.items() for row in board.rows(metric, question)]
+    if plan.key == "chosen":
+        sides = {row.rater for _, row in named}
+        verdicts = [row for row in board.rows("rate", question) if row.part in VERDICTS and row.rater in sides]
+        named += [(VERDICTS[row.part].label, row) for row in verdicts]
+    lines: dict[str, dict[str, MetricRow]] = {}
+    for name, row in named:
+        lines.setdefault(name, {})[row.rater] = row
+    return lines
+
+
+def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+    def defined(metric: str) -> list[MetricRow]:
+        return [row for row in board.rows(metric, question, rater=CLINICIANS) if row.estimate is not None]
+
+    if strengths := defined("reply_strength"):
+        best = max(strengths, key=lambda row: row.estimate or 0)
+        yield f"By the clinicians' choices, the highest strength is that of “{best.part}”: ", Number(best), "."
+    elif len(wins := defined("win_rate")) == 1:
+        yield f"For “{wins[0].part}”, the clinicians give the first a win rate of ", Number(wins[0]), "."
+    for metric in ("position_effect", "position_score_effect"):
+        for row in board.rows(metric, question):
+            if row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
+                who = "the clinicians" if row.rater == CLINICIANS else f"“{row.rater}”"
+                yield f"The answers of {who} follow position. The first reply's lead is ", Number(row), "."
