@@ -6,9 +6,10 @@ from studies.kinds.base import ItemFacts, Level
 from studies.kinds.listed import ListedQuestion, require_numeric_codes
 from studies.kinds.options import Code, Option
 from studies.kinds.replies import VERDICTS
+from studies.kinds.scoring import ScoredChoice
 
 
-class Choice(ListedQuestion):
+class Choice(ScoredChoice, ListedQuestion):
     title: ClassVar[str] = "One of several options"
     kind: Literal["choice"] = "choice"
     also: tuple[Literal["tie", "none"], ...] | None = None

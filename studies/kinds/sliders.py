@@ -5,9 +5,10 @@ from studies.kinds.base import Consensus, ItemFacts, Level
 from studies.kinds.listed import ListedQuestion
 from studies.kinds.numbers import number_text, read_number
 from studies.kinds.options import Option, quoted
+from studies.kinds.scoring import RulesOut
 
 
-class Sliders(ListedQuestion):
+class Sliders(RulesOut, ListedQuestion):
     title: ClassVar[str] = "A slider for each option"
     kind: Literal["sliders"] = "sliders"
     consensus: Consensus = Consensus(rule="bradley_terry")

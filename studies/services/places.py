@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
+from studies.kinds.scoring import sufficient_keys
 from studies.models import Exposure, Item, Place, Purpose, Rater, Read, Sample, Study
 from studies.services import escalation, leases, replies
 from studies.services.locks import lock_members, lock_study
@@ -53,6 +54,8 @@ def items_for_clinicians(study: Study) -> QuerySet[Item]:
     ]
     items = study.items.readable().filter(use=Item.Use.STUDY, arm__in=arms)
     items = items.exclude(replies.lacking_replies(study, "clinician"))
+    for key in sufficient_keys(spec.questions):
+        items = items.exclude(keys__has_key=key)
     return items.filter(sample__drawn=True) if Sample.objects.filter(item__study=study).exists() else items
 
 
