@@ -17,3 +17,11 @@ def lacking_replies(study: Study, rater_type: RaterType) -> Q:
         if any(question.compares_replies for question in study.spec.questions_for(name, rater_type))
     ]
     return Q(arm__in=arms) & Q(**{f"options__{FEWEST_REPLIES - 1}__isnull": True})
+
+
+def giving_their_author_away(study: Study) -> list[int]:
+    """The ids of the items in which a reply speaks of itself as a model, or names one."""
+    if not any(question.compares_replies for question in study.spec.questions):
+        return []
+    items = study.items.readable().values_list("pk", "options").iterator(500)
+    return [pk for pk, options in items if any(TELLTALE.search(option.get("label", "")) for option in options)]
