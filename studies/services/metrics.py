@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from studies.analysis.rows import CheckRow, MetricRow
 from studies.models import FiredCheck, Job, Metric, Results, Study
-from studies.services import aggregation, job_runner, jobs
+from studies.services import aggregation, job_runner, jobs, variant_checks
 from studies.tables.formats.base import batches
 
 #: After a pass, the worker rests for this many times as long as the pass took.
@@ -104,6 +104,7 @@ def run_metrics(run: job_runner.JobRun) -> None:
     if results.metrics_generation == results.generation:
         return
     study.refresh_from_db()
+    variant_checks.check_variants(study)
     similarity.bring_up_to_date(run, study)
     analysis = Analysis(load_study(study))
     metrics, checks = analysis.metrics(progress=run.progress), analysis.checks()
