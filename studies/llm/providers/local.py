@@ -35,7 +35,7 @@ class Local:
             return Exchange(sent, Fault("rejected", "A local model is given no tools."))
         with _one_at_a_time:
             try:
-                model = _load(self._source(request.model))
+                model = _load(self.source(request.model))
             except (OSError, ValueError) as error:
                 return Exchange(sent, Fault("fatal", f"The model {request.model} can't be loaded. {error}"[:500]))
             try:
@@ -44,7 +44,7 @@ class Local:
                 return Exchange(sent, Fault("rejected", f"The model failed: {error}"[:500]))
         return Exchange(sent, reply, json.dumps(asdict(reply)))
 
-    def _source(self, name: str) -> str:
+    def source(self, name: str) -> str:
         if not self.folder:
             return name
         if ".." in Path(name).parts or Path(name).anchor or not (Path(self.folder) / name).is_dir():
