@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from studies.kinds import Given, QuestionSpec, Value, is_asked
+from studies.kinds.text import is_verbatim
 from studies.llm.exchange import Message, Reply, Request
 from studies.llm.parse import Parsed, parse
 from studies.llm.prompts import Subject, build_request, reply_format
@@ -37,7 +38,8 @@ class Interview:
             reply = yield ask
             results |= self.parse(reply, ask.questions)
             due = self._applicable(results)
-            if self.model.reask and any(due[key].outcome == "unparsed" for key in ask.questions if key in due):
+            may_reask = self.model.reask and not is_verbatim(group[0])
+            if may_reask and any(due[key].outcome == "unparsed" for key in ask.questions if key in due):
                 again = yield self._reask(ask, reply, results)
                 results |= _mended(results, self.parse(again, ask.questions))
         return {key: parsed for key, parsed in self._applicable(results).items() if key not in settled}
@@ -62,7 +64,10 @@ class Interview:
         return parse(reply, [show(q, self.subject.facts, self.orders.get(q.key)) for q in asked], self.subject)
 
     def _groups(self, questions: Sequence[QuestionSpec]) -> list[Sequence[QuestionSpec]]:
-        return [[question] for question in questions] if self.model.calls == "per_question" else [questions]
+        """A verbatim question has a call of its own, since its reply can hold nothing else."""
+        if self.model.calls == "per_question" or any(map(is_verbatim, questions)):
+            return [[question] for question in questions]
+        return [questions]
 
     def _ask(self, group: Sequence[QuestionSpec], results: Mapping[str, Parsed]) -> Ask:
         conditions = {question.show_if.question for question in group if question.show_if}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, QuestionSpec, Value
 from studies.kinds.answers import is_blank
-from studies.kinds.text import MAX_LENGTH
+from studies.kinds.text import MAX_LENGTH, is_verbatim
 from studies.llm import statements as find
 from studies.llm.exchange import Json, Reply, storable
 from studies.llm.prompts import Subject, reasoning_key
@@ -55,7 +55,13 @@ def parse(reply: Reply, shown: Sequence[Shown], subject: Subject) -> dict[str, P
     """An outcome for each question, with values in the study's own codes."""
     if reply.finish != "stop":
         return {one.question.key: Parsed(reply.finish, note=ENDINGS[reply.finish]) for one in shown}
-    text = _after_thinking(reply.text) if len(reply.text) <= LONGEST_REPLY else ""
+    text = after_thinking(reply.text) if len(reply.text) <= LONGEST_REPLY else ""
+    if len(shown) == 1 and is_verbatim(shown[0].question):
+        fits = 0 < len(text) <= MAX_LENGTH
+        whole = (
+            Parsed("answered", storable(text)) if fits else Parsed("unparsed", note="The reply is empty or too long.")
+        )
+        return {shown[0].question.key: whole}
     reader = _Reader(text, subject, alone=len(shown) == 1)
     found = {one.question.key: _in_study_codes(reader.answer(one.question), one, reply) for one in shown}
     if reader.refuses and not any(parsed.outcome == "answered" for parsed in found.values()):
@@ -77,7 +83,7 @@ def reasoning_in(reply: Reply, questions: Sequence[QuestionSpec]) -> str:
     return storable("\n\n".join(piece.strip() for piece in pieces if piece.strip()))
 
 
-def _after_thinking(text: str) -> str:
+def after_thinking(text: str) -> str:
     """A model changes its mind while it thinks aloud, so nothing there counts."""
     text = END_OF_THINKING.split(text)[-1]
     return START_OF_THINKING.split(text)[0].strip()

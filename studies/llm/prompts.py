@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from studies.kinds import ItemFacts, Option, QuestionSpec, Value
+from studies.kinds.text import is_verbatim
 from studies.llm import template
 from studies.llm.exchange import Json, Message, Request
 from studies.llm.shown import Shown
@@ -47,16 +48,19 @@ def build_request(
         ),
         "format": reply_format(model, questions, subject.facts),
     }
+    if bare := any(map(is_verbatim, questions)):
+        values |= {"questions": "", "format": ""}
     system = (template.fill(model.system, values), subject.arm_system)
+    default = template.BARE if bare else template.DEFAULT
     return Request(
         model=model.model,
-        messages=(Message("user", template.fill(model.prompt or template.DEFAULT, values)),),
+        messages=(Message("user", template.fill(model.prompt or default, values)),),
         system="\n\n".join(part for part in system if part),
         mode=model.answer_by,
         max_tokens=model.max_tokens,
         temperature=model.temperature,
         seed=None if model.seed is None else model.seed + repeat - 1,  # One seed would make the repeats identical.
-        schema=_schema(model, questions, subject.facts),
+        schema=None if bare else _schema(model, questions, subject.facts),
         logprobs=not model.reasoning and all(question.choices(subject.facts) for question in questions),
         parameters=model.parameters,
     )

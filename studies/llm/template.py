@@ -38,6 +38,9 @@ DEFAULT = """\
 
 {{format}}"""
 
+#: For a verbatim question: what a user would send.
+BARE = "{{text}}\n\n{{prompt}}"
+
 
 def names_in(template: str) -> set[str]:
     return set(PLACEHOLDER.findall(template))
