@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from studies.models import Answer, FiredCheck, Flag, Item, Job, ModelCall, Read, Study
+from studies.models import Answer, FiredCheck, Flag, Item, Job, ModelCall, Read, Study, VariantCheck
 from studies.services import identifiers, imports
 from studies.tables.formats.base import batches
 
@@ -34,6 +34,7 @@ def erase_items(study: Study, items: QuerySet[Item]) -> None:
                 text="", prompt="", feedback="", input_hash="", **json.loads(fields)
             )
     identifiers.forget(items)
+    VariantCheck.objects.filter(item__in=items).update(faults={}, digest="")
     ModelCall.objects.filter(item__in=items).delete()
     FiredCheck.objects.filter(study=study).delete()
 
