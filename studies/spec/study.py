@@ -109,6 +109,7 @@ class StudySpec(Settings):
     repeats: Repeats | None = None
 
     patient_data: bool = False
+    web_search: bool = False
     sample: Literal["random"] | None = None
     strata: tuple[Annotated[tuple[Name, ...], BeforeValidator(listed), Field(min_length=1)], ...] = ()
     p_adjust: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"

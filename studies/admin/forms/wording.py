@@ -61,6 +61,10 @@ STUDY = {
     "patient_data": Words(
         "The texts are real patient data", "They then go only to model endpoints that the operator approved for it."
     ),
+    "web_search": Words(
+        "Models may use their provider's web search",
+        "A model's queries can quote the items, and go on to a search engine. It is never used with patient data.",
+    ),
     "simulated": Words("The study holds simulated reads", "Every page that shows its figures then says so."),
     "audit": Words("Audit a set of existing labels", "The study gets an Audit page, which leads through the steps."),
     "audit.question": Words("Key of the question that the labels answer"),
