@@ -15,12 +15,11 @@ from waitress.server import create_server
 
 from annotator import home
 from studies.errors import Refusal
+from studies.services.jobs import QUEUES
 from studies.tables import limits
 
 logger = logging.getLogger(__name__)
 
-# Model runs have a worker of their own, so that a long run never starves imports or aggregation.
-QUEUES = ("default", "models")
 WEB_THREADS = 8
 
 
@@ -28,19 +27,24 @@ def listen(host: str, port: int) -> tuple[Any, str]:
     """Binds the port before anything else starts, and returns the server with its public address."""
     from annotator.wsgi import application
 
-    # Behind a TLS proxy the scheme comes from SECONDREAD_URL, and no forwarded header is trusted.
-    scheme = "https" if os.environ.get("SECONDREAD_URL", "").startswith("https://") else "http"
+    # Behind a TLS proxy the scheme comes from SECONDREAD_URL, and only the caller's address from a header.
+    proxied: dict[str, Any] = {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": {"x-forwarded-for"},
+    }
     try:
         server: Any = create_server(
             application,
             host=host,
             port=port,
             threads=WEB_THREADS,
-            url_scheme=scheme,
+            url_scheme="https" if settings.TLS else "http",
             connection_limit=1000,
             asyncore_use_poll=os.name != "nt",
             max_request_body_size=limits.FILE_BYTES + 1_000_000,
             ident="",
+            **(proxied if settings.PROXIES else {}),
         )
     except (OSError, ValueError, OverflowError) as error:
         raise Refusal(f"Can't listen on {host}, port {port}: {error}. Try another --port.") from None

@@ -1,14 +1,27 @@
-"""How a refusal that no view caught reaches the browser."""
+"""How a refusal or an outage that no view caught reaches the browser."""
+
+import logging
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from studies.errors import Refusal
+from studies.services.outages import outage_behind
+
+logger = logging.getLogger(__name__)
 
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Refusal):
-            return None
-        return render(request, "refusal.html", {"refusal": error}, status=error.status)
+        if isinstance(error, Refusal):
+            return render(request, "refusal.html", {"refusal": error}, status=error.status)
+        if outage := outage_behind(error):
+            logger.error("%s", outage, exc_info=error)
+            headers = {"Retry-After": outage.retry_after}
+            if "HX-Request" in request.headers:
+                return HttpResponse(str(outage), "text/plain; charset=utf-8", outage.status, headers=headers)
+            page = render_to_string("refusal.html", {"refusal": outage})  # without the request, whose user is a query
+            return HttpResponse(page, status=outage.status, headers=headers)
+        return None

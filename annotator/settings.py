@@ -9,6 +9,7 @@ import environ
 from csp.constants import NONE, SELF
 
 from annotator import home
+from annotator.accounts.settings import *  # noqa: F403
 from studies.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 env = environ.Env()
@@ -22,7 +23,12 @@ SITE_URL = (os.environ.get("SECONDREAD_URL") or home.last_address(HOME)).rstrip(
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or "localhost"]
 ALLOWED_HOSTS += env.list("SECONDREAD_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+TLS = SITE_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if TLS else 0
+PROXIES = env.int("SECONDREAD_PROXIES", default=0)
+METRICS_TOKEN = os.environ.get("SECONDREAD_METRICS_TOKEN", "")
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(os.environ["DATABASE_URL"])
@@ -66,6 +72,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
@@ -75,6 +84,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "annotator.monitoring.RequestWatch",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -83,6 +93,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "annotator.accounts.sessions.SessionRules",
     "django_htmx.middleware.HtmxMiddleware",
     "annotator.refusals.RefusalMiddleware",
 ]
@@ -97,6 +108,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "annotator.accounts.context.sign_in",
                 "studies.web.context.navigation",
             ]
         },
@@ -112,30 +124,22 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [SELF],
     }
 }
-X_FRAME_OPTIONS = "SAMEORIGIN"
+X_FRAME_OPTIONS = "DENY"  # for browsers that lack frame-ancestors; the others go by that, and show the admin's preview
 
 # Served from where they are installed, so that there is no collecting step.
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "annotator.accounts.adapter.InvitationOnlyAdapter"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "Second Read: "
-ACCOUNT_SESSION_REMEMBER = True
+if bucket := os.environ.get("SECONDREAD_S3_BUCKET"):  # The address and keys come from the usual AWS_ variables.
+    name, _, folder = bucket.partition("/")
+    STORAGES = {
+        "default": {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {"bucket_name": name, "location": folder, "file_overwrite": False, "max_memory_size": 2**24},
+        },
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 
 EMAIL_ENABLED = bool(os.environ.get("EMAIL_URL"))
 globals().update(env.email_url_config(os.environ.get("EMAIL_URL") or "dummymail://"))
@@ -145,16 +149,21 @@ DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or "secondread@localhost"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
+JSON_LOGS = env.bool("SECONDREAD_JSON_LOGS", default=False)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "annotator.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         # Refused requests are ordinary, and their paths can hold a sign-in link.
         "django.request": {"level": "ERROR"},
+        "annotator.monitoring": {"level": "INFO" if JSON_LOGS else "WARNING"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

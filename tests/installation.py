@@ -50,7 +50,7 @@ class Installation:
         with psycopg.connect(urlsplit(self.server_url)._replace(path="/postgres").geturl(), autocommit=True) as server:
             server.execute(statement)
 
-    def run(self, *words, status=0):
+    def run(self, *words, status=0, timeout=300):
         """Runs a command to its end, checks its exit status, and returns the finished process."""
         done = subprocess.run(
             [*self.command, *map(str, words)],
@@ -58,17 +58,18 @@ class Installation:
             cwd=self.home,
             capture_output=True,
             encoding="utf-8",
-            timeout=300,
+            timeout=timeout,
         )
         assert done.returncode == status, done.stderr
         return done
 
-    def start(self, *words):
-        """Starts a command that keeps running. Its output goes to the file `process.log`."""
+    def start(self, *words, program=None):
+        """Starts a command that keeps running, ours or another module's. Its output goes to the file `process.log`."""
+        command = (sys.executable, "-m", program) if program else self.command
         log = self.home / f"process-{len(self.processes)}.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [*self.command, *map(str, words)], env=self.env, cwd=self.home, stdout=output, stderr=output
+                [*command, *map(str, words)], env=self.env, cwd=self.home, stdout=output, stderr=output
             )
         process.log = log
         self.processes.append(process)

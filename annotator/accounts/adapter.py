@@ -1,10 +1,18 @@
+import time
 from typing import Any
 
+from allauth.account import app_settings
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialLogin
+from django.conf import settings
 from django.http import HttpRequest
 
 from annotator.accounts.models import User
 from annotator.accounts.users import claim
+from studies.errors import Forbidden
 
 
 class InvitationOnlyAdapter(DefaultAccountAdapter):
@@ -15,8 +23,34 @@ class InvitationOnlyAdapter(DefaultAccountAdapter):
         """A password reset by email is also a way to a first sign-in."""
         claim(user)
         super().login(request, user)
+        request.session["signed_in_at"] = time.time()
+
+    def is_reauthentication_required(self, *, app: str) -> bool:
+        """Not straight after signing in, and not of an account that has no password or code to give."""
+        fresh = time.time() - self.request.session.get("signed_in_at", 0) < app_settings.REAUTHENTICATION_TIMEOUT
+        if fresh or not self.get_reauthentication_methods(self.request.user):
+            return False
+        return super().is_reauthentication_required(app=app)
 
     def add_message(self, *args: Any, **kwargs: Any) -> None:
-        """Signing in and out needs no banner; a changed password does."""
-        if "password" in str(args[2:3] or kwargs.get("message_template")):
+        """Signing in and out needs no banner; a changed password or second factor does."""
+        template = str(args[2:3] or kwargs.get("message_template"))
+        if "password" in template or "mfa" in template:
             super().add_message(*args, **kwargs)
+
+
+class OidcAdapter(DefaultSocialAccountAdapter):
+    """The provider vouches for an address. Only an invitation gives that address an account."""
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        if sociallogin.is_existing:
+            return
+        if not any(address.verified for address in sociallogin.email_addresses):
+            raise Forbidden("Your organisation's sign-in gave no verified email address. Tell whoever runs this site.")
+        email = sociallogin.email_addresses[0].email
+        raise Forbidden(f"{email} has no account here. Ask your study's coordinator to invite that address.")
+
+
+class TotpAdapter(DefaultMFAAdapter):
+    def can_delete_authenticator(self, authenticator: Authenticator) -> bool:
+        return not settings.REQUIRE_TOTP

@@ -1,18 +1,23 @@
 """allauth's pages are listed one by one: there is no sign-up, and an account's address is not its owner's to change."""
 
 from allauth.account import views as allauth
-from django.conf import settings
-from django.urls import path, re_path
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from annotator.accounts import views
 
 urlpatterns = [
     path("join/<str:secret>/", views.join, name="join"),
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("accounts/two-step/", include("allauth.mfa.urls")),
+    path("accounts/oidc/<provider_id>/login/", oidc.login, name="openid_connect_login"),
+    path("accounts/oidc/<provider_id>/login/callback/", oidc.callback, name="openid_connect_callback"),
     path(
-        "accounts/login/",
-        allauth.LoginView.as_view(extra_context={"can_reset": settings.EMAIL_ENABLED}),
-        name="account_login",
+        "accounts/oidc/cancelled/",
+        RedirectView.as_view(pattern_name="account_login"),
+        name="socialaccount_login_cancelled",
     ),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),

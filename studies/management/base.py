@@ -5,14 +5,16 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 from filelock import FileLock
 from tqdm import tqdm
 
 from studies.errors import Refusal
 from studies.models import Job
 from studies.services import job_runner
+from studies.services.outages import outage_behind
 
 MIGRATION_LOCK = 0x5EC0
 
@@ -37,6 +39,10 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
+        except (OSError, OperationalError, InterfaceError) as error:
+            if outage := outage_behind(error):
+                raise CommandError(f"{outage} ({str(error).strip()})") from None
+            raise
 
     def run_from_argv(self, argv: list[str]) -> None:
         """Django's own, except that a refusal is printed as it is, without the name of an exception."""
@@ -77,7 +83,21 @@ def prepare_database() -> None:
                 return
             if connection.vendor == "postgresql":  # other machines don't share the file lock
                 connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            elif executor.loader.applied_migrations:
+                _copy_embedded_database()
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             connection.close()
     except OperationalError as error:
         raise Refusal(f"The database can't be opened: {str(error).strip()}") from None
+
+
+def _copy_embedded_database() -> None:
+    """The way back, should an upgrade go wrong."""
+    path = settings.HOME / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3"
+    path.parent.mkdir(exist_ok=True)
+    try:
+        connection.cursor().execute("VACUUM INTO %s", [str(path)])
+    except OperationalError:
+        path.unlink(missing_ok=True)
+        raise
+    print(f"The database needs upgrading. It was first copied to {path}", file=sys.stderr)

@@ -12,6 +12,8 @@ from studies.errors import Conflict
 from studies.models import Heartbeat, Job, Study
 from studies.services import events, wake
 
+# Model runs have a worker of their own, so that a long run never starves imports or aggregation.
+QUEUES = ("default", "models")
 HEARTBEAT_SECONDS = 10
 
 

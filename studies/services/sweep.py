@@ -1,7 +1,9 @@
 """The periodic sweep: it frees lapsed leases, requeues what was dropped, and starts aggregation where it is due."""
 
 from datetime import timedelta
+from functools import lru_cache
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
@@ -10,6 +12,7 @@ from studies.services import escalation, imports, job_runner, leases, metrics, r
 
 WAKE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_HOUSEKEEPING = timedelta(hours=1)
+TIDY_EVERY_SECONDS = 600
 
 
 def sweep() -> None:
@@ -27,8 +30,15 @@ def sweep() -> None:
         metrics.request_refresh(study)
     metrics.start_due()
     imports.tidy_up()
-    rating_files.discard_old()
 
     spent = Job.objects.filter(title="", finished_at__lt=now - KEEP_HOUSEKEEPING, items=None, reads=None)
     if spent.exists():
         spent.delete()
+    _tidy_up(int(now.timestamp()) // TIDY_EVERY_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _tidy_up(period: int) -> None:
+    """Once in each period, since listing a bucket is a request."""
+    rating_files.discard_old()
+    SessionStore.clear_expired()

@@ -42,6 +42,7 @@ class Outcome:
     refused: bool
     written: set[str]
     text: str
+    policy: str
 
 
 def patterns(found, namespace="", arguments=()):
@@ -90,7 +91,8 @@ class Walker:
             response = self.client.generic(stop.method, url, body, "application/json")
             text = f"{response.headers} {response.getvalue().decode(errors='replace')}"
         to_sign_in = "/login/" in response.get("Location", "")
-        return Outcome(response.status_code, response.status_code in (401, 403, 404, 405) or to_sign_in, written, text)
+        refused = response.status_code in (401, 403, 404, 405) or to_sign_in
+        return Outcome(response.status_code, refused, written, text, response.get("Content-Security-Policy", ""))
 
 
 def hidden_from(caller):
@@ -106,6 +108,8 @@ def faults_of(outcome, stop, caller, may):
         yield f"fails with {outcome.status}"
     elif not may and not outcome.refused:
         yield f"is let in, with {outcome.status}"
+    if "default-src 'self'" not in outcome.policy or "unsafe" in outcome.policy:
+        yield "gets no strict content policy"
     if not may and outcome.written:
         yield f"writes to {sorted(outcome.written)}"
     if not may and caller == "outsider" and outcome.status == 403 and "slug" in stop.arguments:
@@ -141,5 +145,5 @@ def test_every_route_lets_in_just_the_roles_that_it_is_for():
 
     # A refusal proves nothing unless the same address does open for those whom it is for.
     never = sorted(pair for pair in shut_out - let_in if pair[0] not in rules.NOTHING_TO_SHOW)
-    faults += [f"{name}: {caller} is never let in" for name, caller in never if not name.startswith("account_")]
+    faults += [f"{name}: {caller} is never let in" for name, caller in never if not name.startswith(rules.SIGN_IN)]
     assert not faults, "\n".join(faults)

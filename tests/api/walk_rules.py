@@ -20,7 +20,10 @@ CLINICIANS = {"clinician", "colleague"}
 MEMBERS = ANALYSTS | CLINICIANS | {"adjudicator"}
 
 RULES = [
-    (set(CALLERS), "healthz join account_* admin:login admin:logout api:docs api:schema api:unknown"),
+    (
+        set(CALLERS),
+        "healthz prometheus join *account_* mfa_* openid_* admin:login admin:logout api:docs api:schema api:unknown",
+    ),
     (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols"),
     (ANALYSTS | {"outsider"}, "admin:index admin:planning admin:planning_file admin:ratings"),
     (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_file api:create_study"),
@@ -54,6 +57,8 @@ RULES = [
 
 # Path values, where the world's own for that name doesn't fit the route.
 VALUES = {
+    "openid_connect_login": {"provider_id": "organisation"},
+    "openid_connect_callback": {"provider_id": "organisation"},
     "join": {"secret": "spent"},
     "account_reset_password_from_key": {"uidb36": "0"},
     "admin:results_figure": {"section": "progress", "key": "arms"},
@@ -76,7 +81,15 @@ BODIES = {
 }
 
 # Without a secret or a filled-in query, these have nothing to show even to those who may use them.
-NOTHING_TO_SHOW = {"join", "api:unknown", "admin:login", "admin:planning_file", "admin:results_compare_file"}
+SIGN_IN = ("account_", "socialaccount_", "mfa_", "openid_")
+NOTHING_TO_SHOW = {
+    "prometheus",
+    "join",
+    "api:unknown",
+    "admin:login",
+    "admin:planning_file",
+    "admin:results_compare_file",
+}
 
 # These path values name nothing that belongs to one study.
 NOT_A_ROW = {"slug", "extension", "file_format", "table", "section", "key"}

@@ -32,6 +32,8 @@ export function explain({ status, type, text }, kept) {
     showTrouble("Not saved: you are signed out. Your answers are still here.", link);
   } else if (status >= 400 && status < 500 && type?.startsWith("text/plain")) {
     showTrouble(text, status === 400 ? null : { href: location.pathname, textContent: "Reload" });
+  } else if (status === 503 && type?.startsWith("text/plain")) {
+    showTrouble(`Not saved. ${text} Your answers are still here.`);
   } else {
     const cause = status ? "the server had a problem" : "the server can't be reached";
     showTrouble(`Not saved: ${cause}. Your answers are still here. Try again in a moment.`);

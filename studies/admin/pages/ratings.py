@@ -49,7 +49,11 @@ def sheet_page(request: HttpRequest, token: str) -> HttpResponse:
         rating_files.discard(caller(request), token)
         messages.success(request, "The sheet is deleted.")
         return redirect("admin:ratings")
-    path = rating_files.path_of(caller(request), token)
+    with rating_files.on_disk(caller(request), token) as path:
+        return _sheet_page(request, path)
+
+
+def _sheet_page(request: HttpRequest, path: Path) -> HttpResponse:
     form = _form(request, path)
     context: dict[str, Any] = {"form": form, "title": TITLE, "files": request.path, "query": request.GET.urlencode()}
     try:
@@ -69,11 +73,11 @@ def sheet_page(request: HttpRequest, token: str) -> HttpResponse:
 
 @site_page("ratings/<slug:token>/<slug:key>.<slug:file_format>", "ratings_file")
 def sheet_file(request: HttpRequest, token: str, key: str, file_format: str) -> HttpResponse:
-    path = rating_files.path_of(caller(request), token)
-    form = _form(request, path)
-    if not form.is_valid() or key not in ("agreement", "metrics"):
-        raise NotFound("There is no such download.")
-    report = _report(path, _read(path, form.options()))
+    with rating_files.on_disk(caller(request), token) as path:
+        form = _form(request, path)
+        if not form.is_valid() or key not in ("agreement", "metrics"):
+            raise NotFound("There is no such download.")
+        report = _report(path, _read(path, form.options()))
     if key == "metrics":
         content = downloads.metrics_file(report.rows, file_format, simulated=False)
         return file_response(content, "ratings-metrics", file_format, simulated=False)

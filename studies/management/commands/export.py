@@ -9,6 +9,7 @@ from typing import Any
 from studies import access
 from studies.errors import Invalid
 from studies.management import base
+from studies.management.files import whole_file
 from studies.services import exports
 from studies.tables.writing import CONTENT_TYPES
 
@@ -35,7 +36,8 @@ class Command(base.Command):
         study = access.study_for_operator(slug)
         with closing(exports.export_table(study, table, file_format, None, filters, "recompute")) as chunks:
             if output:
-                _save(chunks, output)
+                with whole_file(output) as file:
+                    file.writelines(chunks)
             else:
                 self._print(chunks)
 
@@ -48,19 +50,3 @@ class Command(base.Command):
             self.stdout.flush()
         except BrokenPipeError:  # The reader has seen enough, as `head` does.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _save(chunks: Iterable[bytes], path: Path) -> None:
-    """The file appears whole or not at all. A device, a pipe or a link is written through, and never replaced."""
-    direct = path.is_symlink() or (path.exists() and not path.is_file())
-    partial = path if direct else path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(chunks)
-        if not direct:
-            partial.replace(path)
-    except OSError as error:
-        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
-    finally:
-        if not direct and partial.exists():
-            partial.unlink()

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from allauth.mfa.models import Authenticator
 from django.db import transaction
 
 from annotator.accounts import invitations
@@ -23,6 +24,7 @@ class Command(base.Command):
         parser.add_argument(
             "--reset-password", action="store_true", help="end the old password; the link asks for a new one"
         )
+        parser.add_argument("--reset-totp", action="store_true", help="forget a lost authenticator and its codes")
 
     @transaction.atomic
     def handle(self, *, email: str, coordinator: bool, operator: bool, reset_password: bool, **options: Any) -> None:
@@ -35,6 +37,9 @@ class Command(base.Command):
         user.is_superuser |= operator
         if reset_password:
             user.set_unusable_password()
+        if options["reset_totp"]:
+            Authenticator.objects.filter(user=user).delete()
+            events.log(None, None, "reset two-step sign-in", email=user.email)
         user.save()
         events.log(None, None, "made a sign-in link", email=user.email, coordinator=coordinator, operator=operator)
         self.stdout.write(invitations.invite(user, leads_to="/admin/" if user.is_staff else "/", by_operator=True)[1])

@@ -2,16 +2,22 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator import launcher
+from studies.errors import Refusal
 from studies.management import base
+from studies.services import jobs
 
 
 class Command(base.Command):
     help = "Run one Celery worker. `serve` starts its own."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queue", choices=launcher.QUEUES, default="default")
+        parser.add_argument("--queue", choices=jobs.QUEUES, default="default")
         parser.add_argument("--threads", type=int, default=4, help="jobs at once")
         parser.add_argument("--until-input-ends", action="store_true", help="stop when standard input is closed")
+        parser.add_argument("--check", action="store_true", help="start none; fail unless one serves the queue")
 
-    def handle(self, *, queue: str, threads: int, until_input_ends: bool, **options: Any) -> None:
-        launcher.work(queue, threads, until_input_ends=until_input_ends)
+    def handle(self, *, queue: str, threads: int, until_input_ends: bool, check: bool, **options: Any) -> None:
+        if not check:
+            launcher.work(queue, threads, until_input_ends=until_input_ends)
+        elif not jobs.worker_alive(queue):
+            raise Refusal(f"No worker serves the {queue} queue.")

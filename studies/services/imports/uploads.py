@@ -1,10 +1,7 @@
 """Keeping an uploaded file until it is imported or discarded."""
 
 import hashlib
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,6 +12,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
 from studies.models import Job, Study, Upload
+from studies.services import stored_files
 from studies.tables import limits
 from studies.tables.layouts import LAYOUTS
 from studies.tables.options import ImportOptions
@@ -65,23 +63,10 @@ def lock_unused(upload: Upload) -> None:
         raise Conflict("This file is being worked on. Wait for that, or cancel it.")
 
 
-@contextmanager
-def on_disk(upload: Upload) -> Iterator[Path]:
-    """The readers need a local file, which a storage such as S3 doesn't give."""
+def on_disk(upload: Upload) -> AbstractContextManager[Path]:
     if not upload.file.name or not upload.file.storage.exists(upload.file.name):
         raise Conflict("The uploaded file is no longer kept. Upload it again.")
-    try:
-        path = Path(upload.file.path)
-    except NotImplementedError:
-        path = None
-    if path and path.exists():
-        yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        with upload.file.storage.open(upload.file.name) as stored, path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
-        yield path
+    return stored_files.on_disk(upload.file.name)
 
 
 def delete_file(upload: Upload) -> None:

@@ -1,0 +1,26 @@
+"""Files that commands write."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from studies.errors import Invalid
+
+
+@contextmanager
+def whole_file(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all. A device, a pipe or a link is written through, and never replaced."""
+    direct = path.is_symlink() or (path.exists() and not path.is_file())
+    partial = path if direct else path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+        if not direct:
+            partial.replace(path)
+    except OSError as error:
+        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
+    finally:
+        if not direct and partial.exists():
+            partial.unlink()
