@@ -3,6 +3,7 @@ from typing import Any, ClassVar, Literal
 from studies.errors import Invalid
 from studies.kinds.base import ItemFacts, QuestionSpec
 from studies.kinds.options import as_text, quoted, storable
+from studies.kinds.scoring import ScoredText
 
 MAX_LENGTH = 50_000
 
@@ -20,7 +21,7 @@ def clean_text(raw: Any) -> str:
         raise Invalid(f"the text {fault}.") from None
 
 
-class FreeText(QuestionSpec):
+class FreeText(ScoredText):
     title: ClassVar[str] = "Free text"
     kind: Literal["text"] = "text"
     verbatim: bool = False

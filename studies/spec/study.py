@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, mod
 from studies.kinds import KINDS, ItemFacts, QuestionSpec, RaterType
 from studies.kinds.base import Key, listed
 from studies.kinds.options import Settings, Text
+from studies.kinds.scoring import refuse_unfit_scoring
 from studies.spec.audit import AuditSpec
 from studies.spec.models import ModelSpec
 from studies.spec.presets import ModelPreset
@@ -109,6 +110,9 @@ class StudySpec(Settings):
     repeats: Repeats | None = None
 
     patient_data: bool = False
+    jurisdiction: Annotated[Text, Field(max_length=200)] = ""
+    """Whose law and standards of care the answers assume."""
+    written_by: Literal["people", "people_with_a_model", "model"] | None = None
     web_search: bool = False
     sample: Literal["random"] | None = None
     strata: tuple[Annotated[tuple[Name, ...], BeforeValidator(listed), Field(min_length=1)], ...] = ()
@@ -168,6 +172,7 @@ class StudySpec(Settings):
 
     @model_validator(mode="after")
     def _references_exist(self) -> Self:
+        refuse_unfit_scoring(self.questions)
         keys = {question.key for question in self.questions}
         named = [(f"arm {arm.name!r}", arm.questions) for arm in self.arms]
         named += [(f"model {model.name!r}", model.questions) for model in self.models]

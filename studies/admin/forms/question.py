@@ -10,12 +10,18 @@ from studies.admin.forms import wording
 from studies.admin.forms.fields import ConditionField
 from studies.admin.forms.spec import SpecForm
 from studies.kinds import KINDS, ItemFacts, QuestionSpec
+from studies.kinds.scoring import can_score
 from studies.spec import StudySpec
 
 FIRST = ("text", "hint")
 LAST = ("required", "key")
 FOLDED = {
     "When it is asked": ("asked_of", "stage", "show_if"),
+    "Options that are plainly wrong": ("rule_out_below", "ruled_out_in"),
+    "How models' answers are scored": (
+        *("scored_by", "key_suffices"),
+        *("similarity_endpoint", "embedding_model", "bertscore_model", "bertscore_layer"),
+    ),
     "How answers become a label": ("consensus", "tolerance", "escalate", "urgent", "alt_test"),
 }
 
@@ -44,6 +50,7 @@ class QuestionForm(SpecForm):
                 "urgent": {option.code: option.shown for option in sample.choices(ItemFacts())} if sample else {},
                 "consensus.rule": {rule: rule for rule in RULES},
                 "consensus.only_if_correct": {other.key: other.wording for other in self.others},
+                "scored_by": {other.key: other.wording for other in self.others if can_score(other, model)},
             },
             custom={"show_if": condition},
         )

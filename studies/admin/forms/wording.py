@@ -66,6 +66,17 @@ STUDY = {
         "A model's queries can quote the items, and go on to a search engine. It is never used with patient data.",
     ),
     "simulated": Words("The study holds simulated reads", "Every page that shows its figures then says so."),
+    "jurisdiction": Words("Jurisdiction", "Whose law and standards of care the answers assume, such as England."),
+    "written_by": Words(
+        "Did a model help to write the items?",
+        "A model may do better on text that one like it wrote.",
+        {
+            "": "Not recorded",
+            "people": "No, people wrote them",
+            "people_with_a_model": "Yes, people wrote them with a model's help",
+            "model": "A model wrote them",
+        },
+    ),
     "audit": Words("Audit a set of existing labels", "The study gets an Audit page, which leads through the steps."),
     "audit.question": Words("Key of the question that the labels answer"),
     "audit.source": Words("Name of the source of the labels", "As in the rater column of the uploaded reads."),
@@ -151,6 +162,24 @@ QUESTION = {
         },
     ),
     "consensus.share": Words("Share needed for a supermajority (%)", percent=True),
+    "rule_out_below": Words(
+        "Rule out options whose mean rating is under",
+        "They get no probability. Leave it empty for none. The results show what each threshold would change.",
+    ),
+    "ruled_out_in": Words(
+        "Rule out the options that an item lists in the attribute",
+        "Such as ruled_out, holding b,d. You can tick them under Results, Preferences. Leave it empty for none.",
+    ),
+    "scored_by": Words(
+        "Score models' answers against", "That question says which option is preferred.", {"": "No other question"}
+    ),
+    "key_suffices": Words("An item with a key for this question has one right answer, and needs no clinician"),
+    "similarity_endpoint": Words(
+        "Local endpoint for comparing answers by meaning", "The operator sets it up. ROUGE and BLEU need none."
+    ),
+    "embedding_model": Words("Model for embedding similarity", "Such as sentence-transformers/all-MiniLM-L6-v2."),
+    "bertscore_model": Words("Model for BERTScore", "Such as distilbert/distilbert-base-uncased."),
+    "bertscore_layer": Words("Its layer", "Leave it empty for the layer that BERTScore's authors chose, or the last."),
     "consensus.only_if_correct": Words(
         "Count only clinicians who got this question right", "It needs a key for each item.", {"": "Count everyone"}
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from studies.analysis.checks import clinicians, copies, design, labelling, models, position, texts
+from studies.analysis.checks.preferences import no_finite_optimum, unusable_rule_out
 from studies.analysis.data import StudyData
 from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
@@ -20,6 +21,8 @@ CHECKS: dict[str, Check] = {
         labelling.chance_agreement,
         labelling.consensus_unavailable,
         labelling.missing_key,
+        no_finite_optimum,
+        unusable_rule_out,
         clinicians.straight_lining,
         clinicians.too_fast,
         position.position_bias,
