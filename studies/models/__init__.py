@@ -10,6 +10,7 @@ from studies.models.marks import DirtyMark
 from studies.models.people import Membership, Rater, Role
 from studies.models.places import Exposure, Place
 from studies.models.reads import Answer, Flag, Purpose, Read
+from studies.models.releases import Release, StudyPlan
 from studies.models.results import *  # noqa: F403
 from studies.models.study import Arm, Question, Study, Wording
 from studies.models.uploads import *  # noqa: F403

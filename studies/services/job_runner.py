@@ -30,6 +30,8 @@ HANDLERS = {
     "aggregate": "studies.services.aggregation.run_aggregation",
     "metrics": "studies.services.metrics.run_metrics",
     "copy": "studies.services.copies.run_copy",
+    "release": "studies.services.releases.building.run_release",
+    "restore": "studies.services.releases.restoring.run_restore",
     "derive": "studies.services.derive.run_derivation",
     "import": "studies.services.imports.run_import",
     "run": "studies.services.runs.run_model",

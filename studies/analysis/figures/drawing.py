@@ -29,7 +29,7 @@ _one_at_a_time = threading.Lock()
 
 
 @lru_cache(maxsize=64)
-def draw(chart: Chart, file_format: str, title: str, footer: str = "", look: Look = PRINT) -> bytes:
+def draw(chart: Chart, file_format: str, title: str, footer: str = "", look: Look = PRINT, dpi: int = DPI) -> bytes:
     """The title goes in the file's properties, since a journal sets its own caption. The footer is drawn."""
     with _one_at_a_time, matplotlib.rc_context(_settings()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -49,7 +49,7 @@ def draw(chart: Chart, file_format: str, title: str, footer: str = "", look: Loo
         figure, file = canvas.finish(), io.BytesIO()
         about: dict[str, Any] = {"Title": printable(f"{title}. {footer}")}
         about |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format, {})
-        dpi = min(DPI, int((MOST_PIXELS / figure.get_size_inches().prod()) ** 0.5))
+        dpi = min(dpi, int((MOST_PIXELS / figure.get_size_inches().prod()) ** 0.5))
         figure.savefig(file, format=file_format, dpi=dpi, metadata=about)
     return _without_styles(file.getvalue()) if file_format == "svg" else file.getvalue()
 

@@ -10,6 +10,7 @@ from studies.models import Case, Event, Item, Job, Study
 from studies.services import events, lifecycle, marks, places
 from studies.services.locks import lock_members, lock_study
 from studies.services.purge import erasing, holders
+from studies.services.releases.storing import destroy_bundles
 
 __all__ = ["purge_case", "purge_study", "tombstones"]
 
@@ -82,6 +83,7 @@ def _erase(family: list[Study], items: QuerySet[Item], *, everything: bool) -> N
         erasing.erase_items(study, own)
         places.sync_places(study, own)
         erasing.erase_reads(study, own)
+        destroy_bundles(study, own)
         erasing.erase_uploads_and_jobs(study, everything=everything)
         marks.mark_study(study)
 

@@ -8,12 +8,13 @@ from django.db.models import Count, Max, QuerySet
 from annotator.accounts.models import User
 from studies import access
 from studies.models import Event, Item, ModelCall, Study
+from studies.services.releases import DOWNLOADED
 
 TAKING_DATA = ("exported a table", "read a table")
 
 
 def still_held_by(family: list[Study], items: QuerySet[Item], by: User | None) -> list[str]:
-    found = [*_other_studies(family, items, by), *_endpoints(items), *_exports(family)]
+    found = [*_other_studies(family, items, by), *_endpoints(items), *_exports(family), *_releases(family)]
     found += [
         "The files that you uploaded, on your own computer, and any backup of this server made before now.",
         "The browser of a clinician who had an item open, until they leave that page.",
@@ -50,3 +51,10 @@ def _exports(family: list[Study]) -> Iterator[str]:
     for email, count, last in taken.annotate(n=Count("*"), last=Max("at")).order_by("last"):
         who = email or "the operator at the command line"
         yield f"What {who} exported: {count:,} table{'s' * (count > 1)}, the last on {last:%d %b %Y}."
+
+
+def _releases(family: list[Study]) -> Iterator[str]:
+    taken = Event.objects.filter(study__in=family, action=DOWNLOADED).values_list("actor__email", "detail")
+    for email, name in dict.fromkeys((email, detail["name"]) for email, detail in taken.order_by("pk")):
+        who = email or "the operator at the command line"
+        yield f"What {who} downloaded of the release {name}, and wherever it was published."
