@@ -1,6 +1,6 @@
 """What each metric and interval method is called, and what it means, for pages and reports."""
 
-from studies.analysis import arm_terms, preference_terms
+from studies.analysis import arm_terms, preference_terms, reply_terms
 from studies.analysis.term import Term as Term
 
 _ICC_FORMS = {
@@ -12,6 +12,7 @@ _ICC_FORMS = {
 METRICS = {
     **arm_terms.ARMS,
     **arm_terms.RELEVANCE,
+    **reply_terms.TERMS,
     **preference_terms.TERMS,
     "rate": Term("Rate", "How often this answer is given."),
     "rate_gap": Term("Rate gap", "The first side's rate less the second's, on the same items."),

@@ -14,6 +14,7 @@ from studies.analysis.metrics import (
     preferences,
     rates,
     relevance,
+    replies,
     stand_in,
 )
 from studies.analysis.views import Request, View
@@ -29,6 +30,7 @@ FAMILIES: dict[str, Family] = {
     "stand_in": stand_in.requests,
     "individuals": individuals.requests,
     "consensus": consensus.requests,
+    "replies": replies.requests,
     "preferences": preferences.requests,
     "choices": choices.requests,
     "groups": groups.requests,

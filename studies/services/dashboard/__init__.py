@@ -18,6 +18,7 @@ from studies.services.dashboard.sections import (
     progress,
     raters,
     rates,
+    replies,
     stand_in,
 )
 
@@ -31,6 +32,7 @@ class Section:
 
 SECTIONS = {
     "checks": Section("Study checks", checks.build),
+    "side-by-side": Section("Replies side by side", replies.build),
     "agreement": Section("Agreement", agreement.build),
     "models": Section("Models against clinicians", models.build),
     "rates": Section("Rates and scores", rates.build),

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from studies.spec.steps import perturb
 from studies.spec.steps.base import StepSpec
+from studies.spec.steps.written_replies import WrittenReplies
 
 __all__ = ["STEP_KINDS", "AnyStep", "StepSpec"]
 
@@ -19,6 +20,7 @@ STEP_KINDS: dict[str, type[StepSpec]] = {
     "rewrite": perturb.Rewrite,
     "replace": perturb.Replace,
     "typos": perturb.Typos,
+    "written_replies": WrittenReplies,
 }
 
 
