@@ -19,6 +19,7 @@ STEPS = {
     "rewrite": "studies.services.steps.rewrite.RewriteText",
     "replace": "studies.services.steps.replace.ReplaceTerms",
     "typos": "studies.services.steps.typos.AddTypos",
+    "same_content": "studies.services.steps.same_content.AskClinicians",
     "written_replies": "studies.services.steps.written_replies.WriteReplies",
 }
 

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from studies.spec.steps import perturb
 from studies.spec.steps.base import StepSpec
+from studies.spec.steps.same_content import SameContent
 from studies.spec.steps.written_replies import WrittenReplies
 
 __all__ = ["STEP_KINDS", "AnyStep", "StepSpec"]
@@ -20,6 +21,7 @@ STEP_KINDS: dict[str, type[StepSpec]] = {
     "rewrite": perturb.Rewrite,
     "replace": perturb.Replace,
     "typos": perturb.Typos,
+    "same_content": SameContent,
     "written_replies": WrittenReplies,
 }
 
