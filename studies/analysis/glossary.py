@@ -1,6 +1,6 @@
 """What each metric and interval method is called, and what it means, for pages and reports."""
 
-from studies.analysis import arm_terms, preference_terms, reply_terms
+from studies.analysis import arm_terms, audit_terms, preference_terms, reply_terms
 from studies.analysis.term import Term as Term
 
 _ICC_FORMS = {
@@ -11,6 +11,7 @@ _ICC_FORMS = {
 
 METRICS = {
     **arm_terms.ARMS,
+    **audit_terms.AUDIT,
     **arm_terms.RELEVANCE,
     **reply_terms.TERMS,
     **preference_terms.TERMS,
@@ -74,4 +75,5 @@ INTERVALS = {
     "ols_cluster_t": "t intervals from least squares, clustered by case, for shifts adjusted for rater",
     "case_bootstrap_bca": "bias-corrected and accelerated intervals, expanded for small samples, for coefficients",
     "ppi_wilson": "Wilson intervals for prediction-powered rates",
+    "stratified_exact": "exact intervals within strata, combined by variance recovery, for error rates",
 }

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, QuestionSpec, Value
+from studies.kinds.durations import days_in
 from studies.kinds.quantity import Quantity
 from studies.spec import StudySpec
 from studies.tables.faults import BadFile, listed, quoted
@@ -47,7 +48,7 @@ def answer_cells(
         source.findings.note("NaN was taken as an empty cell.", record.row)
         return {}
     try:
-        if is_measured and re.search(r"\d", cell):
+        if is_measured and re.search(r"\d", cell) and days_in(cell) is None:
             notation = source.notation(record.heading(name))
             is_date = isinstance(question, Quantity) and question.type_for(facts) == "date"
             cell = notation.date(cell, record.row).isoformat() if is_date else notation.number(cell, record.row)

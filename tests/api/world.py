@@ -48,6 +48,7 @@ def build_world():
             arms=[{"name": BLINDED}],
             cohorts=[{"name": "gp"}],
             panels=[{"name": "both", "first_of": ["clinicians", "m"]}],
+            audit={"question": "visit", "relabeller": "m"},
             reads_per_item=2,
             max_reads_per_item=2,
             ask_profile=False,

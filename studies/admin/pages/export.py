@@ -20,7 +20,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     chosen = request.GET.get("table", "")
     chosen = chosen if chosen in exports.TABLES else "reads"
     context = {
-        "tables": exports.TABLES.items(),
+        "tables": [(name, table) for name, table in exports.TABLES.items() if table.applies(study)],
         "formats": FORMATS,
         "chosen": chosen,
         "address": request.build_absolute_uri(f"/api/v1/studies/{study.slug}/export/{chosen}"),

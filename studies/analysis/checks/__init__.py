@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from studies.analysis.checks import clinicians, copies, design, labelling, models, position, texts
+from studies.analysis.checks import audit, clinicians, copies, design, labelling, models, position, texts
 from studies.analysis.checks.preferences import no_finite_optimum, unusable_rule_out
 from studies.analysis.data import StudyData
 from studies.analysis.ratings import Ratings
@@ -28,5 +28,6 @@ CHECKS: dict[str, Check] = {
         position.position_bias,
         models.flat_attribution,
         models.model_failures,
+        audit.superseded_rater,
     )
 }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from studies.analysis.metrics import (
     accuracy,
     agreement,
+    audit,
     calibration,
     choices,
     comparison,
@@ -30,6 +31,7 @@ FAMILIES: dict[str, Family] = {
     "stand_in": stand_in.requests,
     "individuals": individuals.requests,
     "consensus": consensus.requests,
+    "audit": audit.requests,
     "replies": replies.requests,
     "preferences": preferences.requests,
     "choices": choices.requests,

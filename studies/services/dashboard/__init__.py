@@ -13,6 +13,7 @@ from studies.services.dashboard.content import Block, Content, Sentence
 from studies.services.dashboard.sections import (
     accuracy,
     agreement,
+    audit,
     checks,
     models,
     progress,
@@ -32,6 +33,7 @@ class Section:
 
 SECTIONS = {
     "checks": Section("Study checks", checks.build),
+    "audit": Section("Audit of existing labels", audit.build),
     "side-by-side": Section("Replies side by side", replies.build),
     "agreement": Section("Agreement", agreement.build),
     "models": Section("Models against clinicians", models.build),

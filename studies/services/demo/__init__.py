@@ -2,7 +2,8 @@
 
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import resources
 from typing import Any
 
@@ -14,7 +15,7 @@ from studies.errors import Conflict, Refusal
 from studies.models import Job, Role, Study
 from studies.services import imports, job_runner, lifecycle, members
 from studies.services.definition import create_study
-from studies.services.demo import simulation
+from studies.services.demo import audit, simulation
 from studies.spec import build_spec, syntax
 from studies.tables.options import ImportOptions
 
@@ -27,19 +28,26 @@ def load_demo() -> dict[Role, str]:
     """Makes the demo studies that aren't there yet, and returns a new sign-in link for each visitor."""
     for name in STUDIES:
         _load(syntax.parse((resources.files(__name__) / f"{name}.yaml").read_bytes()))
+    _load({"study": audit.STUDY}, audit.fill)
     return {role: invitations.sign_in_link(user_for(email), path) for role, (email, path) in VISITORS.items()}
 
 
-def _load(demo: dict[str, Any]) -> None:
-    """Each step may run twice, so a load that was interrupted is finished by the next."""
+def _load(demo: dict[str, Any], fill: Callable[[Study, Callable[..., None]], None] | None = None) -> None:
+    """Each step may run twice, so a load that was interrupted is finished by the next.
+
+    A demo without `cases` has its own `fill`, which is given the study and a way to import a table's rows.
+    """
     spec = build_spec(demo["study"])
     study = Study.objects.filter(slug=spec.slug).first() or create_study(spec)
     if study.opened_at:
         return
     if not study.spec.simulated:
         raise Conflict(f"The demo needs the slug {spec.slug!r}, which one of your studies has.")
-    cases, chance = list(enumerate(demo["cases"], start=1)), random.Random(spec.seed)
-    _import(study, "items", (simulation.item_row(number, case) for number, case in cases))
+    cases, chance = list(enumerate(demo.get("cases", ()), start=1)), random.Random(spec.seed)
+    if fill:
+        fill(study, partial(_import, study))
+    else:
+        _import(study, "items", (simulation.item_row(number, case) for number, case in cases))
     if not study.reads.submitted().exists():
         _import(study, "reads", (row for number, case in cases for row in simulation.read_rows(number, case, chance)))
     for role, (email, _) in VISITORS.items():

@@ -12,7 +12,7 @@ from annotator.accounts.models import User
 from studies.errors import Invalid, NotFound, Refusal
 from studies.models import Study
 from studies.services import events, metrics
-from studies.services.exports import items, reads, results
+from studies.services.exports import corrected, items, reads, results
 from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
 from studies.services.exports.codebook import codebook_of
 from studies.services.exports.snapshot import snapshot
@@ -24,6 +24,7 @@ TABLES: dict[str, ExportTable] = {
     "reads": reads.LONG,
     "reads_wide": reads.WIDE,
     "labels": results.LABELS,
+    "corrected": corrected.TABLE,
     "metrics": results.METRICS,
     "checks": results.CHECKS,
 }

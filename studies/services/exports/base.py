@@ -52,3 +52,5 @@ class ExportTable:
     """False for a small table that reads better in an order of its own, and is sorted only to be paged."""
     is_current: Callable[[Study], bool] = lambda study: True
     refresh: Callable[[Study], None] = lambda study: None
+    applies: Callable[[Study], bool] = lambda study: True
+    """False where it is empty whatever the study's reads, and so is not offered."""

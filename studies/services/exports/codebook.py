@@ -40,6 +40,8 @@ def codebook_of(tables: Mapping[str, ExportTable]) -> ExportTable:
     def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
         rows = list(_questions(selection))
         for name, table in tables.items():
+            if not table.applies(selection.study):
+                continue
             columns, _ = table.read(Selection(selection.study, using=selection.using))
             rows += [("column", name, column.name, "", column.type, column.meaning) for column in columns]
         return COLUMNS, (((number,), row) for number, row in enumerate(rows))
