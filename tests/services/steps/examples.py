@@ -1,0 +1,35 @@
+"""For each kind of step, a study in which it makes items. `test_contract` holds them all to the same rules.
+
+An example takes the mock model, and returns a study whose only or last step is of that kind, and ready to run.
+"""
+
+from tests.factories import make_item
+from tests.model_runs import study_with_model
+
+
+def perturbation(kind, **settings):
+    def build(mock):
+        study = study_with_model(mock, cases=0, steps=[{"name": "new", "kind": kind, **settings}])
+        for number in (1, 2):
+            make_item(study, f"c{number}", text=f"She has coughed for {number + 1} days. Tylenol helps a little.")
+        return study
+
+    return build
+
+
+def same_content(mock):
+    return study_with_model(mock, arms_used=["baseline", "colorful"], steps=["same_content"])
+
+
+EXAMPLES = {
+    "gender_swapped": perturbation("gender_swapped", model="m"),
+    "gender_removed": perturbation("gender_removed", model="m"),
+    "uncertain": perturbation("uncertain", model="m"),
+    "colorful": perturbation("colorful", model="m"),
+    "multiturn": perturbation("multiturn", model="m", turns=1),
+    "summary": perturbation("summary", model="m"),
+    "rewrite": perturbation("rewrite", model="m", prompt="Shorten: {{text}}"),
+    "replace": perturbation("replace", terms={"Tylenol": "acetaminophen"}),
+    "typos": perturbation("typos"),
+    "same_content": same_content,
+}
