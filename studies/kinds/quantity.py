@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
@@ -8,7 +8,8 @@ from pydantic import Field
 
 from studies.errors import Invalid
 from studies.kinds.base import ItemFacts, Level, QuestionSpec
-from studies.kinds.numbers import number_text, read_number
+from studies.kinds.durations import days_in
+from studies.kinds.numbers import PLAIN, number_text, read_number
 from studies.kinds.options import Settings, Text, quoted
 from studies.kinds.text import clean_text
 
@@ -17,7 +18,7 @@ ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 FORMATS = {
     "decimal": "a number",
     "integer": "a whole number",
-    "days": "a number of days",
+    "days": 'a number of days, or weeks and days such as "14 weeks, 1 day"',
     "date": "a date as YYYY-MM-DD",
 }
 
@@ -51,6 +52,8 @@ class Quantity(QuestionSpec):
             raw = raw.get("value")
         if isinstance(raw, str) and raw.strip().upper() in (NOT_APPLICABLE, "NA"):
             return NOT_APPLICABLE
+        if self.type_for(item) == "days" and isinstance(raw, str) and (days := days_in(raw)) is not None:
+            return str(days)
         if self.type_for(item) != "date":
             return number_text(read_number(raw))
         try:
@@ -71,6 +74,10 @@ class Quantity(QuestionSpec):
         if self.type_for(item) != "decimal":
             return distance <= self.tolerance.integer
         return distance <= Decimal(str(self.tolerance.relative)) * (abs(Decimal(reference)) or 1)
+
+    def is_split(self, votes: Sequence[str]) -> bool:
+        """Numbers that are equal to two decimals are one vote, as they are for the label."""
+        return super().is_split([f"{float(vote):z.2f}" if PLAIN.fullmatch(vote) else vote for vote in votes])
 
     def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
         return {"type": "string"}

@@ -56,6 +56,23 @@ def test_a_sample_stratified_by_a_models_label_gives_the_whole_studys_rate():
     assert rates["rate", "clinicians"].estimate == pytest.approx(0.1)
 
 
+def test_single_items_are_drawn_from_crossed_strata_and_enlarged_as_items():
+    study = framed(arms=("baseline", "swapped"), open=True, reads_per_item=1)
+    with pytest.raises(Invalid, match="Draw single items"):
+        samples.draw_sample(study, None, 12, ["arm"])
+    strata = samples.draw_sample(study, None, 12, ["attribute:site", "arm"], equal=True, unit="item")
+    assert [(one.name, one.cases, one.drawn) for one in strata] == [
+        (f"site: {site}; arm: {arm}", size, 3)
+        for site, size in (("rare", 10), ("usual", 30))
+        for arm in ("baseline", "swapped")
+    ]
+    assert len(drawn(study)) > 6
+    with pytest.raises(Invalid, match="one of items"):
+        samples.draw_sample(study, None, 21, unit="case")
+    samples.draw_sample(study, None, 21)
+    assert study.places.count() == 21
+
+
 def test_enlarging_keeps_the_drawn_cases_and_takes_in_later_ones():
     study = framed(open=True)
     samples.draw_sample(study, None, 10)

@@ -5,8 +5,8 @@ from django.views.decorators.http import require_POST
 
 from studies import access
 from studies.admin.frame import caller, go_to, posted, refusals_on, refusals_said, study_page
-from studies.admin.results_forms import SampleForm
 from studies.admin.results_frame import render_results
+from studies.admin.sample_form import SampleForm
 from studies.models import Study
 from studies.services import samples
 
@@ -14,7 +14,10 @@ from studies.services import samples
 @study_page("results/sample/", "results_sample", roles=access.ANALYSE)
 def sample_page(request: HttpRequest, study: Study) -> HttpResponse:
     strata = samples.recorded_strata(study)
-    form = SampleForm(posted(request), {} if strata else samples.ways_to_stratify(study), len(strata))
+    frame = samples.frame_of(study)
+    cases, unit = frame.values("case").distinct().count(), samples.unit_of(study)
+    ways = {} if strata else samples.ways_to_stratify(study)
+    form = SampleForm(posted(request), ways, len(strata), unit if strata or frame.count() == cases else None)
     if form.is_bound:
         access.study(request.user, study.slug, access.MANAGE)
     if form.is_valid():
@@ -26,7 +29,8 @@ def sample_page(request: HttpRequest, study: Study) -> HttpResponse:
         "strata": strata,
         "drawn": sum(stratum.drawn for stratum in strata),
         "framed": sum(stratum.cases for stratum in strata),
-        "cases": samples.frame_of(study).values("case").distinct().count(),
+        "cases": cases,
+        "unit": unit,
         "outside": samples.items_outside(study) if strata else 0,
         "has_been_read": samples.has_been_read(study),
     }
