@@ -446,6 +446,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StudyPlan",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="plan",
+                        serialize=False,
+                        to="studies.study",
+                    ),
+                ),
+                ("content", models.JSONField(default=dict)),
+                ("locked_at", models.DateTimeField(null=True)),
+                ("locked_content", models.JSONField(null=True)),
+                ("locked_settings", models.JSONField(null=True)),
+                ("locked_reads", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Question",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1079,6 +1099,42 @@ class Migration(migrations.Migration):
                         name="a_failure_has_no_value",
                     ),
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Release",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60)),
+                ("file", models.FileField(blank=True, upload_to="")),
+                ("size", models.PositiveBigIntegerField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("manifest", models.JSONField()),
+                ("pseudonyms", models.JSONField(default=dict)),
+                ("imported", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("destroyed_at", models.DateTimeField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="releases",
+                        to="studies.study",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("study", "name"), name="one_release_per_name")],
             },
         ),
         migrations.AddIndex(
