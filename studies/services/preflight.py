@@ -10,7 +10,7 @@ from django.db.models.functions import Length
 
 from studies.kinds import QuestionSpec
 from studies.models import Endpoint, Item, Membership, Purpose, Study
-from studies.services import eligibility, gates, identifiers, places, workload
+from studies.services import eligibility, gates, identifiers, places, replies, workload
 from studies.services.workload import ANYONE, Demand
 
 # The estimate of hours rests on these until the study has timed reads of its own.
@@ -45,7 +45,9 @@ def preflight(study: Study) -> list[Point]:
     points = [
         *_content(study),
         *_options(study),
+        *_replies(study),
         *_keys(study),
+        *_crossover(study, demands[ANYONE], len(panel)),
         *_panel(study, demands, panel),
         *_caps(demands[ANYONE], panel),
         *_people(panel),
@@ -76,7 +78,7 @@ def _content(study: Study) -> Iterator[Point]:
     elif not live.filter(use=Item.Use.STUDY).exists():
         yield Point("no_items", "warning", "items", "There are no items yet, so clinicians would have nothing to read.")
     elif not places.items_for_clinicians(study).exists():
-        message = "No item would go to clinicians: each lacks text or approval, or its arm asks for no reads."
+        message = "No item would go to clinicians: each lacks text, replies or approval, or its arm asks for no reads."
         yield Point("no_items", "warning", "items", message)
     elif blank := _such(live.filter(text="", case__purged_at=None)):
         yield Point("no_text", "note", "items", f"There is no text in {blank}, so nobody will be shown them.")
@@ -93,13 +95,34 @@ def _items_asked(study: Study, question: QuestionSpec) -> QuerySet[Item]:
 
 def _options(study: Study) -> Iterator[Point]:
     for question in study.spec.questions:
-        per_item = getattr(question, "options", None) == "per_item"
+        per_item = getattr(question, "options", None) == "per_item" and not question.compares_replies
         if per_item and (bare := _such(_items_asked(study, question).filter(options=[]))):
             message = (
                 f"“{question.wording}” takes its options from each item, but there are none in {bare}, so it can't be "
                 "answered there. Upload the items with the columns option_a, option_b and so on."
             )
             yield Point("missing_options", "warning", "items", message)
+
+
+def _replies(study: Study) -> Iterator[Point]:
+    items = study.items.readable()
+    written = items.exclude(source=None).values("source")
+    if bare := _such(items.filter(replies.lacking_replies(study, "clinician")).exclude(pk__in=written)):
+        message = (
+            f"There are fewer than two replies in {bare}, so nobody will be shown them. Upload the columns reply_a, "
+            "reply_b and so on, or have the study's models write replies."
+        )
+        yield Point("missing_replies", "warning", "items", message)
+    if telling := _such(items.filter(pk__in=replies.giving_their_author_away(study))):
+        message = f"A reply names a model, or says that it is one, in {telling}. Raters could tell who wrote it."
+        yield Point("telling_replies", "warning", "items", message)
+
+
+def _crossover(study: Study, demand: Demand, panel: int) -> Iterator[Point]:
+    if eligibility.is_crossover(study) and demand.reads:
+        yield Point(
+            "crossover", "note", "settings", f"This is a crossover. {workload.rounds_needed(study, demand, panel)}"
+        )
 
 
 def _keys(study: Study) -> Iterator[Point]:
