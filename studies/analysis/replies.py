@@ -16,11 +16,11 @@ def is_choice(view: View) -> bool:
 
 
 def replies_in(view: View) -> pd.DataFrame:
-    items = view.ratings.data.items
+    items = {number: view.ratings.data.items[number] for number in np.unique(view.items).tolist()}
     rows = [
         (number, option.code, author_of(option.code, item.attributes), item.option_words.get(option.code, 0))
-        for number in np.unique(view.items).tolist()
-        for option in (item := items[number]).facts.options
+        for number, item in items.items()
+        for option in item.facts.options
     ]
     return pd.DataFrame(rows, columns=["item", "reply", "author", "words"]).astype({"item": int, "words": int})
 
