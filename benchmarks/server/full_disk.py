@@ -41,8 +41,8 @@ def main(folder: Path) -> None:
             sys.exit("The disk never filled.")
         except Refused as refusal:
             print(f"After {acknowledged} reads: {refusal}")
-            assert refusal.status == 503
-            assert "disk is full" in str(refusal)
+            if refusal.status != 503 or "disk is full" not in str(refusal):
+                raise
         ballast.unlink()
         clinician.cycle()
         site.settle()
