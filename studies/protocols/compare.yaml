@@ -44,3 +44,14 @@ questions:
     options: per_item
     side_by_side: true
     also: [tie, none]
+model_presets:
+  - name: judge
+    title: Judge
+    about: Answers the clinicians' questions, and sees the replies as they do. Use a model from a family that wrote none.
+    settings: {reasoning: true, temperature: 0, repeats: 2}
+  - name: writer
+    title: Writer
+    about: Writes replies for the step written_replies, and answers no question.
+    settings: {questions: [], panel: false}
+steps:
+  - name: written_replies

@@ -1,10 +1,17 @@
 """Items whose replies are compared side by side."""
 
+import re
+
 from django.db.models import Q
 
 from studies.kinds import RaterType
 from studies.kinds.replies import FEWEST_REPLIES
 from studies.models import Study
+
+TELLTALE = re.compile(
+    r"\b(an? (AI|large language model|language model|chatbot)"
+    r"|ChatGPT|GPT-?\d+o?|OpenAI|Anthropic|Claude|Gemini|Llama|DeepSeek|Qwen)\b"
+)
 
 
 def lacking_replies(study: Study, rater_type: RaterType) -> Q:
