@@ -16,6 +16,8 @@ RATER_TYPES = ("clinician", "model", "source")
 PURPOSES = ("planned", "extra", "repeat", "check", "practice", "qualification", "adjudication")
 EXCLUSIONS = ("late", "withdrawn")
 OUTCOMES = ("answered", "abstained", "refused", "filtered", "truncated", "unparsed")
+#: A layout sets this cell where its file has a fixed number of columns for sentences, whatever the item has.
+SPARE_PART = "part.spare"
 
 _READ_CELLS = (
     *("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose"),
@@ -97,6 +99,9 @@ class ReadGatherer:
         read = self._read_of(record)
         if outcome == "answered":
             part = cells.get("part", "").strip()
+            if SPARE_PART in cells and part not in {one.code for one in question.parts(read.target.facts) or ()}:
+                self._source.findings.note("A label for a sentence that the item lacks was dropped.", record.row)
+                return
             given = values.answer_cells(self._source, record, "value", question, part, read.target.facts)
         elif value.strip().lower() in MISSING:
             given = {}

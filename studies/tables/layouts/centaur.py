@@ -1,0 +1,61 @@
+"""The reads published with MedPAIR (Hao et al., arXiv 2505.24040), as Centaur Labs exports them: a row a read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from studies.tables.faults import BadFile, listed
+from studies.tables.layouts.base import Layout
+from studies.tables.read_rows import SPARE_PART
+from studies.tables.reading import plain_name
+from studies.tables.source import Record, Source
+from studies.tables.values import find_question, no_such_question
+
+REQUIRED = ("origin", "user_id", "q1")
+LABELS = {"high relevance": "high", "low relevance": "low", "not relevant": "irrelevant"}
+NO_ANSWER = ("", "not applicable")
+
+_NUMBERED = re.compile(r"q([1-9]\d{0,3})")
+
+
+def choose_columns(source: Source) -> None:
+    source.columns = {plain_name(heading): heading for heading in source.table.header}
+    if missing := [name for name in REQUIRED if name not in source.columns]:
+        raise BadFile(f"This is not MedPAIR's table of reads: it lacks {listed(missing)}.")
+    for key in ("answer", "relevance"):
+        if not find_question(source.spec, key):
+            raise BadFile(f"{no_such_question(source.spec, key)} Create the study from the relevance protocol.")
+
+
+def reads(source: Source) -> Iterator[Record]:
+    numbers = {name: int(found[1]) for name in source.columns if (found := _NUMBERED.fullmatch(name))}
+    names = {"case": "origin", "rater": "user_id", "seconds": "duration"}
+    goes = Counter[tuple[str, str]]()
+    for record in source.records():
+        said = {name: " ".join(record.cells[name].lower().split()) for name in numbers}
+        if all(cell in NO_ANSWER for cell in said.values()):
+            source.findings.note("A row without any answer was passed over.", record.row)
+            continue
+        read = {ours: record.cells.get(theirs, "").strip() for ours, theirs in names.items()}
+        read["rater"] = read["rater"].removesuffix(".0")
+        goes[who := (read["case"], read["rater"])] += 1
+        if goes[who] > 1:
+            source.findings.note("One clinician has two rows for a case. The later is stored as a repeat.", record.row)
+        read["repeat"] = str(goes[who])
+        headings = {ours: record.heading(theirs) for ours, theirs in names.items()}
+        for name, number in numbers.items():
+            if said[name] in NO_ANSWER:
+                continue
+            answer = {"question": "answer", "value": record.cells[name]}
+            if number > 1:
+                value = LABELS.get(said[name], record.cells[name])
+                answer = {"question": "relevance", "part": str(number - 1), "value": value, SPARE_PART: "yes"}
+            yield Record(record.row, read | answer, headings | {"value": record.heading(name)})
+
+
+LAYOUT = Layout(
+    title="MedPAIR's reads (Centaur), as published",
+    headings=frozenset(REQUIRED),
+    choose_columns=choose_columns,
+    reads=reads,
+)
