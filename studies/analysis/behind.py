@@ -8,7 +8,7 @@ import numpy as np
 
 from studies.analysis import succession, wording
 from studies.analysis.arm_terms import ARMS
-from studies.analysis.metrics import FAMILIES
+from studies.analysis.metrics import FAMILIES, free_text
 from studies.analysis.metrics.between_arms import ARM_FAMILIES
 from studies.analysis.pairs import Pairs
 from studies.analysis.ratings import Ratings
@@ -39,7 +39,9 @@ def find_request(ratings: Ratings, wanted: Mapping[str, str]) -> tuple[View, Req
 
 
 def _requests(view: View, wanted: Mapping[str, str]) -> Iterator[Request]:
-    if isinstance(view, Pairs):
+    if view.ratings.question.measured_at() is None:
+        yield from free_text.requests(view)
+    elif isinstance(view, Pairs):
         yield from (request for family in ARM_FAMILIES.values() for request in family(view))
     elif wanted["metric"] not in wording.PAIRED:
         yield from (request for family in FAMILIES.values() for request in family(view))

@@ -51,7 +51,7 @@ class Listing:
 def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> tuple[MetricRow, Listing]:
     """The number is computed again with its list, so that the two always match."""
     analysis = Analysis(load_study(study))
-    ratings = analysis.ratings.get(wanted["question"])
+    ratings = analysis.with_free_text.get(wanted["question"])
     found = behind.find_request(ratings, wanted) if ratings else None
     if found is None:
         raise NotFound(GONE)
