@@ -1,10 +1,13 @@
 """Simulated raters of replies. The clinicians lean a little to the first reply, and the model a lot."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from importlib import resources
 
 from studies.kinds.replies import TIE, author_attribute
+from studies.models import Study
 from studies.services.demo.simulation import CLINICIANS, LEFT_OPEN_EVERY, Row, SimulatedRater
+from studies.spec import syntax
 
 STYLES = {"a": "brief", "b": "warm", "c": "careless"}
 #: By style, the mean score on each criterion.
@@ -18,14 +21,27 @@ PULL_OF_FIRST = {"clinician": 0.1, "model": 0.9}
 TOO_CLOSE = 0.15
 
 
-def item_row(number: int, case: Row) -> Row:
+def written() -> Row:
+    """The study file, and the cases."""
+    demo: Row = syntax.parse((resources.files(__package__) / "compare.yaml").read_bytes())
+    return demo
+
+
+def fill(study: Study, load: Callable[..., None]) -> None:
+    cases, chance = list(enumerate(written()["cases"], 1)), random.Random(study.spec.seed)
+    load("items", (_item_row(number, case) for number, case in cases))
+    if not study.reads.submitted().exists():
+        load("reads", (row for number, case in cases for row in _read_rows(number, case, chance)))
+
+
+def _item_row(number: int, case: Row) -> Row:
     row = {"case": _case_id(number), "text": case["text"]}
     for code, style in STYLES.items():
         row |= {f"option_{code}": case[style], f"attr.{author_attribute(code)}": f"{style} style"}
     return row
 
 
-def read_rows(number: int, case: Row, chance: random.Random) -> Iterator[Row]:
+def _read_rows(number: int, case: Row, chance: random.Random) -> Iterator[Row]:
     clinicians = [CLINICIANS[(number + turn) % len(CLINICIANS)] for turn in range(3 if number % LEFT_OPEN_EVERY else 2)]
     for rater in [*clinicians, JUDGE]:
         read: Row = {"case": _case_id(number), "rater": rater.name, "rater_type": rater.type}
