@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from studies.analysis.rows import SimilarityRow
 from studies.analysis.strata import CORRECT_READS, correct_reads, members
 from studies.kinds import ItemFacts, Value
 from studies.spec import BASELINE, StudySpec
@@ -26,6 +27,7 @@ DEFAULTS: dict[str, Any] = {
     "position": np.nan,
     "score": np.nan,
     "seconds": np.nan,
+    "probabilities": None,
 }
 #: By (name, rater type, arm, question): the highest repeat.
 Coverage = Mapping[tuple[str, ...], int]
@@ -78,6 +80,8 @@ class StudyData:
     outside_panel: frozenset[str]
     #: The whole study's `coverage`, where these are only some of its items.
     whole_coverage: Coverage | None = None
+    #: Of the free-text answers that are scored.
+    similarities: Sequence[SimilarityRow] = ()
 
     @classmethod
     def from_reads(cls, spec: StudySpec, reads: pd.DataFrame, items: Sequence[ItemRow] | None = None) -> "StudyData":

@@ -10,6 +10,7 @@ import pandas as pd
 from django.db.models import F, FilteredRelation, Q
 
 from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
+from studies.analysis.similarities import load_similarities
 from studies.kinds import ItemFacts, Option
 from studies.models import Item, Read, Study
 
@@ -34,7 +35,8 @@ ITEM_FIELDS = [
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
 ANSWER_FIELDS = ["given__question", "given__outcome", "given__value", "given__scores", "given__positions"]
-COLUMNS = [*READ_FIELDS, "question", "outcome", "part", "value", "score", "position"]
+ANSWER_FIELDS += ["given__probabilities"]
+COLUMNS = [*READ_FIELDS, "question", "outcome", "part", "value", "score", "position", "probabilities"]
 
 
 def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyData:
@@ -55,24 +57,26 @@ def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyDa
     settings = {rater.name: rater.settings for rater in raters if rater.settings}
     repeats = {name: one.get("repeats", 1) for name, one in settings.items()}
     outside = frozenset(name for name, one in settings.items() if not one.get("panel", True))
-    return StudyData(study.spec, rows, tidy(frame), repeats, outside)
+    similarities = load_similarities(study, rows) if item_ids is None else ()
+    return StudyData(study.spec, rows, tidy(frame), repeats, outside, similarities=similarities)
 
 
 def _expanded(study: Study, answers: Iterator[tuple[Any, ...]], items: list[ItemRow]) -> Iterator[tuple[Any, ...]]:
     positions = {item.id: position for position, item in enumerate(items)}
     specs = {question.key: question for question in study.spec.questions}
     questions = {pk: specs[key] for pk, key in study.questions.values_list("pk", "key") if key in specs}
-    for item_id, *read, question_id, outcome, value, scores, places in answers:
+    for item_id, *read, question_id, outcome, value, scores, places, stated in answers:
         if (item := positions.get(item_id)) is None:
             continue
         question = questions.get(question_id)
         if question is None:
-            yield item, *read, "", "answered", "", "", None, None
+            yield item, *read, "", "answered", "", "", None, None, None
         elif value is None or question.measured_at() is None:
-            yield item, *read, question.key, outcome, "", "", None, None
+            yield item, *read, question.key, outcome, "", "", None, None, None
         else:
             for part, cell in question.expand(value):
-                yield item, *read, question.key, outcome, part, cell, (scores or {}).get(part), (places or {}).get(part)
+                beside = (scores or {}).get(part), (places or {}).get(part), None if part else stated
+                yield item, *read, question.key, outcome, part, cell, *beside
 
 
 @lru_cache(maxsize=1024)

@@ -9,11 +9,11 @@ import pandas as pd
 from studies.analysis.checks import CHECKS
 from studies.analysis.data import StudyData
 from studies.analysis.labels import MODELS
-from studies.analysis.metrics import FAMILIES, Family
+from studies.analysis.metrics import FAMILIES, Family, free_text
 from studies.analysis.metrics.between_arms import ARM_FAMILIES, ArmFamily
 from studies.analysis.metrics.published import mann_whitney
 from studies.analysis.pairs import pairs_of
-from studies.analysis.ratings import LABEL_COLUMNS, Ratings
+from studies.analysis.ratings import LABEL_COLUMNS, Ratings, ratings_of
 from studies.analysis.rows import WARNING, CheckRow, LabelRow, MetricRow
 from studies.analysis.views import Request, View, views_of
 from studies.stats.estimation import Measure, estimate_all
@@ -33,9 +33,14 @@ class Analysis:
         self.resampler = Resampler(int(data.cases.max(initial=-1)) + 1, data.spec.seed)
 
     @cached_property
+    def with_free_text(self) -> dict[str, Ratings]:
+        """`ratings`, and the free text that is scored."""
+        return ratings_of(self.data)
+
+    @cached_property
     def ratings(self) -> dict[str, Ratings]:
         """By question. Free text is not compared."""
-        return {q.key: Ratings(self.data, q) for q in self.data.spec.questions if q.measured_at() is not None}
+        return {key: one for key, one in self.with_free_text.items() if one.question.measured_at() is not None}
 
     @cached_property
     def label_frame(self) -> pd.DataFrame:
@@ -67,6 +72,9 @@ class Analysis:
                 rows += self.estimate(view, (request for family in families for request in family(view)))
             for pairs in pairs_of(ratings):
                 rows += self.estimate(pairs, (request for family in arm_families for request in family(pairs)))
+        for key, ratings in self.with_free_text.items():
+            for view in () if key in self.ratings else views_of(ratings):
+                rows += self.estimate(view, free_text.requests(view))
         models = {MODELS, *(name for ratings in self.ratings.values() for name in ratings.models)}
         rows += list(mann_whitney(rows, models))
         return _adjusted(rows, self.data.spec.p_adjust)
