@@ -4,7 +4,7 @@ from pathlib import Path
 
 from studies.spec import StudySpec
 from studies.tables.faults import Findings
-from studies.tables.layouts import items, medcalc, medperturb, reads
+from studies.tables.layouts import centaur, items, medcalc, medperturb, reads
 from studies.tables.layouts.base import Layout
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
@@ -14,6 +14,7 @@ LAYOUTS: dict[str, Layout] = {
     "items": items.LAYOUT,
     "reads": reads.LAYOUT,
     "medperturb": medperturb.LAYOUT,
+    "centaur": centaur.LAYOUT,
     "medcalc": medcalc.LAYOUT,
 }
 
