@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.models import Arm, Case, Item, Study
-from studies.services import events, identifiers, jobs, marks, places
+from studies.services import documents, events, identifiers, jobs, marks, places
 from studies.services.definition import RESERVED_SLUGS, create_study
 from studies.services.job_runner import JobRun, run_to_end
 from studies.spec import revised
@@ -42,6 +42,7 @@ def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", ite
         events.log(copy, by, "copied another study", source=study.slug, with_items=items)
         if not items:
             return copy
+        documents.copy_documents(study, copy)
         job = jobs.start_job(copy, "copy", {"source": study.pk}, title="Copy the items", by=by, foreground=at_once)
     if at_once:
         run_to_end(job)

@@ -28,7 +28,7 @@ EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", 2))
 # What these accept depends on the study, or on rules across fields, which no schema can state. They answer 400.
 JUDGED_BY_THE_STUDY = {
     *("submit_read", "revise_read", "lock_stage", "flag_item", "start_run", "invite_members", "change_member"),
-    *("create_study", "change_study", "replace_study_file", "add_model", "replace_model"),
+    *("create_study", "change_study", "replace_study_file", "add_model", "replace_model", "add_document"),
 }
 
 

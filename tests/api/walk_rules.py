@@ -50,6 +50,7 @@ RULES = [
         admin:results_planning admin:results_sample
         api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
         api:list_models api:get_model api:estimate_run api:list_endpoints api:list_calls api:get_call
+        admin:model-documents api:list_documents
         api:*_items api:*_reads api:*_reads_wide api:*_labels api:*_metrics api:*_checks api:*_codebook
         admin:audit api:get_audit api:*_corrected
         """,

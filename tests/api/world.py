@@ -10,7 +10,7 @@ from annotator.accounts.models import User
 from annotator.accounts.tokens import issue_token
 from annotator.accounts.users import user_for
 from studies.models import Flag, ModelCall, Role
-from studies.services import claims, flags, identifiers, imports, jobs, members, metrics, rating_files
+from studies.services import claims, documents, flags, identifiers, imports, jobs, members, metrics, rating_files
 from tests.factories import VISIT, make_item, make_member, make_study, read_next
 from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
@@ -87,6 +87,9 @@ def build_world():
         "rater_id": call.rater_id,
         "call_id": call.pk,
         "name": "m",
+        "document_id": documents.add_document(
+            study, ContentFile(f"Dr Okafor. {IDENTIFYING}".encode(), PRIVATE), None
+        ).pk,
         "key": "visit",
         "extension": "csv",
         "table": "reads",

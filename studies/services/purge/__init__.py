@@ -7,7 +7,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Case, Event, Item, Job, Study
-from studies.services import events, lifecycle, marks, places
+from studies.services import documents, events, lifecycle, marks, places
 from studies.services.locks import lock_members, lock_study
 from studies.services.purge import erasing, holders
 from studies.services.releases.storing import destroy_bundles
@@ -80,6 +80,7 @@ def _erase(family: list[Study], items: QuerySet[Item], *, everything: bool) -> N
     for study in family:
         own = items.filter(study=study)
         erasing.erase_examples(study, None if everything else items)
+        documents.erase_documents(study, None if everything else items)
         erasing.erase_items(study, own)
         places.sync_places(study, own)
         erasing.erase_reads(study, own)
