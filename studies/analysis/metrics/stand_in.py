@@ -30,7 +30,7 @@ def requests(view: View) -> Iterator[Request]:
         if view.whole and model.labels is not None:
             yield from _alt_test(view, model, model.labels, view.clinicians, constants)
         if view.part or not view.ratings.units.named_parts:
-            yield from _ppi(view, model, view.clinicians)
+            yield from powered(view, model, view.clinicians, view.options())
 
 
 def _alt_test(
@@ -87,7 +87,8 @@ def _under_triage(view: View, model: Side) -> str:
     return f"it under-triages {seen:.0%} of the {n} that the clinicians labelled urgent{at_worst}"
 
 
-def _ppi(view: View, model: Side, clinicians: Side) -> Iterator[Request]:
+def powered(view: View, model: Side, clinicians: Side, options: list[tuple[int, str]]) -> Iterator[Request]:
+    """The prediction-powered rate of each option, given as its code and its `part`."""
     data = view.ratings.data
     predicted, sampled = model.reads.reads > 0, clinicians.reads.reads > 0
     if not (predicted & ~sampled).any():
@@ -105,7 +106,7 @@ def _ppi(view: View, model: Side, clinicians: Side) -> Iterator[Request]:
         strata = pd.factorize(np.array([one and one.stratum for one in selections], dtype=object))[0]
     if lost := np.count_nonzero(model.failed & ~predicted):
         warning = f"the model failed on {lost} of the units, which are left out and may not be typical."
-    for code, part in view.options():
+    for code, part in options:
         if recorded or data.spec.sample == "random":
             truth, shares = np.where(sampled, clinicians.reads.shares[code], np.nan), model.reads.shares[code]
             found = ppi_rate(truth[predicted], shares[predicted], view.cases[predicted], strata[predicted])
