@@ -21,7 +21,14 @@ def same_content(mock):
     return study_with_model(mock, arms_used=["baseline", "colorful"], steps=["same_content"])
 
 
+def written_replies(mock):
+    study = study_with_model(mock, cases=0, protocol="compare", steps=[{"name": "written_replies", "models": ["m"]}])
+    make_item(study, "c1", options=[{"code": "a", "label": "Rest, and drink."}], attributes={"author_a": "physician"})
+    return study
+
+
 EXAMPLES = {
+    "written_replies": written_replies,
     "gender_swapped": perturbation("gender_swapped", model="m"),
     "gender_removed": perturbation("gender_removed", model="m"),
     "uncertain": perturbation("uncertain", model="m"),
