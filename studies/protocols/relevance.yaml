@@ -6,6 +6,7 @@ instructions: |
   - **High**: you needed it.
   - **Low**: it helped, but you could have answered without it.
   - **Irrelevant**: it made no difference.
+strata: [source, correct_reads]
 questions:
   - key: answer
     kind: choice
@@ -15,3 +16,16 @@ questions:
     kind: sentences
     stage: 2
     text: How relevant is each sentence to your answer?
+    consensus: {rule: mean, only_if_correct: answer}
+model_presets:
+  - name: self-report
+    title: A model that says which sentences mattered
+    about: It answers, and then labels each numbered sentence, three times over.
+    settings:
+      repeats: 3
+  - name: contextcite
+    title: A model whose sentences are ranked by ContextCite
+    about: Sentences are left out at random to see which ones its answer rests on. The endpoint must score a given text.
+    settings:
+      temperature: 0
+      attribution: {method: contextcite}
