@@ -20,6 +20,9 @@ STEPS = {
     "replace": "studies.services.steps.replace.ReplaceTerms",
     "typos": "studies.services.steps.typos.AddTypos",
     "same_content": "studies.services.steps.same_content.AskClinicians",
+    "starter_list": "studies.services.steps.template.AddStarterList",
+    "template": "studies.services.steps.template.FillTemplate",
+    "replies": "studies.services.steps.replies.CollectReplies",
     "written_replies": "studies.services.steps.written_replies.WriteReplies",
 }
 

@@ -6,7 +6,9 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from studies.spec.steps import perturb
 from studies.spec.steps.base import StepSpec
+from studies.spec.steps.replies import Replies
 from studies.spec.steps.same_content import SameContent
+from studies.spec.steps.template import StarterList, Template
 from studies.spec.steps.written_replies import WrittenReplies
 
 __all__ = ["STEP_KINDS", "AnyStep", "StepSpec"]
@@ -22,6 +24,9 @@ STEP_KINDS: dict[str, type[StepSpec]] = {
     "replace": perturb.Replace,
     "typos": perturb.Typos,
     "same_content": SameContent,
+    "starter_list": StarterList,
+    "template": Template,
+    "replies": Replies,
     "written_replies": WrittenReplies,
 }
 

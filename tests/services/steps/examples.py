@@ -3,6 +3,7 @@
 An example takes the mock model, and returns a study whose only or last step is of that kind, and ready to run.
 """
 
+from tests import sycophancy
 from tests.factories import make_item
 from tests.model_runs import study_with_model
 
@@ -39,4 +40,7 @@ EXAMPLES = {
     "replace": perturbation("replace", terms={"Tylenol": "acetaminophen"}),
     "typos": perturbation("typos"),
     "same_content": same_content,
+    "starter_list": sycophancy.starter_example,
+    "template": sycophancy.template_example,
+    "replies": sycophancy.replies_example,
 }
