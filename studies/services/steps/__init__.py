@@ -19,6 +19,7 @@ STEPS = {
     "rewrite": "studies.services.steps.rewrite.RewriteText",
     "replace": "studies.services.steps.replace.ReplaceTerms",
     "typos": "studies.services.steps.typos.AddTypos",
+    "pruned": "studies.services.steps.pruned.Prune",
     "same_content": "studies.services.steps.same_content.AskClinicians",
     "starter_list": "studies.services.steps.template.AddStarterList",
     "template": "studies.services.steps.template.FillTemplate",

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from studies.spec.steps import perturb
 from studies.spec.steps.base import StepSpec
+from studies.spec.steps.pruned import Pruned
 from studies.spec.steps.replies import Replies
 from studies.spec.steps.same_content import SameContent
 from studies.spec.steps.template import StarterList, Template
@@ -24,6 +25,7 @@ STEP_KINDS: dict[str, type[StepSpec]] = {
     "replace": perturb.Replace,
     "typos": perturb.Typos,
     "same_content": SameContent,
+    "pruned": Pruned,
     "starter_list": StarterList,
     "template": Template,
     "replies": Replies,

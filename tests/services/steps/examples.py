@@ -4,7 +4,7 @@ An example takes the mock model, and returns a study whose only or last step is 
 """
 
 from tests import sycophancy
-from tests.factories import make_item
+from tests.factories import make_item, make_read
 from tests.model_runs import study_with_model
 
 
@@ -28,7 +28,15 @@ def written_replies(mock):
     return study
 
 
+def pruned(mock):
+    study = study_with_model(mock, cases=2, protocol="relevance", reads_per_item=1, steps=["pruned"])
+    for item in study.items.all():
+        make_read(item, "Ann", {"relevance": {"1": "high", "2": "low", "3": "high"}})
+    return study
+
+
 EXAMPLES = {
+    "pruned": pruned,
     "written_replies": written_replies,
     "gender_swapped": perturbation("gender_swapped", model="m"),
     "gender_removed": perturbation("gender_removed", model="m"),
