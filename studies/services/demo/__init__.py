@@ -16,6 +16,7 @@ from studies.models import Job, Role, Study
 from studies.services import imports, job_runner, lifecycle, members
 from studies.services.definition import create_study
 from studies.services.demo import audit, compare, simulation
+from studies.services.demo.relevance import second_round
 from studies.spec import build_spec, syntax
 from studies.tables.options import ImportOptions
 
@@ -51,6 +52,8 @@ def _load(demo: dict[str, Any], fill: Callable[[Study, Callable[..., None]], Non
         _import(study, "items", (simulation.item_row(number, case) for number, case in cases))
     if not study.reads.submitted().exists():
         _import(study, "reads", (row for number, case in cases for row in simulation.read_rows(number, case, chance)))
+    if any(step.kind == "pruned" for step in spec.steps):
+        second_round(study, demo, partial(_import, study))
     for role, (email, _) in VISITORS.items():
         members.admit_member(study, email, [role])
     lifecycle.open_study(study, None)
