@@ -1,6 +1,7 @@
 """What each metric and interval method is called, and what it means, for pages and reports."""
 
 from studies.analysis import arm_terms, audit_terms, preference_terms, reply_terms
+from studies.analysis.grade_terms import GRADES
 from studies.analysis.term import Term as Term
 
 _ICC_FORMS = {
@@ -12,6 +13,7 @@ _ICC_FORMS = {
 METRICS = {
     **arm_terms.ARMS,
     **audit_terms.AUDIT,
+    **GRADES,
     **arm_terms.RELEVANCE,
     **reply_terms.TERMS,
     **preference_terms.TERMS,

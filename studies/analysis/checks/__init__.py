@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from studies.analysis.checks import audit, clinicians, copies, design, labelling, models, position, texts
+from studies.analysis.checks.grading import related_judge, unchecked_list
 from studies.analysis.checks.preferences import no_finite_optimum, unusable_rule_out
 from studies.analysis.data import StudyData
 from studies.analysis.ratings import Ratings
@@ -28,6 +29,8 @@ CHECKS: dict[str, Check] = {
         position.position_bias,
         models.flat_attribution,
         models.model_failures,
+        related_judge,
+        unchecked_list,
         audit.superseded_rater,
     )
 }
