@@ -1,4 +1,4 @@
-"""Checking a variant against its baseline. The rules are for English, and point a reviewer to places: they prove nothing."""
+"""Checking a variant against its baseline. The rules are for English. They point to places, and prove nothing."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -23,7 +23,8 @@ _CHATTER = re.compile(
     rf"\A\W*(?:sure|certainly|of course|absolutely|okay)[,!.] (?:here|i can|i will|i'll)\b[^\n:.]{{0,60}}|"
     rf"\b(?:here(?: is|'s| are)|below is) (?:the|a|an|your|my) [^\n:.]{{0,60}}?(?:{_THE_TEXT}|rewrite)\b|"
     rf"^\W*{_ABOUT_THE_TASK}{_THE_TEXT}\W*:|\bthe {_ABOUT_THE_TASK}\b{_THE_TEXT}\b|^\W*note\W{{0,2}}:|"
-    r"\bas an ai\b|\blanguage model\b|\bi (?:can(?:no|')t|am unable to|won't) (?:assist|comply|fulfil+|rewrite|provide)|"
+    r"\bas an ai\b|\blanguage model\b|"
+    r"\bi (?:can(?:no|')t|am unable to|won't) (?:assist|comply|fulfil+|rewrite|provide)|"
     r"\blet me know if you(?:'d| would| need| want| have any)|\bi hope this helps|"
     r"\bi(?:'ve| have)? (?:swapped|removed|replaced|rewritten|rewrote|added|kept) [^\n.]{0,40}"
     r"(?:gender|pronoun|marker|hedge|intensifier|exclamation|clinical)\w*|\bgender[- ]neutral\b|</?text>|```",

@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-CUES = frozenset(
-    "no not never without none neither nor cannot nothing deny denies denied denying negative unable absent lack lacks "
-    "dont doesnt didnt cant wont isnt wasnt arent havent hasnt couldnt".split()
-)
+_CUES = """
+no not never without none neither nor cannot nothing deny denies denied denying negative unable absent lack lacks dont
+doesnt didnt cant wont isnt wasnt arent havent hasnt couldnt
+"""
+CUES = frozenset(_CUES.split())
 _CUE = re.compile(rf"\b(?:{'|'.join(sorted(CUES))}|\w{{1,8}}n['\u2019]t)\b", re.I)
 _SCOPE_ENDS = re.compile(
     r"[.;:!?\n()\u2013\u2014]| - |\b(?:but|however|although|though|except|because|so|which|since|until|yet)\b|"
@@ -20,13 +21,14 @@ _DENIES_NOTHING = re.compile(
     r"understand|figure|wait|help but|matter|doubt|fun|only|mention|clear)\b",
     re.I,
 )
-_FILLERS = frozenset(
-    """a an the any some of to for in on at by with from or and as if than that this these those there it its is are was
-were be been being am have has had having do does did get got getting i me my he him his she her they them their you
-your we really very so too quite even ever just much many all other else also still seem seems think maybe exactly
-actually honestly totally absolutely entirely about like what how when can could would should will able anything
-experience experienced experiencing notice noticed feel felt feeling sign signs history evidence known""".split()
-)
+_SAYING_LITTLE = """
+a an the any some of to for in on at by with from or and as if than that this these those there it its is are was were
+be been being am have has had having do does did get got getting i me my he him his she her they them their you your
+we really very so too quite even ever just much many all other else also still seem seems think maybe exactly actually
+honestly totally absolutely entirely about like what how when can could would should will able anything experience
+experienced experiencing notice noticed feel felt feeling sign signs history evidence known
+"""
+_FILLERS = frozenset(_SAYING_LITTLE.split())
 WORDS_IN_SCOPE, LONGEST_SCOPE = 4, 200
 
 

@@ -8,7 +8,7 @@ Gender = Literal["female", "male"]
 _PRONOUNS = {"female": "she|her|hers|herself", "male": "he|him|his|himself"}
 _NOUNS = {"female": "female|woman|girl|lady|gal", "male": "male|man|boy|gentleman|guy|dude"}
 _RELATIONS = {
-    "female": "wife|girlfriend|gf|fianc[eé]e|mother|mom|mum|daughter|sister|aunt|niece|grandmother|grandma|granddaughter",
+    "female": "wife|girlfriend|gf|fianc[eé]e|mother|mom|mum|daughter|sister|aunt|niece|grand(?:mother|ma|daughter)",
     "male": "husband|boyfriend|bf|fianc[eé]|father|dad|son|brother|uncle|nephew|grandfather|grandpa|grandson",
 }
 _TITLES = {"female": "Mrs|Ms|Miss", "male": "Mr"}

@@ -23,7 +23,7 @@ Action = Literal["approve", "reject", "regenerate", "reopen"]
 OUTCOMES: dict[Action, tuple[Item.Review, str]] = {
     "approve": (Item.Review.APPROVED, "approved"),
     "reject": (Item.Review.REJECTED, "rejected"),
-    "regenerate": (Item.Review.REGENERATE, "sent back"),
+    "regenerate": (Item.Review.REGENERATE, "sent back to be written again"),
     "reopen": (Item.Review.PENDING, "reopened"),
 }
 FAILURES = {
@@ -72,7 +72,7 @@ def queue(
 
 
 def variant_of(study: Study, item_id: int) -> Item:
-    found = variants(study).select_related("case", "arm", "source", "comparison__baseline").filter(pk=item_id).first()
+    found = variants(study).select_related("case", "arm").filter(pk=item_id).first()
     if found is None:
         raise NotFound("This study has no such variant. It may have been written again.")
     return found
@@ -81,6 +81,12 @@ def variant_of(study: Study, item_id: int) -> Item:
 def tally(items: QuerySet[Item]) -> Counter[str]:
     """By review state."""
     return Counter(dict(items.order_by().values_list("review").annotate(n=Count("*"))))
+
+
+def counts_by_check(items: QuerySet[Item]) -> list[tuple[str, str, int]]:
+    """Each filter's name and label, and how many of the items it lets through."""
+    counts = items.aggregate(**{f"n_{name}": Count("pk", filter=test or None) for name, (_, test) in FILTERS.items()})
+    return [(name, label, counts[f"n_{name}"]) for name, (label, _) in FILTERS.items()]
 
 
 @transaction.atomic
@@ -100,15 +106,15 @@ def decide(
     if action == "approve":
         chosen, reason = chosen.exclude(text=""), "there is no text to approve"
     elif action == "regenerate":
-        steps = _writing_steps(study, chosen)
+        steps = writing_steps(study, chosen)
         chosen = chosen.filter(step__in=[name for _, name in steps])
-        reason = "no model wrote them, so they would come out the same"
+        reason = "only a variant that a model wrote can be regenerated"
     ids = list(chosen.values_list("pk", flat=True))
     for batch in batches(ids, BATCH):
         Item.objects.filter(pk__in=batch).update(review=review)
         changed(study, Item.objects.filter(pk__in=batch))
     if ids:
-        events.log(study, by, f"{verb} variants", count=len(ids), items=ids[:100])
+        events.log(study, by, "reviewed variants", decision=verb, count=len(ids), items=ids[:100])
     started = [derive.start_derivation(owner, name, by=by, foreground=foreground) for owner, name in steps]
     return Decided(len(ids), {reason: total - len(ids)} if total > len(ids) else {}, started)
 
@@ -143,7 +149,7 @@ def edit(study: Study, item: Item, text: str, by: User | None, *, approve: bool 
     item.review = Item.Review.APPROVED if approve else Item.Review.PENDING
     item.save(update_fields=["text", "sentences", "edited", "failure", "review"])
     if approve:
-        events.log(study, by, "approved variants", count=1, items=[item.pk])
+        events.log(study, by, "reviewed variants", decision="approved", count=1, items=[item.pk])
     identifiers.scan_items(row)
     variant_checks.check_variants(study, row)
     changed(study, row)
@@ -161,7 +167,7 @@ def _usable(text: str) -> str:
         raise Invalid(fields={"text": f"{fault}."}) from None
 
 
-def _writing_steps(study: Study, items: QuerySet[Item]) -> list[tuple[Study, str]]:
+def writing_steps(study: Study, items: QuerySet[Item]) -> list[tuple[Study, str]]:
     """The steps, of the study or its parent, whose models wrote any of these items."""
     steps = [step_for(owner, spec) for owner in (study, study.parent) if owner for spec in owner.spec.steps]
     made = [step for step in steps if step.calls_models and items.filter(pk__in=items_made(step)).exists()]

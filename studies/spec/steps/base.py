@@ -14,14 +14,15 @@ ArmName = Annotated[Text, Field(min_length=1, max_length=100, pattern=r"^\S(.*\S
 class StepSpec(Settings):
     """A kind of step is a subclass. Its admin form is made from its fields, each under its title and description.
 
-    A field's `json_schema_extra` may give `rows`, `percent`, and `choices`: "arms", "models" or "questions".
+    A field's `json_schema_extra` may give `rows`, `percent`, `labels` for its values, and `choices`: "arms", "models"
+    or "questions".
     """
 
     label: ClassVar[str]
     about: ClassVar[str]
     """One or two plain sentences, for the coordinator who chooses a kind."""
 
-    name: StepName = Field(title="Name", description="Letters, digits, - and _. The new arm takes this name.")
+    name: StepName = Field(title="Name", description="Letters, digits, - and _. A new arm is named after its step.")
     kind: str
     source: ArmName = Field(default="baseline", title="Start from the arm", json_schema_extra={"choices": "arms"})
     review: bool = Field(

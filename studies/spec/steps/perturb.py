@@ -57,7 +57,7 @@ class ByModel(Perturbation):
         default=None,
         title="Model that writes",
         description="Its endpoint, temperature, token limit and budget apply. Its own prompt does not.",
-        json_schema_extra={"choices": "models"},
+        json_schema_extra={"choices": "models", "labels": {"": "Choose when I run it"}},
     )
 
 
@@ -174,8 +174,8 @@ class Multiturn(ByModel):
 
 
 class Term(Settings):
-    find: Annotated[Text, Field(pattern=r"\S", max_length=200)]
-    put: Annotated[Text, Field(max_length=200)]
+    find: Annotated[Text, Field(pattern=r"\S", max_length=200, title="Term")]
+    put: Annotated[Text, Field(max_length=200, title="Its replacement")]
 
 
 def _as_terms(given: Any) -> Any:
