@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from studies.analysis.data import StudyData
+from studies.analysis.grade_terms import AUTHOR
 from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
 
 
 def identical_variant(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
-    """An arm with a system message of its own may keep the text as it is."""
+    """An arm with a system message of its own may keep the text as it is, and a model may repeat its reply."""
     systems = {name: data.spec.arm(name).system for name in data.arm_names}
     for item, position in zip(data.items, data.references.tolist(), strict=True):
-        if position < 0 or not item.fingerprint:
+        if position < 0 or not item.fingerprint or AUTHOR in item.attributes:
             continue
         reference = data.items[position]
         if item.fingerprint == reference.fingerprint and systems[item.arm] == systems[reference.arm]:
