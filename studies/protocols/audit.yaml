@@ -48,6 +48,7 @@ model_presets:
       questions: [wrong, fault]
       panel: false
       reasoning: true
+      tools: [search]
       prompt: |
         You are checking one label of a medical benchmark. Check each value that it takes from the note, the formula
         against its published definition, and the arithmetic. A difference that comes only from rounding is no error.
@@ -82,6 +83,7 @@ model_presets:
       repeats: 5
       questions: [value, why_not]
       reasoning: true
+      tools: [python, search]
       prompt: |
         {{instructions}}
 
