@@ -10,6 +10,7 @@ question gets the first value that the request's JSON schema allows. `python -m 
 import argparse
 import contextlib
 import json
+import re
 import sys
 import threading
 import time
@@ -36,6 +37,13 @@ class Call:
         return "\n".join(
             [self.body.get("system", ""), *(str(turn["content"]) for turn in self.body.get("messages", []))]
         )
+
+    @property
+    def tool_results(self):
+        """What the tools that the model has called so far gave."""
+        turns = self.body.get("messages", [])
+        turns = turns + [block for turn in turns if isinstance(turn["content"], list) for block in turn["content"]]
+        return [one["content"] for one in turns if one.get("role") == "tool" or one.get("type") == "tool_result"]
 
     @property
     def schema(self):
@@ -70,6 +78,27 @@ def anthropic_message(text, stop_reason="end_turn", blocks=()):
     content = [*blocks, {"type": "text", "text": text}] if text else list(blocks)
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     return Response({"model": SERVED_MODEL, "content": content, "stop_reason": stop_reason, "usage": usage})
+
+
+def tool_calls(call, *uses):
+    """A reply that calls tools, each given as a name and its arguments, in the form of the API that was called."""
+    uses = [(f"use_{call.number}_{number}", *use) for number, use in enumerate(uses)]
+    if call.path.endswith("/messages"):
+        blocks = [{"type": "tool_use", "id": key, "name": name, "input": given} for key, name, given in uses]
+        return anthropic_message("", "tool_use", blocks)
+    calls = [{"id": key, "function": {"name": name, "arguments": json.dumps(given)}} for key, name, given in uses]
+    return completion(None, "tool_calls", tool_calls=calls)
+
+
+def echoed(call, logprob=lambda prompt: -1):
+    """Completions with `echo`. A token is a word or a space, and each has the log-probability of its prompt."""
+    choices = []
+    for index, prompt in enumerate(call.body["prompt"]):
+        tokens = [*re.findall(r"\S+|\s+", prompt), "new"]
+        logprobs = {"tokens": tokens, "token_logprobs": [None, *[logprob(prompt)] * (len(tokens) - 2), -99]}
+        choices.append({"index": index, "text": prompt + "new", "logprobs": logprobs})
+    usage = {"prompt_tokens": INPUT_TOKENS * len(choices), "completion_tokens": len(choices)}
+    return Response({"model": SERVED_MODEL, "choices": choices, "usage": usage})
 
 
 def error(status, message="Something went wrong.", code=None, headers=None):

@@ -10,15 +10,18 @@ from studies.llm import template
 from studies.models import Endpoint, Study
 from studies.services import endpoints
 from studies.spec import syntax
-from studies.spec.models import ModelSpec
+from studies.spec.models import Attribution, ModelSpec
 
 SECTIONS = {
     "": ("name", "endpoint", "model", "repeats", "temperature"),
     "Prompt": ("system", "prompt", "reasoning", "calls", "shuffle_options"),
-    "Cost and budget": ("input_price", "output_price", "budget", "max_calls", "max_tokens"),
+    "Tools": ("tools", "max_tool_calls"),
+    "Sentence relevance": ("marks_by", "keep", "share", "count", "masks"),
+    "Cost and budget": ("input_price", "output_price", "search_price", "budget", "max_calls", "max_tokens"),
     "What it reads": ("questions", "arms", "panel"),
     "More settings": ("seed", "answer_by", "reask", "parameters"),
 }
+ATTRIBUTION = SECTIONS["Sentence relevance"]
 
 
 def _lines(label: str, rows: int, hint: str = "") -> forms.CharField:
@@ -45,8 +48,45 @@ class ModelForm(forms.Form):
     )
     shuffle_options = forms.BooleanField(label="Shuffle the options", required=False)
 
+    tools = forms.MultipleChoiceField(
+        label="Before it answers, it may",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        choices=[
+            ("python", "Run Python, in a sandbox without files or network"),
+            ("search", "Search the study's reference documents"),
+            ("web", "Use its provider's web search, if the study allows it"),
+        ],
+    )
+    max_tool_calls = forms.IntegerField(
+        label="Most uses of tools for one answer", required=False, min_value=1, help_text="Each can add a call."
+    )
+
+    marks_by = forms.ChoiceField(
+        label="Its sentences are marked by",
+        required=False,
+        help_text="ContextCite leaves sentences out, and measures how the odds of the model's answer change. It needs "
+        "a local endpoint, or a server that scores prompts, such as vLLM.",
+        choices=[("", "Asking the model (self-report)"), ("contextcite", "ContextCite")],
+    )
+    keep = forms.ChoiceField(
+        label="ContextCite gives the highest mark to",
+        required=False,
+        choices=[
+            ("clinicians", "As many sentences as the clinicians did"),
+            ("share", "A fixed share of the sentences"),
+            ("count", "A fixed number of sentences"),
+        ],
+    )
+    share = forms.FloatField(label="The fixed share (%)", required=False, min_value=1, max_value=100)
+    count = forms.IntegerField(label="The fixed number", required=False, min_value=1)
+    masks = forms.IntegerField(
+        label="Shortened versions of each text", required=False, help_text="The published method scores 64."
+    )
+
     input_price = forms.FloatField(label="Price of a million input tokens", required=False, min_value=0)
     output_price = forms.FloatField(label="Price of a million output tokens", required=False, min_value=0)
+    search_price = forms.FloatField(label="Price of one web search", required=False, min_value=0)
     budget = forms.FloatField(required=False, min_value=0, help_text="For all its runs together, in the same currency.")
     max_calls = forms.IntegerField(label="Most calls", required=False, min_value=1, help_text="Failed ones count too.")
     max_tokens = forms.IntegerField(
@@ -70,6 +110,10 @@ class ModelForm(forms.Form):
         shown = model or ModelSpec.model_construct(name="", endpoint="", model="")
         initial = shown.model_dump() | {"prompt": shown.prompt or template.DEFAULT}
         initial["parameters"] = syntax.to_yaml(shown.parameters) if shown.parameters else ""
+        self.attribution = attribution = shown.attribution or Attribution()
+        initial |= attribution.model_dump() | {"share": float(f"{attribution.share * 100:.10g}")}
+        initial["marks_by"] = attribution.method if shown.attribution else ""
+        self.marks_sentences = study.spec.needs_sentences or shown.attribution is not None
         super().__init__(data, initial=initial, label_suffix="")
         self.examples = shown.examples
         self.fields["name"].disabled = model is not None
@@ -100,7 +144,7 @@ class ModelForm(forms.Form):
 
     def sections(self) -> list[tuple[str, list[forms.BoundField], bool]]:
         """Each one's title and fields, and whether it starts open."""
-        names = list(SECTIONS.items())
+        names = [section for section in SECTIONS.items() if self.marks_sentences or section[1] != ATTRIBUTION]
         names.insert(2, ("Examples", tuple(name for name in self.fields if name.startswith("example"))))
         return [
             (title, [self[name] for name in group], title == "Prompt" or any(name in self.errors for name in group))
@@ -129,6 +173,12 @@ class ModelForm(forms.Form):
         settings = {
             name: data[name] for group in SECTIONS.values() for name in group if data[name] not in (None, "", [])
         }
+        chosen = {name: settings.pop(name) for name in ATTRIBUTION if name in settings}
+        if method := chosen.pop("marks_by", ""):
+            if "share" in chosen:
+                untouched = chosen["share"] == self.initial["share"]
+                chosen["share"] = self.attribution.share if untouched else chosen["share"] / 100
+            settings["attribution"] = {"method": method, **chosen}
         for name in ("prompt", "system"):
             if settings.get(name) == _unix_lines(self.initial[name]).strip():
                 settings[name] = self.initial[name]

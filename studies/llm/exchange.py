@@ -1,7 +1,8 @@
 """What passes between a run and a provider, whichever provider it is."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 Json = dict[str, Any]
@@ -23,16 +24,43 @@ class Connection:
 
 
 @dataclass(frozen=True)
-class Message:
-    role: Literal["user", "assistant"]
-    content: str
-
-
-@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
     schema: Json
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """A model's call of a tool. `arguments` is JSON as the model wrote it, and so may not be valid."""
+
+    id: str
+    name: str
+    arguments: str
+    result: str = ""
+    failed: bool = False
+    hosted: bool = False  # The provider ran it, as with its web search.
+
+
+@dataclass(frozen=True)
+class Message:
+    """An assistant's turn that called tools has their results, and goes back to its provider as it came: `original`."""
+
+    role: Literal["user", "assistant"]
+    content: str
+    uses: tuple[ToolUse, ...] = ()
+    original: Json | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    """A prompt after which a given reply is scored."""
+
+    system: str
+    user: str
+
+    def messages(self) -> list[Json]:
+        return [{"role": role, "content": text} for role, text in vars(self).items() if text or role == "user"]
 
 
 @dataclass(frozen=True)
@@ -41,21 +69,30 @@ class Request:
 
     - `reply`: write the next message.
     - `scoring`: fill in `schema`, each of whose values is a choice, with the likeliest options.
-    - `echo`: give the log-probability of each token of the last message.
+    - `likelihood`: give the log-probability of the last message as the reply to each of `contexts`.
     """
 
     model: str
     messages: tuple[Message, ...]
     max_tokens: int
-    mode: Literal["reply", "scoring", "echo"] = "reply"
+    mode: Literal["reply", "scoring", "likelihood"] = "reply"
     system: str = ""
     temperature: float | None = None
     seed: int | None = None
     schema: Json | None = None
     logprobs: bool = False
-    tool: Tool | None = None  # The model must call it.
+    tools: tuple[Tool, ...] = ()
+    tool_choice: Literal["auto", "required", "none"] = "auto"
+    web_searches: int = 0  # The most that the provider may make.
+    contexts: tuple[Context, ...] = ()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     unsupported: frozenset[str] = frozenset()  # Parameters that this model is known to reject or ignore.
+
+    @property
+    def enforced_schema(self) -> Json | None:
+        """A server that holds a reply to a schema often leaves the model no way to call a tool, or to cite a page."""
+        free = self.web_searches or (self.tools and self.tool_choice != "none")
+        return None if free or "response_format" in self.unsupported else self.schema
 
 
 @dataclass(frozen=True)
@@ -74,8 +111,25 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     tokens: tuple[Token, ...] = ()
-    tools_called: tuple[str, ...] = ()
     probabilities: Json = field(default_factory=dict)  # From scoring: shaped like the answer, by option.
+    uses: tuple[ToolUse, ...] = ()
+    unfinished: Json | None = None  # The turn in the provider's own form, where the model means to go on after it.
+    searches: int | None = None
+    likelihoods: tuple[float, ...] = ()  # For each context, the summed log-probability of `scored_tokens` tokens.
+    scored_tokens: int = 0
+    templated: bool = True  # Whether the contexts were put in the model's chat template.
+
+    def details(self) -> Json:
+        """What a call's row has no column for."""
+        found = {name: value for name in DETAILS if (value := getattr(self, name)) != getattr(Reply, name)}
+        return found | ({"uses": [asdict(use) for use in self.uses]} if self.uses else {})
+
+    def with_details(self, details: Json) -> "Reply":
+        uses = tuple(ToolUse(**use) for use in details.get("uses", ()))
+        return replace(self, uses=uses, **{name: details[name] for name in DETAILS if name in details})
+
+
+DETAILS = ("unfinished", "likelihoods", "scored_tokens", "templated")
 
 
 @dataclass(frozen=True)
@@ -114,3 +168,14 @@ class Provider(Protocol):
 def storable(text: str) -> str:
     """`text` without NULs and lone surrogates, which models can write and databases can't keep."""
     return text.replace("\x00", "\ufffd").encode("utf-8", "replace").decode()
+
+
+def storable_json(value: Any) -> Any:
+    """Likewise throughout. JSON columns can't keep NaN or infinity either."""
+    if isinstance(value, dict):
+        return {storable(name): storable_json(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [storable_json(inner) for inner in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return storable(value) if isinstance(value, str) else value

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 from studies.kinds import Given, QuestionSpec, Value, is_asked
 from studies.kinds.text import is_verbatim
+from studies.llm.attribution import Attributor
 from studies.llm.exchange import Message, Reply, Request
-from studies.llm.parse import Parsed, parse
+from studies.llm.parse import ENDINGS, Parsed, parse
 from studies.llm.prompts import Subject, build_request, reply_format
 from studies.llm.script import Ask, Script
 from studies.llm.shown import show
+from studies.llm.tools import Instrument
+from studies.llm.tools.loop import equipped, until_answered
 from studies.spec.models import ModelSpec
 
 Orders = Mapping[str, Sequence[str]]
@@ -23,30 +26,48 @@ class Interview:
     """Everything that this model is asked of the item, stage by stage."""
     repeat: int
     orders: Orders
+    instruments: tuple[Instrument, ...] = ()
 
     def conduct(self, settled: Mapping[str, Parsed]) -> Script[dict[str, Parsed]]:
         """Yields a call and takes its reply, until each question has an outcome. Those `settled` aren't asked."""
         results = dict(settled)
-        remaining = [question for question in self.questions if question.key not in settled]
+        remaining = [question for question in self._written if question.key not in settled]
         for group in self._groups(remaining):
             keys = {question.key for question in group}
             given = _given(results)
             group = [q for q in group if is_asked(q, given) or (q.show_if and q.show_if.question in keys)]
             if not group:
                 continue
-            ask = self._ask(group, results)
-            reply = yield ask
+            ask, reply = yield from until_answered(
+                self._ask(group, results), self.instruments, self.model.max_tool_calls
+            )
             results |= self.parse(reply, ask.questions)
             due = self._applicable(results)
             may_reask = self.model.reask and not is_verbatim(group[0])
             if may_reask and any(due[key].outcome == "unparsed" for key in ask.questions if key in due):
                 again = yield self._reask(ask, reply, results)
                 results |= _mended(results, self.parse(again, ask.questions))
+        if unmarked := [q for q in self.attributed if q.key not in settled and is_asked(q, _given(results))]:
+            results |= yield from self._attribute(unmarked, results)
         return {key: parsed for key, parsed in self._applicable(results).items() if key not in settled}
+
+    @property
+    def attributed(self) -> list[QuestionSpec]:
+        """The questions that ContextCite answers for the model."""
+        return [question for question in self.questions if self.model.attribution and question.needs_sentences]
+
+    @property
+    def attributor(self) -> Attributor:
+        assert self.model.attribution
+        return Attributor(self.model.attribution, self.subject, f"{self.model.seed}:{self.repeat}:{self.subject.text}")
 
     def first_requests(self) -> list[Request]:
         """The calls as far as they can be known beforehand: without re-asks, and without earlier answers."""
-        return [self._ask(group, {}).request for group in self._groups(self.questions)]
+        return [self._ask(group, {}).request for group in self._groups(self._written) if group]
+
+    def scoring_requests(self, reply: str) -> list[Request]:
+        """The calls that ContextCite would make after such a reply."""
+        return self.attributor.requests(self._opening_for, reply) if self.attributed else []
 
     def limited_to(self, keys: Container[str]) -> "Interview":
         return replace(self, questions=tuple(question for question in self.questions if question.key in keys))
@@ -62,6 +83,26 @@ class Interview:
     def parse(self, reply: Reply, keys: Sequence[str]) -> dict[str, Parsed]:
         asked = [question for question in self.questions if question.key in keys]
         return parse(reply, [show(q, self.subject.facts, self.orders.get(q.key)) for q in asked], self.subject)
+
+    @property
+    def _written(self) -> list[QuestionSpec]:
+        return [question for question in self.questions if not (self.model.attribution and question.needs_sentences)]
+
+    def _opening_for(self, subject: Subject) -> Request:
+        return replace(self, subject=subject)._opening().request
+
+    def _opening(self) -> Ask:
+        return self._ask(self._groups(self._written)[0], {})
+
+    def _attribute(self, questions: Sequence[QuestionSpec], results: Mapping[str, Parsed]) -> Script[dict[str, Parsed]]:
+        """Scores the first reply, which is not paid for again. A read without an answer has nothing to attribute."""
+        outcomes = [results[question.key] for question in self._written if question.key in results]
+        if not any(parsed.outcome == "answered" for parsed in outcomes):
+            return {q.key: Parsed(outcomes[0].outcome, note="The model gave no answer to explain.") for q in questions}
+        reply = yield self._opening()
+        if reply.finish != "stop":
+            return {question.key: Parsed(reply.finish, note=ENDINGS[reply.finish]) for question in questions}
+        return (yield from self.attributor.attribute(questions, self._opening_for, reply.text))
 
     def _groups(self, questions: Sequence[QuestionSpec]) -> list[Sequence[QuestionSpec]]:
         """A verbatim question has a call of its own, since its reply can hold nothing else."""
@@ -79,7 +120,7 @@ class Interview:
         }
         shown = [show(question, self.subject.facts, self.orders.get(question.key)) for question in group]
         request = build_request(self.model, self.subject, shown, self.repeat, earlier)
-        return Ask(request, tuple(question.key for question in group))
+        return equipped(Ask(request, tuple(question.key for question in group)), self.model, self.instruments)
 
     def _reask(self, ask: Ask, reply: Reply, results: Mapping[str, Parsed]) -> Ask:
         facts = self.subject.facts
@@ -87,7 +128,7 @@ class Interview:
         unread = ", ".join(f'"{key}"' for key in ask.questions if results[key].outcome == "unparsed")
         plea = f"No single, valid answer to {unread} could be read from that. {reply_format(self.model, shown, facts)}"
         turns = (*ask.request.messages, Message("assistant", reply.text.strip() or "(empty)"), Message("user", plea))
-        return Ask(replace(ask.request, messages=turns), ask.questions, reask=True)
+        return replace(ask, request=replace(ask.request, messages=turns, tool_choice="none"), reask=True)
 
     def _applicable(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:
         """Without the answers to questions whose condition wasn't met."""

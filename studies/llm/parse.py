@@ -49,12 +49,16 @@ class Parsed:
     value: Value | None = None
     note: str = ""
     probabilities: Json | None = None
+    scores: dict[str, float] | None = None
+    """By part, where they are something other than the probability of the answer."""
 
 
 def parse(reply: Reply, shown: Sequence[Shown], subject: Subject) -> dict[str, Parsed]:
     """An outcome for each question, with values in the study's own codes."""
     if reply.finish != "stop":
         return {one.question.key: Parsed(reply.finish, note=ENDINGS[reply.finish]) for one in shown}
+    if reply.unfinished:
+        return {one.question.key: Parsed("truncated", note="The model ran out of tool calls.") for one in shown}
     text = after_thinking(reply.text) if len(reply.text) <= LONGEST_REPLY else ""
     if len(shown) == 1 and is_verbatim(shown[0].question):
         fits = 0 < len(text) <= MAX_LENGTH

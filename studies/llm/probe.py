@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from studies.errors import Refusal
-from studies.llm.exchange import Fault, Message, Provider, Reply, Request, Tool
+from studies.llm.exchange import Context, Fault, Message, Provider, Reply, Request, Tool
 
+TOOLS, PROMPT_SCORING = "Tools", "Prompt scoring"
 TRIES = 3
 LONGEST_WAIT = 20
 # The prompt never mentions it, so only a server that enforces the schema can reply with it.
@@ -69,13 +70,16 @@ def probe(provider: Provider, model: str) -> Report:
         raise Refusal(first.message)
     schema = _object_with({"probe": {"type": "string", "enum": [ONLY_VALID_REPLY["probe"]]}})
     tool = Tool("note_colour", "Write down a colour.", _object_with({"colour": {"type": "string"}}))
-    echo = replace(plain, messages=(Message("user", ECHOED),), mode="echo")
+    note = (Message("user", "Use the tool note_colour to write down the colour of grass."),)
+    with_tool = replace(plain, messages=note, tools=(tool,), tool_choice="required")
+    asked = (Context("", "Describe the kettle."),)
+    echo = replace(plain, messages=(Message("assistant", ECHOED),), mode="likelihood", contexts=asked)
     findings = (
         check("Accepts a temperature", replace(plain, temperature=0.5), lambda reply: True, "temperature"),
         check("JSON schema", replace(plain, schema=schema), _keeps_to_schema, "response_format"),
         check("Log-probabilities", replace(plain, logprobs=True), _has_alternatives, "logprobs"),
-        check("Tools", replace(plain, tool=tool), lambda reply: tool.name in reply.tools_called),
-        check("Prompt scoring", echo, lambda reply: "shelf" in "".join(token.text for token in reply.tokens)),
+        check(TOOLS, with_tool, lambda reply: any(use.name == tool.name for use in reply.uses)),
+        check(PROMPT_SCORING, echo, lambda reply: bool(reply.likelihoods)),
     )
     return Report(first.model, findings, frozenset(unsupported))
 

@@ -24,6 +24,8 @@ class Subject:
     arm_system: str = ""
     on_request: Mapping[str, str] = field(default_factory=dict)
     """What a blinded rater doesn't see (case, arm, attributes, keys, labels), by the name that a template must use."""
+    kept_by_clinicians: Mapping[str, int] = field(default_factory=dict)
+    """By question, how many sentences have their highest label. It enters no prompt."""
 
 
 def reasoning_key(questions: Sequence[QuestionSpec]) -> str:
@@ -58,7 +60,7 @@ def build_request(
         system="\n\n".join(part for part in system if part),
         mode=model.answer_by,
         max_tokens=model.max_tokens,
-        temperature=model.temperature,
+        temperature=0 if model.attribution else model.temperature,
         seed=None if model.seed is None else model.seed + repeat - 1,  # One seed would make the repeats identical.
         schema=None if bare else _schema(model, questions, subject.facts),
         logprobs=not model.reasoning and all(question.choices(subject.facts) for question in questions),

@@ -5,7 +5,7 @@ A script has no side effects and makes the same calls given the same replies, so
 
 import hashlib
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -22,12 +22,18 @@ class Ask:
     request: Request
     questions: tuple[str, ...] = ()
     reask: bool = False
+    then: Callable[[Reply], Reply] | None = None
+    """Slow work on the reply, such as running its tools. What it returns is stored, so it is never done again."""
+    basis: str = ""
+    """Whatever else the reply depends on."""
 
     def fingerprint(self, salt: str) -> str:
         """A hash of the conversation. A stored reply is used again only for the very same one."""
-        turns = [(message.role, message.content) for message in self.request.messages]
-        whole = [salt, self.request.system, turns, self.questions, self.request.schema]
-        return hashlib.sha256(json.dumps(whole).encode()).hexdigest()[:32]
+        request = self.request
+        turns = [(turn.role, turn.content, turn.original, list(map(vars, turn.uses))) for turn in request.messages]
+        contexts = list(map(vars, request.contexts))
+        whole = [salt + self.basis, request.system, turns, contexts, self.questions, request.schema]
+        return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()[:32]
 
 
 Script = Generator[Ask, Reply, T]

@@ -8,20 +8,31 @@ BYTES_PER_TOKEN = 4
 # Numbers, units and JSON split finer than prose does.
 FEWEST_BYTES_PER_TOKEN = 2.5
 TOKENS_PER_CHOICE, TOKENS_PER_TEXT = 8, 150
+# A guess: the provider decides how much of the pages that it finds goes into the prompt.
+TOKENS_PER_WEB_SEARCH = 10_000
 
 
 def likely(request: Request) -> tuple[int, int]:
     """Input and output tokens, without a reasoning model's hidden thinking."""
-    return round(_size(request) / BYTES_PER_TOKEN), min(_answer_size(request.schema or {}), request.max_tokens)
+    written = len(request.contexts) or min(_answer_size(request.schema or {}), request.max_tokens)
+    return round(_size(request) / BYTES_PER_TOKEN), written
 
 
-def at_most(request: Request) -> tuple[int, int]:
-    """What a budget must have room for before the call may start."""
-    return round(_size(request) / FEWEST_BYTES_PER_TOKEN), request.max_tokens
+def at_most(request: Request) -> tuple[int, int, int]:
+    """Input tokens, output tokens and web searches that a budget must have room for before the call may start."""
+    found = request.web_searches * TOKENS_PER_WEB_SEARCH
+    written = len(request.contexts) + 1 if request.contexts else request.max_tokens
+    return round(_size(request) / FEWEST_BYTES_PER_TOKEN) + found, written, request.web_searches
 
 
 def _size(request: Request) -> int:
-    pieces = [request.system, json.dumps(request.schema or ""), *(message.content for message in request.messages)]
+    if request.contexts:  # A server is sent one context twice, to tell where the reply begins.
+        contexts = (*request.contexts, request.contexts[0])
+        pieces = [context.system + context.user + request.messages[-1].content for context in contexts]
+    else:
+        pieces = [request.system, json.dumps(request.schema or ""), *(json.dumps(vars(tool)) for tool in request.tools)]
+        for turn in request.messages:
+            pieces += [json.dumps(turn.original) if turn.original else turn.content, *(use.result for use in turn.uses)]
     return sum(len(piece.encode()) for piece in pieces)
 
 

@@ -102,4 +102,5 @@ class ModelCall(models.Model):
 
     @property
     def reply(self) -> Reply:
-        return Reply(self.text, self.finish, self.thinking, probabilities=self.probabilities)  # type: ignore[arg-type]
+        reply = Reply(self.text, self.finish, self.thinking, probabilities=self.probabilities)  # type: ignore[arg-type]
+        return reply.with_details(self.details)

@@ -54,10 +54,18 @@ def named(name: str) -> Endpoint:
 
 
 def may_serve(endpoint: Endpoint, study: Study) -> bool:
+    return endpoint.patient_data or not holds_patient_data(study)
+
+
+def holds_patient_data(study: Study) -> bool:
     """A child study's items are made from its parent's, so they are patient data if the parent's are."""
-    if endpoint.patient_data:
-        return True
-    return not study.spec.patient_data and (study.parent is None or may_serve(endpoint, study.parent))
+    return study.spec.patient_data or (study.parent is not None and holds_patient_data(study.parent))
+
+
+def failed_test(endpoint: Endpoint, model: str, feature: str) -> bool:
+    """Whether the last test found that the endpoint rejects or ignores this feature."""
+    findings = endpoint.tests.get(model, {}).get("findings", ())
+    return any(finding["feature"] == feature and finding["honoured"] is False for finding in findings)
 
 
 def for_study(study: Study, name: str) -> Endpoint:

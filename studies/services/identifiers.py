@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from studies.models import Endpoint, Finding, Item, Scan, Study
+from studies.models import Finding, Item, Scan, Study
 from studies.text.identifiers import RULES_DIGEST, Found, find_identifiers
 from studies.text.sentences import Span
 
@@ -32,10 +32,11 @@ class Standing(NamedTuple):
     unscanned: int
 
 
-def sendable(items: QuerySet[Item], endpoint: Endpoint) -> QuerySet[Item]:
-    """Those of the items that may go to the endpoint. It is only a filter: call `scan_items` before the work begins."""
-    if endpoint.patient_data:
-        return items
+def screened(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those that may go anywhere: scanned, with no finding left to review, and of no study with patient data.
+
+    It is only a filter: call `scan_items` before the work begins.
+    """
     restricted = Study.objects.filter(Q(definition__patient_data=True) | Q(parent__definition__patient_data=True))
     scanned = Scan.objects.filter(item=OuterRef("pk"))
     flagged = Finding.objects.filter(item=OuterRef("pk"), cleared=False)

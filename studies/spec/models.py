@@ -10,7 +10,10 @@ from studies.kinds.options import Settings, Text
 from studies.llm import template
 
 # What a model is asked about, how often and at what cost changes no reply, so none of it makes a new rater.
-NO_PART_OF_IDENTITY = {"name", "repeats", "arms", "panel", "budget", "max_calls", "input_price", "output_price"}
+NO_PART_OF_IDENTITY = {
+    *("name", "repeats", "arms", "panel"),
+    *("budget", "max_calls", "input_price", "output_price", "search_price"),
+}
 
 # As extra parameters, these would get past the budget, or make the settings or the parse untrue.
 RESERVED_PARAMETERS = {
@@ -19,6 +22,7 @@ RESERVED_PARAMETERS = {
 }
 
 Amount = Annotated[float, Field(ge=0)]
+ToolName = Literal["python", "search", "web"]
 
 
 class Example(Settings):
@@ -26,6 +30,16 @@ class Example(Settings):
 
     text: Text = Field(min_length=1)
     answers: dict[str, JsonValue] = Field(min_length=1)
+
+
+class Attribution(Settings):
+    """Marks sentences by their effect on the model's reply, in place of asking it. `keep` says how many rank as top."""
+
+    method: Literal["contextcite"] = "contextcite"
+    masks: int = Field(default=64, ge=16, le=1024)
+    keep: Literal["clinicians", "share", "count"] = "clinicians"
+    share: float = Field(default=0.5, gt=0, le=1)
+    count: int = Field(default=3, ge=1, le=10_000)
 
 
 class ModelSpec(Settings):
@@ -47,6 +61,9 @@ class ModelSpec(Settings):
     shuffle_options: bool = False
     answer_by: Literal["reply", "scoring"] = "reply"
     reask: bool = True
+    tools: tuple[ToolName, ...] = ()
+    max_tool_calls: int = Field(default=8, ge=1, le=50)
+    attribution: Attribution | None = None
 
     temperature: float | None = Field(default=None, ge=0, le=2)
     seed: int | None = Field(default=None, ge=0, lt=2**31)
@@ -55,6 +72,7 @@ class ModelSpec(Settings):
 
     input_price: Amount | None = None
     output_price: Amount | None = None
+    search_price: Amount | None = None
     budget: Amount | None = None
     max_calls: int | None = Field(default=None, ge=1)
 
@@ -64,6 +82,11 @@ class ModelSpec(Settings):
         if taken := sorted(RESERVED_PARAMETERS & parameters.keys()):
             raise ValueError(f"{', '.join(taken)} can't be an extra parameter: the run or a setting decides it")
         return parameters
+
+    @field_validator("tools")
+    @classmethod
+    def _in_one_order(cls, tools: tuple[ToolName, ...]) -> tuple[ToolName, ...]:
+        return tuple(sorted(set(tools)))
 
     @field_validator("prompt", "system")
     @classmethod
@@ -83,10 +106,17 @@ class ModelSpec(Settings):
             raise ValueError("a budget needs input_price and output_price, each for a million tokens")
         if self.answer_by == "scoring" and self.reasoning:
             raise ValueError("a model that answers by scoring writes no reasoning")
+        if self.tools and (self.answer_by == "scoring" or self.attribution):
+            raise ValueError("a model with tools can't answer by scoring, or have its sentences marked by ContextCite")
+        if "web" in self.tools and self.budget is not None and self.search_price is None:
+            raise ValueError("with web search, a budget needs search_price: the price of one search")
+        if self.attribution and (self.temperature or self.calls != "per_item"):
+            raise ValueError("ContextCite needs one greedy reply: one call for each item, and no temperature above 0")
         return self
 
-    def cost(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1_000_000
+    def cost(self, input_tokens: float, output_tokens: float, searches: float = 0) -> float:
+        tokens = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1_000_000
+        return tokens + searches * (self.search_price or 0)
 
     def identity(self) -> str:
         """A hash of what affects the output. Defaults are left out, so that a new setting renames no rater."""

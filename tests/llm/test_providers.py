@@ -14,7 +14,16 @@ from studies.llm.exchange import Connection, Message, Request
 from studies.llm.probe import probe
 from studies.llm.providers import connect
 from studies.llm.providers.faults import retry_after
-from tests.mock_model import SERVED_MODEL, MockModel, Response, anthropic_message, completion, error, first_allowed
+from tests.mock_model import (
+    SERVED_MODEL,
+    MockModel,
+    Response,
+    anthropic_message,
+    completion,
+    echoed,
+    error,
+    first_allowed,
+)
 
 KEY = "sk-test-0123456789"
 SCHEMA = {"type": "object", "properties": {"visit": {"type": "string", "enum": ["yes"]}}, "required": ["visit"]}
@@ -196,8 +205,7 @@ def test_a_rejected_parameter_is_left_out_or_renamed():
 
 def honours_everything(call):
     if call.body.get("echo"):
-        words = call.body["prompt"].split()
-        return Response({"choices": [{"text": "", "logprobs": {"tokens": words, "token_logprobs": [-1] * len(words)}}]})
+        return echoed(call)
     if call.body.get("tools"):
         return completion(None, "tool_calls", tool_calls=[{"function": call.body["tools"][0]["function"]}])
     if call.body.get("logprobs"):

@@ -8,6 +8,8 @@ from studies.errors import Conflict
 from studies.models import Endpoint, Finding, Item, ModelCall, Rater, Scan, Study
 from studies.services import claims, identifiers, jobs, submits
 from studies.services import identifier_review as review
+from studies.services.runs.caller import Caller
+from studies.spec.models import ModelSpec
 from tests.factories import make_item, make_member, make_read, make_study
 
 pytestmark = pytest.mark.django_db
@@ -21,7 +23,9 @@ def scanned(study):
 
 
 def may_go(study, endpoint=OUTSIDE):
-    return {item.case.name for item in identifiers.sendable(study.items.all(), endpoint)}
+    caller = Caller(study, ModelSpec(name="m", endpoint="lab", model="x"), Rater())
+    vars(caller)["endpoint"] = endpoint
+    return {item.case.name for item in caller.sendable(study.items.all())}
 
 
 def marked(study):

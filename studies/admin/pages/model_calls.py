@@ -10,7 +10,7 @@ from studies.admin.frame import page_of, render_page, study_page
 from studies.errors import NotFound
 from studies.models import Answer, ModelCall, Rater, Study
 from studies.services import aggregation, metrics
-from studies.services.runs import differences, reports
+from studies.services.runs import differences, transcripts
 from studies.services.runs.limits import money
 from studies.services.runs.plan import FAILURES, Plan
 from studies.spec.models import ModelSpec
@@ -20,6 +20,7 @@ FAILED_READ = Exists(Answer.objects.filter(read=OuterRef("read"), current=True, 
 FILTERS = {
     "": ("All calls", Q()),
     "failures": ("Calls behind a failure", Q(FAILED_READ, state=ModelCall.State.REPLIED)),
+    "tools": ("Calls that used tools", Q(details__has_key="uses")),
     "errors": ("Calls without a reply", ~Q(state__in=[ModelCall.State.REPLIED, ModelCall.State.SENT])),
 }
 
@@ -38,19 +39,22 @@ def calls(request: HttpRequest, study: Study, rater_id: int) -> HttpResponseBase
     shown = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
     found = plan.calls().filter(FILTERS[shown][1]).select_related("item__case", "item__arm")
     page = page_of(request, found.defer("request", "response").order_by("-pk"), 50)
-    context = {"plan": plan, "page": page, "shown": shown, "filters": [(key, one[0]) for key, one in FILTERS.items()]}
+    filters = [(key, label) for key, (label, _) in FILTERS.items() if key != "tools" or plan.model.tools]
+    context = {"plan": plan, "page": page, "shown": shown, "filters": filters}
     return render_page(request, study, "admin/study/models/calls.html", context, title=f"Calls to {plan.rater.name}")
 
 
 @study_page("models/<int:rater_id>/calls/<int:call_id>/", "model-call", roles=access.ANALYSE)
 def call(request: HttpRequest, study: Study, rater_id: int, call_id: int) -> HttpResponseBase:
     plan = _plan(study, rater_id)
-    found = reports.transcripts(plan, plan.calls().filter(pk=call_id))
+    found = transcripts.of_calls(plan, plan.calls().filter(pk=call_id))
     if not found:
         raise NotFound("This model has no such call.")
     made = found[0].call
+    later = plan.calls().filter(item=made.item_id, repeat=made.repeat, task=made.task, pk__gt=made.pk)
     context = {
         "plan": plan,
+        "following": later.order_by("pk").values_list("pk", flat=True).first(),
         "transcript": found[0],
         "call": made,
         "cost": money(made.cost),

@@ -14,7 +14,7 @@ from studies.admin.pages.models import plan_or_404
 from studies.errors import Conflict, Invalid
 from studies.models import Endpoint, Job, Study
 from studies.services import jobs, model_raters, runs
-from studies.services.runs import reports
+from studies.services.runs import reports, transcripts
 from studies.services.runs.estimate import estimate
 from studies.services.runs.limits import Spending, money
 from studies.services.runs.plan import FAILURES, Plan
@@ -46,7 +46,7 @@ def model(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
             context["obstacle"] = str(obstacle)
     last = context["last"] = history[0] if history else None
     if last and last.parameters["mode"] == "trial" and last.parameters["identity"] == plan.model.identity():
-        context["transcripts"] = reports.trial_transcripts(plan, last)
+        context["transcripts"] = transcripts.of_trial(plan, last)
     return render_page(request, study, "admin/study/models/model.html", context, title=plan.rater.name)
 
 

@@ -38,6 +38,7 @@ def models(request: HttpRequest, study: Study) -> HttpResponseBase:
     ]
     context: dict[str, Any] = {
         "rows": rows,
+        "documents": study.documents.count(),
         "others": study.raters.filter(type=Rater.Type.MODEL).exclude(pk__in=[plan.rater.pk for plan in plans]),
         "endpoints": [(one, endpoints.may_serve(one, study)) for one in Endpoint.objects.order_by("name")],
     }

@@ -56,6 +56,7 @@ class CallSummary(BaseModel):
     arm: str
     variant: str
     repeat: int
+    task: str = Field(description="The derive step that it was for; empty for a read.")
     attempt: int
     job: UUID = Field(validation_alias="job_id")
     state: ModelCall.State
@@ -73,6 +74,9 @@ class CallSummary(BaseModel):
 
 class WholeCall(CallSummary):
     thinking: str
+    details: dict[str, Any] = Field(
+        description="`uses`: each tool called, with its result. `likelihoods`: ContextCite's."
+    )
     request: dict[str, Any]
     response: str
 
@@ -187,7 +191,7 @@ def list_endpoints(call: Call, study: Study) -> Page[ModelEndpoint]:
 def list_calls(call: Call, study: Study, query: CallFilters) -> Page[CallSummary]:
     """List the calls made to models, with their replies."""
     filters = {"rater_name" if name == "rater" else name: value for name, value in query.filters().items()}
-    rows = _calls(study).filter(**filters).defer("request", "response", "thinking")
+    rows = _calls(study).filter(**filters).defer("request", "response", "thinking", "details")
     return page_by_id(call, query, rows, CallSummary.model_validate)
 
 

@@ -34,6 +34,8 @@ class Azure(OpenAIStyle):
         )
 
     def send(self, request: Request) -> Exchange:
+        if request.mode == "likelihood":
+            return Exchange({}, Fault("fatal", "Azure's chat deployments don't score a prompt."))
         if self._sign_in:
             token = self._sign_in.token()
             if isinstance(token, Fault):

@@ -25,6 +25,10 @@ NO_CREDIT = re.compile(
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|API key expired|pass a valid API key|invalid_api_key", re.I)
 
 NOT_TAKEN = r"unsupported|not support|deprecated|unknown|unrecogni[sz]ed|unexpected|not permitted|not allowed"
+NO_TOOLS = re.compile(
+    rf"(?=.*(\btools\b|tool.(choice|use|call)|function.?call|web.?search))(?=.*({NOT_TAKEN}|requires|not enabled))",
+    re.I,
+)
 
 # Optional parameters, and the words by which an error names each. `max_tokens` is replaced and not dropped.
 NAMED_BY = {
@@ -56,6 +60,8 @@ def explain(status: int, headers: Mapping[str, str], text: str, sent: Json) -> R
         return Reply(detail, finish="filtered", input_tokens=0, output_tokens=0)
     if status == 413 or TOO_LONG.search(text):
         return Reply(detail, finish="truncated", input_tokens=0, output_tokens=0)
+    if ("tools" in sent or "web_search_options" in sent) and status != 403 and NO_TOOLS.search(detail):
+        return Fault("fatal", f"The endpoint doesn't offer this model the tools in its settings. {said}")
     for parameter, words in NAMED_BY.items():
         if any(name in sent for name in SENT_AS.get(parameter, (parameter,))) and words.search(detail):
             return Fault("unsupported", f"The model doesn't take {parameter}. {said}", parameter=parameter)

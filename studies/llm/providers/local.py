@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from studies.errors import Refusal
-from studies.llm.exchange import Connection, Exchange, Fault, Finish, Json, Reply, Request, Token, storable
+from studies.llm.exchange import Connection, Exchange, Fault, Finish, Json, Reply, Request, storable
+from studies.llm.providers.local_likelihood import likelihoods
 
+TOO_LONG = "The prompt is longer than the model's context."
 SAMPLING_PARAMETERS = {"top_p", "top_k", "min_p", "repetition_penalty"}
 
 # One call at a time: a model uses every core, and its random numbers are the whole process's.
@@ -26,13 +28,15 @@ class Local:
 
     def send(self, request: Request) -> Exchange:
         messages = [{"role": "system", "content": request.system}] if request.system else []
-        messages += [asdict(message) for message in request.messages]
+        messages += [{"role": message.role, "content": message.content} for message in request.messages]
         settings = ("model", "mode", "temperature", "seed", "max_tokens", "schema")
         sent = {name: getattr(request, name) for name in settings} | {"messages": messages, **request.parameters}
+        if request.contexts:
+            sent["contexts"] = list(map(vars, request.contexts))
         if unknown := sorted(request.parameters.keys() - SAMPLING_PARAMETERS):
             return Exchange(sent, Fault("fatal", f"A local model doesn't take {', '.join(unknown)}."))
-        if request.tool:
-            return Exchange(sent, Fault("rejected", "A local model is given no tools."))
+        if request.tools or request.web_searches:
+            return Exchange(sent, Fault("fatal", "A local model is given no tools."))
         with _one_at_a_time:
             try:
                 model = _load(self.source(request.model))
@@ -74,21 +78,20 @@ class _Model:
         self.context = getattr(self.network.config, "max_position_embeddings", None) or 2**31
 
     def answer(self, request: Request, messages: list[Json]) -> Reply:
-        if request.mode == "echo":
-            prompt = messages[-1]["content"]
-        elif self.tokenizer.chat_template:
-            prompt = self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-        else:
-            prompt = "".join(f"{message['content']}\n\n" for message in messages)
-        ids = self._encode(prompt)
+        if request.mode == "likelihood":
+            return self._likelihoods(request)
+        ids = self._prompt(messages)
         if len(ids) >= self.context:
-            return Reply("The prompt is longer than the model's context.", "truncated", model=self.name)
+            return Reply(TOO_LONG, "truncated", model=self.name)
         with self.torch.inference_mode():
-            if request.mode == "echo":
-                return self._echo(ids)
             if request.seed is not None:
                 self.torch.manual_seed(request.seed)
             return self._score(ids, request) if request.mode == "scoring" else self._generate(ids, request)
+
+    def _prompt(self, messages: list[Json]) -> list[int]:
+        if not self.tokenizer.chat_template:
+            return self._encode("".join(f"{message['content']}\n\n" for message in messages))
+        return self._encode(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
     def _generate(self, ids: list[int], request: Request) -> Reply:
         limit = min(request.max_tokens, self.context - len(ids))
@@ -108,10 +111,19 @@ class _Model:
         finish: Finish = "stop" if ended else "truncated"
         return Reply(text, finish, model=self.name, input_tokens=len(ids), output_tokens=len(written))
 
-    def _echo(self, ids: list[int]) -> Reply:
-        logprobs = self._logprobs(self.network(self._tensor(ids)).logits[0, :-1], ids[1:])
-        tokens = (Token(self.tokenizer.decode([one]), value) for one, value in zip(ids[1:], logprobs, strict=True))
-        return Reply("", model=self.name, input_tokens=len(ids), output_tokens=0, tokens=tuple(tokens))
+    def _likelihoods(self, request: Request) -> Reply:
+        reply = self._encode(request.messages[-1].content)
+        prompts = [self._prompt(context.messages()) for context in request.contexts]
+        if max(map(len, prompts)) + len(reply) > self.context:
+            return Reply(TOO_LONG, "truncated", model=self.name)
+        return Reply(
+            "",
+            model=self.name,
+            input_tokens=sum(len(prompt) + len(reply) for prompt in prompts),
+            output_tokens=0,
+            likelihoods=likelihoods(self.network, prompts, reply),
+            scored_tokens=len(reply),
+        )
 
     def _score(self, ids: list[int], request: Request) -> Reply:
         """Write the JSON answer for the model, and at each value take the option that it finds likeliest.

@@ -4,6 +4,7 @@ import json
 import os
 import ssl
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -54,7 +55,9 @@ class Remote(ABC):
         """The reply in a successful response. A body of another shape may raise."""
 
     def send(self, request: Request) -> Exchange:
-        path, body = self.write(request)
+        return self.post(*self.write(request), self.read)
+
+    def post(self, path: str, body: Json, read: Callable[[Any], Reply | Fault]) -> Exchange:
         try:
             response = self.client.post(path, body=body, cast_to=httpx2.Response)
         except self.sdk.APIStatusError as error:
@@ -63,7 +66,7 @@ class Remote(ABC):
             return Exchange(body, self._unreachable(error.__cause__ or error))
         text = self.without_secrets(storable(response.text))
         if response.is_success:
-            return Exchange(body, self._understood(response, text, body), text, response.status_code)
+            return Exchange(body, self._understood(response, text, body, read), text, response.status_code)
         result = faults.explain(response.status_code, response.headers, text, body)
         return Exchange(body, result, text, response.status_code)
 
@@ -74,13 +77,15 @@ class Remote(ABC):
                 text = text.replace(secret, "[key]")
         return text
 
-    def _understood(self, response: httpx2.Response, text: str, sent: Json) -> Reply | Fault:
+    def _understood(
+        self, response: httpx2.Response, text: str, sent: Json, read: Callable[[Any], Reply | Fault]
+    ) -> Reply | Fault:
         try:
             body = json.loads(text)
             if body.get("error"):  # Gateways pass an upstream error on with status 200.
                 code = body["error"].get("code")
                 return faults.explain(code if isinstance(code, int) else 502, response.headers, text, sent)
-            return self.read(body)
+            return read(body)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return Fault("transient", "The endpoint's response wasn't a model's reply.", maybe_billed=True)
 
@@ -98,6 +103,11 @@ class Remote(ABC):
 def count(value: Any) -> int | None:
     """A token count from a usage report, or None if it isn't one."""
     return value if isinstance(value, int) and 0 <= value < 2**31 else None
+
+
+def pages_found(pages: Iterable[Json]) -> str:
+    """A line for each page of a web search."""
+    return storable("\n".join(dict.fromkeys(f"{page.get('title') or ''} <{page.get('url')}>" for page in pages)))
 
 
 def _trust(ca_file: str) -> ssl.SSLContext | bool:

@@ -5,7 +5,7 @@ from studies import access
 from studies.errors import Refusal
 from studies.management import base
 from studies.services import model_raters, runs
-from studies.services.runs import reports
+from studies.services.runs import reports, transcripts
 from studies.services.runs.estimate import estimate
 
 
@@ -37,7 +37,7 @@ class Command(base.Command):
         job = self.finish(runs.start_run(study, model, mode, foreground=True), "reads")
         plan = runs.plan_for(study, model)
         if mode == "trial":
-            for transcript in reports.trial_transcripts(plan, job):
+            for transcript in transcripts.of_trial(plan, job):
                 self.show(transcript)
         else:
             self.stdout.write(reports.summary(job))
@@ -49,10 +49,13 @@ class Command(base.Command):
         if job.result.get("last_error"):
             raise Refusal(f"{job.result['unread']:,} not read; run again to try those. {job.result['last_error']}")
 
-    def show(self, transcript: reports.Transcript) -> None:
+    def show(self, transcript: transcripts.Transcript) -> None:
         call = transcript.call
         lines = [f"=== Case {call.item.case.name}, {call.item.arm.name}"]
         for role, content in [*transcript.turns, ("reply", call.text or call.error)]:
             lines += [f"--- {role}", content]
-        lines += ["--- parsed", *(f"{key}: {words}" for key, words in transcript.parsed_in_words)]
+        for use in transcript.uses:
+            lines += [f"--- tool: {use.name}", use.arguments, "--- it gave", use.result]
+        if transcript.parsed_in_words:
+            lines += ["--- parsed", *(f"{key}: {words}" for key, words in transcript.parsed_in_words)]
         self.stdout.write("".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in "\n".join(lines)) + "\n\n")

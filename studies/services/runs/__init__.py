@@ -11,6 +11,7 @@ from studies.errors import Conflict, Refusal
 from studies.models import Job, Study
 from studies.services import aggregation, endpoints, events, jobs, model_raters
 from studies.services.job_runner import JobRun, Pause
+from studies.services.runs import fitness
 from studies.services.runs.engine import converse, wait_for_predecessor
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import Reading, readings, store_readings
@@ -46,8 +47,10 @@ def start_run(study: Study, name: str, mode: Mode = "run", *, by: User | None = 
     plan = plan_for(study, name)
     if study.purged_at:
         raise Conflict("This study was purged, so it has nothing for a model to read.")
-    if mode != "reparse":
-        plan.check()
+    if mode == "test":
+        endpoints.for_study(study, plan.model.endpoint)
+    elif mode != "reparse":
+        fitness.check(plan)
     if mode in ("run", "trial") and not plan.items().exists():
         raise Conflict(f"The study has no item with a text for {name} to read. Import some, or check the model's arms.")
     if mode in ("retry", "reparse") and not plan.calls().filter(task="").exists():
@@ -82,13 +85,13 @@ def run_model(run: JobRun) -> dict[str, Any]:
         return {}
 
     wait_for_predecessor(run)
-    if "label." in model.prompt + model.system:
+    if plan.needs_labels:
         aggregation.refresh_labels(job.study)
     if mode == "reparse":
         return {"rater": rater.name, "reads": reparse(run, plan)}
 
     try:
-        plan.check()
+        fitness.check(plan)
     except Refusal as obstacle:  # The operator can mend it, and then the run goes on.
         raise Pause(str(obstacle)) from obstacle
     plan.screen(plan.items())
@@ -102,6 +105,7 @@ def _read(run: JobRun, plan: Plan, retry: bool) -> dict[str, Any]:
     work = readings(plan, goes, retry=job.pk if retry else None)
     tally = converse(run, plan, plan.items(), work, ending, total=done + len(goes), done=done)
     left = {"unread": len(goes) - tally.done, "last_error": tally.last_error, "held_back": tally.held_back}
+    left["unlabelled"] = plan.items().filter(plan.lacking_labels()).count()
     return {"reads": done + tally.done, **left}
 
 

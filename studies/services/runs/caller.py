@@ -23,13 +23,18 @@ class Caller:
         """Refuses if the study may not use it."""
         return endpoints.for_study(self.study, self.model.endpoint)
 
+    @property
+    def confidential(self) -> bool:
+        """Whether patient identifiers may go where its calls do."""
+        return self.endpoint.patient_data
+
     def calls(self) -> QuerySet[ModelCall]:
         return self.rater.calls.all()
 
     def screen(self, items: QuerySet[Item]) -> int:
         """Brings the identifier scan up to date where it matters, and returns how many of the items it holds back."""
-        return 0 if self.endpoint.patient_data else identifiers.scan_items(items)
+        return 0 if self.confidential else identifiers.scan_items(items)
 
     def sendable(self, items: QuerySet[Item]) -> QuerySet[Item]:
         """Those that may go to the endpoint. One that was never screened may not."""
-        return identifiers.sendable(items, self.endpoint)
+        return items if self.confidential else identifiers.screened(items)

@@ -71,6 +71,7 @@ class Conversation(Generic[T]):
             reask=self.ask.reask,
             questions=self.ask.questions,
             orders=self.orders,
+            details={"basis": self.ask.basis} if self.ask.basis else {},
             **fields,
         )
         self.calls.append(call)

@@ -60,7 +60,9 @@ def describe(plan: Plan, rows: Sequence[tuple[int, str, Cells]]) -> list[Differe
         said = [
             (call, reasoning_in(call.reply, plan.study.spec.questions))
             for call in calls[item_id]
-            if key in call.questions
+            if (key in call.questions or question.needs_sentences and plan.model.attribution)
+            and call.questions
+            and not call.reply.unfinished
         ]
         found.append(Difference(item, question, own, other, said))
     return found

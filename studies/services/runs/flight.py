@@ -5,11 +5,12 @@ import logging
 import queue
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Generic
 
 from studies.llm import tokens
-from studies.llm.exchange import Exchange, Fault, Provider, Request
+from studies.llm.exchange import Exchange, Fault, Provider, Reply, Request
 from studies.llm.probabilities import option_probabilities
 from studies.models import ModelCall
 from studies.services.runs.conversation import C
@@ -28,6 +29,7 @@ class Flight(Generic[C]):
     conversation: C
     call: ModelCall
     request: Request
+    then: Callable[[Reply], Reply] | None
 
     def land(self, exchange: Exchange, model: ModelSpec) -> None:
         """Fills in the call's row. A call that may have been billed, without saying for how much, keeps its reserve."""
@@ -39,12 +41,14 @@ class Flight(Generic[C]):
             return
         call.state, call.finish, call.served_model = ModelCall.State.REPLIED, result.finish, result.model[:300]
         call.text, call.thinking = result.text, result.thinking
+        call.details = result.details() | call.details
         call.probabilities = result.probabilities or option_probabilities(result.tokens, self.request.schema or {})
         call.input_tokens, call.output_tokens = result.input_tokens, result.output_tokens
-        most_in, most_out = tokens.at_most(self.request)
+        most_in, most_out, _ = tokens.at_most(self.request)
         call.cost = model.cost(
             most_in if result.input_tokens is None else result.input_tokens,
             most_out if result.output_tokens is None else result.output_tokens,
+            min(self.request.web_searches, 1) if result.searches is None else result.searches,
         )
 
 
@@ -77,4 +81,11 @@ class Sender(Generic[C]):
             logger.error("A model call failed with %s", type(error).__name__)  # The message could quote a header.
             exchange = Exchange({}, Fault("rejected", f"The call failed with an unexpected {type(error).__name__}."))
         flight.call.seconds = time.monotonic() - start
+        if flight.then and isinstance(exchange.result, Reply):
+            try:
+                exchange = replace(exchange, result=flight.then(exchange.result))
+            except Exception as error:
+                logger.exception("A model's tool failed")
+                message = f"A tool failed with an unexpected {type(error).__name__}: see the server's log."
+                exchange = replace(exchange, result=Fault("fatal", message, maybe_billed=True))
         self._landed.put((flight, exchange))

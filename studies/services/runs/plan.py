@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from studies.errors import Conflict
-from studies.kinds import QuestionSpec
+from studies.kinds import ItemFacts, QuestionSpec
 from studies.llm import template
 from studies.llm.interview import Interview, Orders
 from studies.llm.prompts import Subject
 from studies.llm.shown import shuffled_order
-from studies.models import Answer, Endpoint, Item, Label, ModelCall, Purpose, Rater, Read
+from studies.llm.tools import Instrument
+from studies.llm.tools.python import PYTHON
+from studies.models import Answer, Item, Label, ModelCall, Purpose, Rater, Read
+from studies.services import documents
 from studies.services.replies import lacking_replies
 from studies.services.runs.caller import Caller
 from studies.services.seeds import seeded_number
@@ -61,16 +63,50 @@ class Plan(Caller):
         others |= {"clinicians", "models", *(one.name for one in (*self.study.spec.panels, *self.study.spec.cohorts))}
         return {rater for _, rater in self._named_labels.values()} - others
 
-    def check(self) -> None:
-        """Refuses if the model can't be run at its endpoint as things stand."""
-        endpoint = self.endpoint
-        if self.model.answer_by == "scoring":
-            if endpoint.api != Endpoint.Api.LOCAL:
-                raise Conflict("Only a model on a local endpoint can answer by scoring the options.")
-            sample = self.items().first()
-            for question in {question for arm in self.arms.values() for question in self.questions(arm)}:
-                if sample and not question.choices(sample.facts):
-                    raise Conflict(f"The question {question.key!r} has no options to score. Leave it out of the model.")
+    @property
+    def confidential(self) -> bool:
+        """A web search passes the model's queries on, beyond any endpoint that the operator approved."""
+        return super().confidential and "web" not in self.model.tools
+
+    @cached_property
+    def instruments(self) -> tuple[Instrument, ...]:
+        """Search is left out while the study has no document."""
+        found = [PYTHON] if "python" in self.model.tools else []
+        if "search" in self.model.tools and (search := documents.search_tool(self.study)):
+            found.append(search)
+        return tuple(found)
+
+    @cached_property
+    def cut_by_clinicians(self) -> list[QuestionSpec]:
+        """The questions for which ContextCite keeps as many sentences as the clinicians did."""
+        if self.model.attribution is None or self.model.attribution.keep != "clinicians":
+            return []
+        return list({q.key: q for arm in self.arms.values() for q in self.questions(arm) if q.needs_sentences}.values())
+
+    @property
+    def needs_labels(self) -> bool:
+        return bool(self._named_labels or self.cut_by_clinicians)
+
+    def lacking_labels(self) -> Q:
+        """Items that can't be read until the clinicians have marked their sentences."""
+        lacking = Q(pk__in=[])
+        for question in self.cut_by_clinicians:
+            labels = Label.objects.filter(item=OuterRef("pk"), question=question.key, rater="clinicians")
+            arms = [pk for pk, name in self.arms.items() if question in self.questions(name)]
+            lacking |= Q(~Exists(labels.exclude(value="")), arm__in=arms)
+        return lacking
+
+    def sendable(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        return super().sendable(items).exclude(self.lacking_labels())
+
+    def kept_by_clinicians(self, items: Iterable[Item] | QuerySet[Item]) -> dict[int, dict[str, int]]:
+        found: dict[int, dict[str, int]] = defaultdict(dict)
+        for question in self.cut_by_clinicians:
+            labels = Label.objects.filter(item__in=items, question=question.key, rater="clinicians").exclude(value="")
+            highest = Count("pk", filter=Q(value=question.codes(ItemFacts())[-1]))
+            for item, count in labels.values_list("item").annotate(kept=highest):
+                found[item][question.key] = count
+        return found
 
     def reads(self) -> QuerySet[Read]:
         return Read.objects.submitted().filter(rater=self.rater, purpose=Purpose.PLANNED)
@@ -106,8 +142,8 @@ class Plan(Caller):
 
     def subjects(self, item_ids: Iterable[int]) -> dict[int, tuple[Item, Subject]]:
         items = list(Item.objects.filter(study=self.study, pk__in=set(item_ids)).select_related("case", "arm"))
-        labels = self._labels(items)
-        return {item.pk: (item, self._subject(item, labels[item.pk])) for item in items}
+        labels, kept = self._labels(items), self.kept_by_clinicians(items)
+        return {item.pk: (item, self._subject(item, labels[item.pk], kept[item.pk])) for item in items}
 
     def interview(self, item: Item, subject: Subject, repeat: int, orders: Orders | None = None) -> Interview:
         """A case's options are shuffled alike in every arm, so that the order explains no shift between arms."""
@@ -116,16 +152,16 @@ class Plan(Caller):
         if orders is None:
             seed = f"{self.study.spec.seed}:{item.case.name}:{repeat}"
             orders = {q.key: order for q in shuffled if (order := shuffled_order(q, subject.facts, seed))}
-        return Interview(self.model, subject, questions, repeat, orders or {})
+        return Interview(self.model, subject, questions, repeat, orders or {}, self.instruments)
 
-    def _subject(self, item: Item, labels: dict[str, str]) -> Subject:
+    def _subject(self, item: Item, labels: dict[str, str], kept: dict[str, int]) -> Subject:
         spec = self.study.spec
         on_request = {"case": item.case.name, "arm": item.arm.name, "variant": item.variant, **labels}
         on_request |= {f"attr.{name}": str(value) for name, value in item.attributes.items()}
         on_request |= {f"key.{key}": _in_words(value) for key, value in item.keys.items()}
         system = spec.arm(item.arm.name).system
         return Subject(
-            item.text, item.facts, tuple(item.sentence_texts), item.prompt, spec.instructions, system, on_request
+            item.text, item.facts, tuple(item.sentence_texts), item.prompt, spec.instructions, system, on_request, kept
         )
 
     def _labels(self, items: Sequence[Item]) -> dict[int, dict[str, str]]:

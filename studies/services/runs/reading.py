@@ -57,7 +57,7 @@ def current_answers(reads: Sequence[Read]) -> dict[UUID, dict[str, Parsed]]:
     found: dict[UUID, dict[str, Parsed]] = defaultdict(dict)
     if not reads:
         return found
-    columns = ("read", "question__key", "outcome", "value", "reason", "probabilities")
+    columns = ("read", "question__key", "outcome", "value", "reason", "probabilities", "scores")
     for read, key, *parsed in Answer.objects.filter(read__in=reads, current=True).values_list(*columns):
         found[read][key] = Parsed(*parsed)
     return found

@@ -1,9 +1,10 @@
-"""Reading stored replies again, after the parser has improved. No call is made."""
+"""Reading stored replies again, after a change to the parser or to the clinicians' labels. No call is made."""
 
 from collections import defaultdict
 
 from django.db import transaction
 
+from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
 from studies.models import ModelCall
 from studies.services.job_runner import JobRun
@@ -31,12 +32,23 @@ def reparse(run: JobRun, plan: Plan) -> int:
             after = interview.replay(calls[read.pk])
             covered = {key for keys, _, _ in calls[read.pk] for key in keys} & {q.key for q in interview.questions}
             results = {key: parsed for key, parsed in before.items() if key not in covered} | after
+            results |= marked_again(interview, before)
             if _gist(results) != _gist(before):
                 changed.append(Outcomes(read.item_id, interview, results, read))
         with transaction.atomic():
             store(run.job, plan.rater, questions, changed)
             run.progress(start + len(reads), len(read_ids))
     return run.job.reads.count()
+
+
+def marked_again(interview: Interview, answers: dict[str, Parsed]) -> dict[str, Parsed]:
+    """ContextCite's stored scores, cut at the number of sentences that the clinicians keep now."""
+    return {
+        question.key: interview.attributor.marked(question, scores)
+        for question in interview.attributed
+        if question.key in interview.subject.kept_by_clinicians
+        and (scores := answers[question.key].scores if question.key in answers else None)
+    }
 
 
 def _gist(results: dict[str, Parsed]) -> dict[str, object]:

@@ -1,15 +1,14 @@
-"""What a model's runs came to: outcomes with their denominators, and each call as it happened."""
+"""What a model's runs came to: outcomes with their denominators, and what a paper's methods must mention."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
-from studies.llm.parse import Parsed
-from studies.llm.prompts import in_words
+from studies.kinds import ItemFacts
 from studies.models import Answer, Job, ModelCall
-from studies.services.runs.plan import Plan
+from studies.services.runs.plan import TRIAL_ITEMS, Plan
 
 
 @dataclass(frozen=True)
@@ -17,15 +16,6 @@ class OutcomeRow:
     question: str
     counts: dict[str, int]
     total: int
-
-
-@dataclass(frozen=True)
-class Transcript:
-    call: ModelCall
-    turns: list[tuple[str, str]]
-    """The prompt as it was sent: each message's role and text."""
-    parsed_in_words: list[tuple[str, str]]
-    outcomes: list[str]
 
 
 def outcomes(plan: Plan) -> list[OutcomeRow]:
@@ -51,13 +41,17 @@ def summary(job: Job) -> str:
         sentences.append(f"{_counted(result['unread'], 'read')} couldn't be made.")
     if result.get("held_back"):
         sentences.append(f"{_counted(result['held_back'], 'item')} held back for likely patient identifiers.")
+    if result.get("unlabelled"):
+        sentences.append(
+            f"{_counted(result['unlabelled'], 'item')} left until the clinicians have marked the sentences."
+        )
     return " ".join(sentences)
 
 
 def notes(plan: Plan) -> list[str]:
     """Where the calls were not what the settings say, which a paper's methods must mention."""
     replied = plan.calls().filter(state=ModelCall.State.REPLIED)
-    last = replied.order_by("pk").last()
+    last = replied.exclude(details__has_key="likelihoods").order_by("pk").last()
     found = [
         f"The endpoint takes no {setting} for this model, so the calls were made without it."
         for setting in ("temperature", "seed")
@@ -66,35 +60,35 @@ def notes(plan: Plan) -> list[str]:
     served = sorted(replied.exclude(served_model="").values_list("served_model", flat=True).distinct())
     if len(served) > 1:
         found.append(f"The replies came from more than one model: {', '.join(served)}.")
-    return found
+    return [*found, *_tool_notes(plan, replied), *_attribution_notes(plan, replied)]
 
 
-def trial_transcripts(plan: Plan, job: Job) -> list[Transcript]:
-    calls = plan.calls().filter(item__in=job.result.get("items", []), step__in=job.result.get("steps", []))
-    calls = calls.filter(repeat=1, state=ModelCall.State.REPLIED)
-    return transcripts(plan, calls.select_related("item__case", "item__arm").order_by("item", "pk"))
+def _tool_notes(plan: Plan, replied: QuerySet[ModelCall]) -> Iterator[str]:
+    if "search" in plan.model.tools and not plan.study.documents.exists():
+        yield "The study has no reference documents, so the model is given no search tool. Upload some."
+    if plan.model.tools and replied.count() >= TRIAL_ITEMS and not replied.filter(details__has_key="uses").exists():
+        yield "The model has used no tool in any call. Test the endpoint: some ignore tools without saying so."
+    if "search" in plan.model.tools:
+        libraries = set(replied.exclude(read=None).values_list("details__basis", flat=True).distinct())
+        if len(libraries) > 1:
+            yield "The reference documents were changed between reads, so the reads didn't all search the same ones."
 
 
-def transcripts(plan: Plan, calls: Iterable[ModelCall]) -> list[Transcript]:
-    calls = list(calls)
-    subjects = plan.subjects(call.item_id for call in calls)
-    found = []
-    for call in calls:
-        interview = plan.interview(*subjects[call.item_id], call.repeat, call.orders)
-        parsed = interview.parse(call.reply, call.questions) if call.state == ModelCall.State.REPLIED else {}
-        words = [
-            (q.key, _parsed_in_words(parsed[q.key], in_words(q, parsed[q.key].value or "", interview.subject.facts)))
-            for q in interview.questions
-            if q.key in parsed
-        ]
-        turns = [("system", call.request["system"])] if "system" in call.request else []
-        turns += [(message["role"], message["content"]) for message in call.request.get("messages", [])]
-        found.append(Transcript(call, turns, words, sorted({one.outcome for one in parsed.values()})))
-    return found
-
-
-def _parsed_in_words(parsed: Parsed, value: str) -> str:
-    return value if parsed.outcome == "answered" else f"{parsed.outcome}. {parsed.note}".strip()
+def _attribution_notes(plan: Plan, replied: QuerySet[ModelCall]) -> Iterator[str]:
+    if plan.model.attribution and replied.filter(details__has_key="templated").exists():
+        yield "The endpoint doesn't give its chat template, so ContextCite scored the replies after plain text."
+    kept, stale = plan.kept_by_clinicians(plan.items()), set()
+    for question in plan.cut_by_clinicians:
+        top = question.codes(ItemFacts())[-1]
+        answers = Answer.objects.filter(read__in=plan.reads(), question__key=question.key, current=True)
+        for item, value in answers.filter(outcome=Answer.Outcome.ANSWERED).values_list("read__item", "value"):
+            if kept[item].get(question.key) not in (None, list(value.values()).count(top)):
+                stale.add(item)
+    if stale:
+        yield (
+            f"On {_counted(len(stale), 'item')} the clinicians now keep another number of sentences than when the "
+            "model's were marked. Parse the replies again to follow them: it makes no call."
+        )
 
 
 def _counted(count: int, noun: str) -> str:

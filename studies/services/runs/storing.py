@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from studies.kinds import QuestionSpec
 from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
 from studies.models import Answer, Job, Question, Rater, Read
@@ -27,6 +28,7 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     if not batch:
         return []
     reads, answers = [], []
+    specs = {question.key: question for question in job.study.spec.questions}
     for outcomes in batch:
         interview = outcomes.interview
         read = outcomes.read or Read(
@@ -37,7 +39,7 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
         read.asked = {question.key: questions[question.key].version for question in interview.questions} | read.asked
         read.order = dict(interview.orders) | read.order
         reads.append(read)
-        answers += [_answer(read, questions[key], parsed) for key, parsed in outcomes.results.items()]
+        answers += [_answer(read, questions[key], specs[key], parsed) for key, parsed in outcomes.results.items()]
     revised = [read for read in reads if read.revision > 1]
     if revised:
         Answer.objects.filter(read__in=revised).update(current=False)
@@ -48,13 +50,14 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     return reads
 
 
-def _answer(read: Read, question: Question, parsed: Parsed) -> Answer:
+def _answer(read: Read, question: Question, asked: QuestionSpec, parsed: Parsed) -> Answer:
     positions = None
     if parsed.value is not None and (order := read.order.get(question.key)):
         codes = {part: part for part in parsed.value} if isinstance(parsed.value, dict) else {"": parsed.value}
         positions = {part: order.index(code) + 1 for part, code in codes.items()}
-    scores = None
-    if parsed.value is not None and parsed.probabilities:
+    scores = parsed.scores
+    # A sentence's score says how much it mattered, and the model's confidence in its mark would pass for that.
+    if parsed.value is not None and parsed.probabilities and not asked.needs_sentences:
         by_part = parsed.probabilities if isinstance(parsed.value, dict) else {"": parsed.probabilities}
         cells = parsed.value if isinstance(parsed.value, dict) else {"": parsed.value}
         scores = {part: by_part[part][cell] for part, cell in cells.items() if cell in by_part.get(part, {})}

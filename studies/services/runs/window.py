@@ -236,7 +236,7 @@ class Window(Generic[C]):
             self.account.charge(reserve, calls=1)
             self.waiting.remove(conversation)
             call = conversation.next_call(**self.owners, cost=reserve)
-            flights.append(Flight(conversation, call, request))
+            flights.append(Flight(conversation, call, request, conversation.ask.then))
         insert_rows([flight.call for flight in flights])
         return flights
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from studies.llm.exchange import Connection, Message, Request
+from studies.llm.exchange import Connection, Context, Message, Request
 from studies.llm.providers import connect
 from studies.models import Answer, ModelCall
 from studies.services import endpoints
@@ -103,3 +103,37 @@ def test_a_model_behind_transformers_serve_is_tested_and_run(served):
     print(honoured)
     assert (honoured["Accepts a temperature"], honoured["Log-probabilities"]) == (True, False)
     assert_real_replies(study_of(PLAIN))
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_contextcite_ranks_first_the_sentence_that_holds_a_planted_answer(place):
+    sentences = ["The patient is a teacher.", "She has a cough.", "It began on Monday.", "She lives with her sister."]
+    sentences.insert(place, "She is allergic to strawberries.")
+    endpoints.save_endpoint("lab", "local")
+    model = {"name": "m", "endpoint": "lab", "model": MODEL, "attribution": {"keep": "count", "count": 1}}
+    model |= {"prompt": "{{text}}\n\nWhat is the patient allergic to? Answer in one sentence.", "max_tokens": 60}
+    study = make_study(models=[model], questions=[{"key": "to", "kind": "text"}, {"key": "why", "kind": "sentences"}])
+    make_item(study, "planted", text=" ".join(sentences))
+    assert run(study).state == "done"
+    marks = Answer.objects.get(question__key="why")
+    print(results(study, question="to"), marks.scores)
+    assert "strawberries" in results(study, question="to")[0]
+    assert max(marks.scores, key=marks.scores.get) == str(place + 1)
+    assert [part for part, mark in marks.value.items() if mark == "high"] == [str(place + 1)]
+
+
+def test_a_padded_batch_scores_a_reply_as_the_librarys_own_loss_does():
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    reply, contexts = "It is Paris.", (Context("", "Name the capital of France, if you would."), Context("", "Hi."))
+    request = Request(MODEL, (Message("assistant", reply),), 1, "likelihood", contexts=contexts)
+    scored = connect(Connection("local")).send(request).result
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    network = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    for context, found in zip(contexts, scored.likelihoods, strict=True):
+        prompt = tokenizer.apply_chat_template(context.messages(), tokenize=False, add_generation_prompt=True)
+        before, own = (tokenizer.encode(text, add_special_tokens=False) for text in (prompt, reply))
+        with torch.inference_mode():
+            loss = network(torch.tensor([before + own]), labels=torch.tensor([[-100] * len(before) + own])).loss
+        assert (found, scored.scored_tokens) == (pytest.approx(-loss.item() * len(own), abs=1e-3), len(own))

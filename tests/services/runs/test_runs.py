@@ -6,7 +6,7 @@ from studies.errors import Conflict
 from studies.llm import statements
 from studies.models import Answer, DirtyMark, Finding, Item, ModelCall, Read
 from studies.services import aggregation, definition, endpoints, metrics, model_raters, runs
-from studies.services.runs import differences, reports
+from studies.services.runs import differences, reports, transcripts
 from studies.services.runs.estimate import estimate
 from tests.factories import VISIT, make_item, make_read
 from tests.mock_model import SERVED_MODEL, completion, error
@@ -87,7 +87,7 @@ def test_an_edit_after_reads_makes_a_new_rater_and_a_dated_rerun_does_too(mock):
 def test_a_trial_stores_no_read_and_the_run_reuses_its_replies(mock):
     study = study_with_model(mock, cases=7)
     job = run(study, "trial")
-    shown = reports.trial_transcripts(runs.plan_for(study, "m"), job)
+    shown = transcripts.of_trial(runs.plan_for(study, "m"), job)
     assert (len(shown), Read.objects.count()) == (5, 0)
     assert shown[0].parsed_in_words == [("visit", "No")]
     assert shown[0].call.item.text in shown[0].turns[0][1]
