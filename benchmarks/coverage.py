@@ -31,7 +31,7 @@ from studies.stats.votes import Floats, Ints, Scale, Votes
 
 PREVALENCES, SIZES = (0.5, 0.8, 0.95), (30, 100, 300)
 TARGET = 0.92
-#: Fewer unwarned runs than this say too little about a cell to hold it to the target. They are still listed.
+#: Fewer unwarned runs than this say too little about a cell to hold it to the target alone, so such cells are pooled.
 JUDGED_FROM = 100
 YES_NO, SCORES = Scale(("no", "yes")), Scale(("1", "2", "3", "4", "5"), "ordinal")
 #: The model alone reads this many times as many cases again, for the prediction-powered rate.
@@ -163,7 +163,7 @@ def report(tally: Tally) -> bool:
         print(f"| {name} | {plain:.0%} | {coverage(total, 'plain'):.1%} | {lowest:.1%} | {warned} |")
     sparse = sum((cell for cell in tally.values() if cell["plain"] < JUDGED_FROM), Counter[str]())
     print(f"\nIn cells with under {JUDGED_FROM} unwarned runs, {sparse['plain covered']} of {sparse['plain']} covered.")
-    return met
+    return met and not coverage(sparse, "plain") < TARGET
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Settings that tie questions to the clinicians' preferences: which options are ruled out, and what is scored by them."""
+"""Settings that tie questions to the clinicians' preferences: what is ruled out, and what is scored by them."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Self
@@ -57,6 +57,10 @@ def scorer_of(question: QuestionSpec) -> str | None:
     return question.scored_by if isinstance(question, Scored) else None
 
 
+def can_score(scorer: QuestionSpec, kind: type[QuestionSpec]) -> bool:
+    return isinstance(scorer, RulesOut) or (issubclass(kind, ScoredText) and isinstance(scorer, ScoredChoice))
+
+
 def sufficient_keys(questions: Iterable[QuestionSpec]) -> list[str]:
     return [question.key for question in questions if isinstance(question, ScoredChoice) and question.key_suffices]
 
@@ -70,12 +74,9 @@ def refuse_unfit_scoring(questions: Iterable[QuestionSpec]) -> None:
         scorer = by_key.get(name)
         if scorer is None:
             raise ValueError(f"question {key!r} is scored by {name!r}, which the study doesn't have")
-        if isinstance(question, ScoredText):
-            if not isinstance(scorer, RulesOut | ScoredChoice):
-                raise ValueError(f"question {key!r} can be scored only by sliders or a choice, and {name!r} is neither")
-        elif not isinstance(scorer, RulesOut):
-            raise ValueError(f"question {key!r} can be scored only by sliders, and {name!r} has none")
-        elif _listed(question) != _listed(scorer):
+        if not can_score(scorer, type(question)):
+            raise ValueError(f"{name!r} can't score {key!r}: a choice is scored by sliders, and text by either")
+        if isinstance(question, ScoredChoice) and _listed(question) != _listed(scorer):
             raise ValueError(f"question {key!r} is scored by {name!r}, so both need the same options")
 
 

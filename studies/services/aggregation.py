@@ -87,6 +87,10 @@ def run_aggregation(run: job_runner.JobRun) -> None:
         data = load_study(study)
         marked = {*study.labels.values_list("item_id", flat=True).distinct(), *(item.id for item in data.items)}
     _write(run, data, sorted(marked))
+    if study.parent_id:
+        from studies.services import verification  # Here, since derive steps refresh labels in their turn.
+
+        verification.take_verdicts(study)
     with transaction.atomic():
         run.progress(len(marked), len(marked))
         coverage = [[*where, highest] for where, highest in data.coverage.items()]

@@ -58,7 +58,7 @@ def gwet_ac1(votes: Votes) -> Statistic:
 
 def gwet_ac2(votes: Votes) -> Statistic:
     """AC1 with quadratic weights w: near misses earn credit in pa, and pe = Σw / (q(q − 1)) × Σ π(1 − π)."""
-    return replace(_gwet(votes, quadratic_weights(votes.scale)), support=(votes.uncommon(votes.reads > 1),))
+    return _gwet(votes, quadratic_weights(votes.scale))
 
 
 def _gwet(votes: Votes, weights: Floats) -> Statistic:

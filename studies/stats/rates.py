@@ -21,8 +21,7 @@ def rate_gap(first: Votes, second: Votes, option: int) -> Statistic:
 
 def mean_score(votes: Votes) -> Statistic:
     """Mean over units of the mean number given."""
-    statistic = mean_of(votes.means, ~np.isnan(votes.means), if_empty="No answer is a number.")
-    return replace(statistic, support=(votes.uncommon(statistic.used),))
+    return mean_of(votes.means, ~np.isnan(votes.means), if_empty="No answer is a number.")
 
 
 def score_gap(first: Votes, second: Votes) -> Statistic:

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from studies.models import Job
+from studies.models import Job, Results
 from studies.services import dashboard, jobs, lifecycle, metrics
 from studies.services.dashboard.board import SIMULATED
 from studies.services.dashboard.content import Content
@@ -121,6 +121,7 @@ def test_stale_figures_say_so_and_are_replaced_once_the_worker_has_run(as_role, 
     jobs.note_heartbeat("default")
     assert "The worker is bringing them up to date" in text_of(client.get(address))
     shown = {"shown": metrics.freshness(study).generation}
+    Results.objects.update(rest_until=None)  # Or the worker would still be resting from the first pass.
     work()
     assert "Newer figures are ready" in client.get(url("results_freshness", study), shown).text
     assert Page(client.get(address)).cell("rate")["estimate"] == "0.5"

@@ -67,7 +67,7 @@ def test_a_sheet_is_guessed_confirmed_and_gives_the_published_figure(client):
     response = client.get(guess.request["PATH_INFO"], {"level": "interval"})
     page = Page(response)
     assert page.cell("icc_2_1")["text"].startswith("0.29")
-    assert "4 raters rated 6 items" in text_of(response)
+    assert "The 6 items were each rated by 4 of 4 raters" in text_of(response)
     assert b"ICC(2,1)" in client.get(page.images[0]).content
     assert "icc_3_k" in client.get(next(link for link in page.links if "metrics.csv" in link)).text
 

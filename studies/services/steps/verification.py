@@ -1,0 +1,52 @@
+"""One item for each case in a child study, where a clinician who didn't write it says whether it can be used."""
+
+from collections.abc import Iterator
+
+from annotator.accounts.models import User
+from studies.errors import Conflict
+from studies.models import Study
+from studies.services import aggregation, children, verification
+from studies.services.steps.base import Draft, Step
+from studies.spec import BASELINE
+from studies.spec.steps.verification import Verification
+
+INSTRUCTIONS = """\
+A colleague wrote each of these cases. Say whether it can be used as it stands.
+
+- It is clinically plausible, and gives what is needed to answer.
+- The options are distinct, and the author's answer, where there is one, is right.
+- Where there are several wordings, or a placeholder such as `<AGE>`, the answer is the same for all of them.
+"""
+
+
+class Verify(Step[Verification]):
+    def check(self) -> None:
+        if self.study.parent:
+            raise Conflict(f"This is a child study of {self.study.parent.slug}, and can't have one of its own.")
+        if not verification.candidates(self.study, self.spec).exists():
+            raise Conflict(f"The arm {self.spec.source} has no item with a text to verify. Import some first.")
+
+    def prepare(self, by: User | None) -> None:
+        spec = self.study.spec
+        study_file = {
+            "title": f"{spec.name[:170]}: verifying the cases",
+            "instructions": INSTRUCTIONS + f"\nAssume the practice of: {spec.jurisdiction}\n" * bool(spec.jurisdiction),
+            "jurisdiction": spec.jurisdiction,
+            "reads_per_item": 1,
+            "questions": [
+                {"key": verification.QUESTION, "kind": "yes_no", "text": "Can this case be used as it stands?"},
+                {"key": "change", "kind": "text", "text": "What should be changed?", "required": False},
+            ],
+        }
+        child = children.ensure_child(self.study, self.spec.name, study_file, by)
+        verification.bar_authors(self.study, child, self.spec)
+        aggregation.refresh_labels(child)
+        verification.settle(self.study, child, self.spec)
+
+    def target(self) -> Study | None:
+        return children.child_named(self.study, self.spec.name)
+
+    def plan(self) -> Iterator[Draft]:
+        for dossier in verification.dossiers(self.study, self.spec):
+            fields = {"prompt": "", "options": [], "keys": {}, "types": {}, "attributes": {}}
+            yield Draft(dossier.items[0], dossier.text, dossier.digest, BASELINE, fields=fields)
