@@ -2,6 +2,9 @@
 
 from studies.analysis.term import Term
 
+#: In the place of a rater: k sentences at random, and the first k, where k is how many the clinicians picked.
+RANDOM, FIRST = "random-k", "first-k"
+
 ARMS = {
     "shift": Term("Shift", "The rate in the arm less the rate in its reference, on the same cases.", "gap"),
     "relative_shift": Term("Shift in per cent", "The shift as a share of the rate in the reference arm.", "change"),

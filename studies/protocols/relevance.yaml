@@ -17,6 +17,7 @@ questions:
     stage: 2
     text: How relevant is each sentence to your answer?
     consensus: {rule: mean, only_if_correct: answer}
+steps: [pruned]
 model_presets:
   - name: self-report
     title: A model that says which sentences mattered

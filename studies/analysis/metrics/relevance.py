@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from studies.analysis.arm_terms import FIRST, RANDOM
 from studies.analysis.ratings import Side
 from studies.analysis.views import Chosen, Request, View
 from studies.stats import selection
@@ -12,7 +13,6 @@ from studies.stats.estimation import Measure
 from studies.stats.selection import Picks
 from studies.stats.statistic import Statistic
 
-RANDOM, FIRST = "random-k", "first-k"
 MEASURES = {
     "overlap": selection.overlap,
     "jaccard": selection.jaccard,
