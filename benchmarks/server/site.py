@@ -6,6 +6,7 @@ DATABASE_URL and REDIS_URL choose the set-up, as for the tests: the named server
 import csv
 import os
 import random
+import signal
 import subprocess
 import tempfile
 import time
@@ -135,6 +136,7 @@ class Site:
 @contextmanager
 def scratch_site(folder: Path | None = None, **environment: str) -> Iterator[Site]:
     """Not yet started. This process joins it as a Django client of its database."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its processes end with it
     with tempfile.TemporaryDirectory(dir=folder) as home, Installation(Path(home)) as installation:
         installation.env |= {"OPENBLAS_NUM_THREADS": "1", **environment}
         os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="annotator.settings")

@@ -1,6 +1,7 @@
 """What every command shares: a ready database, refusals as plain messages, and jobs in the foreground."""
 
 import sys
+import time
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +18,7 @@ from studies.services import job_runner
 from studies.services.outages import outage_behind
 
 MIGRATION_LOCK = 0x5EC0
+DATABASE_WAIT_SECONDS = 30
 
 
 class Command(BaseCommand):
@@ -31,10 +33,14 @@ class Command(BaseCommand):
         "--force-color",
     }
     needs_database = True
+    #: A server or a worker may start while PostgreSQL still does.
+    waits_for_database = False
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.needs_database:
+                if self.waits_for_database:
+                    _wait_for_database()
                 prepare_database()
             return super().execute(*args, **options)
         except Refusal as refusal:
@@ -72,6 +78,16 @@ class Command(BaseCommand):
         if job.state != Job.State.DONE:
             raise Refusal(job.error or f"The job was {job.state}.")
         return job
+
+
+def _wait_for_database() -> None:
+    for attempt in range(DATABASE_WAIT_SECONDS):
+        try:
+            return connection.ensure_connection()
+        except OperationalError as error:
+            if not attempt:
+                print(f"Waiting for the database: {str(error).strip()}", file=sys.stderr)
+            time.sleep(1)
 
 
 def prepare_database() -> None:

@@ -8,11 +8,12 @@ from studies.services.sweep import sweep
 
 class Command(base.Command):
     help = "Run the site, its workers and the sweep."
+    waits_for_database = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
-        parser.add_argument("--demo", action="store_true", help="load two demo studies, and print sign-in links")
+        parser.add_argument("--demo", action="store_true", help="load the demo studies, and print sign-in links")
         parser.add_argument("--web-only", action="store_true", help="workers and beat run elsewhere")
 
     def handle(self, *, host: str, port: int, demo: bool, web_only: bool, **options: Any) -> None:

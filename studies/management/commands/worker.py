@@ -9,6 +9,7 @@ from studies.services import jobs
 
 class Command(base.Command):
     help = "Run one Celery worker. `serve` starts its own."
+    waits_for_database = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=jobs.QUEUES, default="default")
