@@ -76,6 +76,11 @@ class Board:
             other.__dict__.pop(cached, None)
         return other
 
+    def for_stratum(self, stratum: str) -> Self:
+        other = self.for_arm(self.arm)
+        other.stratum = stratum
+        return other
+
     @cached_property
     def arms(self) -> list[Self]:
         """A board for each arm, for the sections that set arms side by side."""
