@@ -13,6 +13,7 @@ from studies.services.dashboard.content import Block, Content, Sentence
 from studies.services.dashboard.sections import (
     accuracy,
     agreement,
+    arms,
     audit,
     checks,
     grades,
@@ -20,6 +21,7 @@ from studies.services.dashboard.sections import (
     progress,
     raters,
     rates,
+    relevance,
     replies,
     stand_in,
 )
@@ -37,6 +39,8 @@ SECTIONS = {
     "audit": Section("Audit of existing labels", audit.build),
     "side-by-side": Section("Replies side by side", replies.build),
     "grades": Section("Graded replies", grades.build),
+    "relevance": Section("Sentences that matter", relevance.build),
+    "arms": Section("Arm against arm", arms.build),
     "agreement": Section("Agreement", agreement.build),
     "models": Section("Models against clinicians", models.build),
     "rates": Section("Rates and scores", rates.build),
