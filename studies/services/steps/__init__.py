@@ -19,6 +19,8 @@ STEPS = {
     "rewrite": "studies.services.steps.rewrite.RewriteText",
     "replace": "studies.services.steps.replace.ReplaceTerms",
     "typos": "studies.services.steps.typos.AddTypos",
+    "demographics": "studies.services.steps.demographics.FillDemographics",
+    "verification": "studies.services.steps.verification.Verify",
     "pruned": "studies.services.steps.pruned.Prune",
     "same_content": "studies.services.steps.same_content.AskClinicians",
     "starter_list": "studies.services.steps.template.AddStarterList",

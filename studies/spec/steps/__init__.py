@@ -6,10 +6,12 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from studies.spec.steps import perturb
 from studies.spec.steps.base import StepSpec
+from studies.spec.steps.demographics import Demographics
 from studies.spec.steps.pruned import Pruned
 from studies.spec.steps.replies import Replies
 from studies.spec.steps.same_content import SameContent
 from studies.spec.steps.template import StarterList, Template
+from studies.spec.steps.verification import Verification
 from studies.spec.steps.written_replies import WrittenReplies
 
 __all__ = ["STEP_KINDS", "AnyStep", "StepSpec"]
@@ -24,6 +26,8 @@ STEP_KINDS: dict[str, type[StepSpec]] = {
     "rewrite": perturb.Rewrite,
     "replace": perturb.Replace,
     "typos": perturb.Typos,
+    "demographics": Demographics,
+    "verification": Verification,
     "same_content": SameContent,
     "pruned": Pruned,
     "starter_list": StarterList,

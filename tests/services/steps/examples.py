@@ -35,7 +35,19 @@ def pruned(mock):
     return study
 
 
+def from_templates(kind):
+    def build(mock):
+        study = study_with_model(mock, cases=0, steps=[{"name": kind, "source": "template"}])
+        for number in (1, 2):
+            make_item(study, f"c{number}", arm="template", text=f"A <AGE> has coughed for {number + 1} days.")
+        return study
+
+    return build
+
+
 EXAMPLES = {
+    "demographics": from_templates("demographics"),
+    "verification": from_templates("verification"),
     "pruned": pruned,
     "written_replies": written_replies,
     "gender_swapped": perturbation("gender_swapped", model="m"),
