@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from studies.kinds.scoring import RulesOut
 from studies.models import Answer, FiredCheck, Flag, Item, Job, ModelCall, Read, Study, VariantCheck
 from studies.services import identifiers, imports
 from studies.tables.formats.base import batches
@@ -18,6 +19,8 @@ BATCH = 900
 def erase_items(study: Study, items: QuerySet[Item]) -> None:
     """Leaves what answers and metrics rest on: the number of sentences, option codes, coded keys, and strata."""
     strata, written = {name for stratum in study.spec.strata for name in stratum}, _written_keys(study)
+    strata |= set(study.arms.values_list("name", flat=True))  # An arm that is named after an attribute compares by it.
+    strata |= {question.ruled_out_in for question in study.spec.questions if isinstance(question, RulesOut)}
     alike: dict[str, list[int]] = defaultdict(list)
     rows = items.values_list("pk", "sentences", "options", "keys", "attributes")
     for pk, sentences, options, keys, attributes in rows.iterator(2000):
