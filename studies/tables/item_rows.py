@@ -16,6 +16,8 @@ from studies.text.sentences import Span, locate_sentences, split_sentences
 USES = ("study", "practice", "qualification", "check")
 TYPES = ("decimal", "integer", "date", "days")
 ATTRIBUTE_LENGTH = 10_000
+#: An option that speaks of those before it, and so can't be shuffled among them.
+LAST = re.compile(r"\s*(all|none|both|neither|any|either) (of )?(the )?(options |answers )?above\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ def read_item(source: Source, record: Record, stored: dict[str, Any] | None = No
         "cluster": record.identifier("cluster"),
         "cohort": _cohort(source, record),
         "options": [
-            {"code": name.removeprefix("option_"), "label": label}
+            {"code": name.removeprefix("option_"), "label": label} | ({"pinned": True} if LAST.match(label) else {})
             for name in sorted(cells, key=lambda name: (len(name), name))
             if name.startswith("option_") and (label := _text(record, name))
         ],
