@@ -4,7 +4,7 @@ from pathlib import Path
 
 from studies.spec import StudySpec
 from studies.tables.faults import Findings
-from studies.tables.layouts import centaur, items, medcalc, medperturb, names, reads
+from studies.tables.layouts import centaur, items, medcalc, medperturb, mentat, names, reads
 from studies.tables.layouts.base import Layout
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
@@ -17,6 +17,7 @@ LAYOUTS: dict[str, Layout] = {
     "medperturb": medperturb.LAYOUT,
     "centaur": centaur.LAYOUT,
     "medcalc": medcalc.LAYOUT,
+    "mentat": mentat.LAYOUT,
 }
 
 
