@@ -83,7 +83,8 @@ class Command(BaseCommand):
 def _wait_for_database() -> None:
     for attempt in range(DATABASE_WAIT_SECONDS):
         try:
-            return connection.ensure_connection()
+            connection.ensure_connection()
+            return
         except OperationalError as error:
             if not attempt:
                 print(f"Waiting for the database: {str(error).strip()}", file=sys.stderr)

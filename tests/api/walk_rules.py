@@ -47,7 +47,7 @@ RULES = [
         admin:models admin:model admin:model-progress admin:model-calls admin:model-call admin:model-differences
         admin:results admin:results_freshness admin:results_figure admin:results_compare admin:results_compare_file
         admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
-        admin:results_planning admin:results_sample admin:results_sentences
+        admin:results_planning admin:results_sample admin:results_sentences admin:results_preferences
         api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
         api:list_models api:get_model api:estimate_run api:list_endpoints api:list_calls api:get_call
         admin:model-documents api:list_documents
