@@ -54,6 +54,7 @@ def preflight(study: Study) -> list[Point]:
         *_hours(study, demands[ANYONE], len(panel)),
         *_identifiers(study),
         *_endpoints(study),
+        *_audit(study),
     ]
     return sorted(points, key=lambda point: ("warning", "note", "ok").index(point.severity))
 
@@ -249,6 +250,14 @@ def _identifiers(study: Study) -> Iterator[Point]:
     elif study.items.live().exists():
         message = "No likely patient identifier awaits review. This is a screen, not de-identification."
         yield Point("identifiers", "ok", "identifiers", message)
+
+
+def _audit(study: Study) -> Iterator[Point]:
+    if study.spec.audit and not study.items.filter(sample__isnull=False).exists():
+        message = (
+            "The audit has had no triage, so clinicians would get every item. Draw theirs on the Audit page first."
+        )
+        yield Point("untriaged", "warning", "items", message)
 
 
 def _endpoints(study: Study) -> Iterator[Point]:

@@ -130,6 +130,7 @@ QUESTION = {
         choices={"decimal": "A number", "integer": "A whole number", "date": "A date", "days": "A number of days"},
     ),
     "unit": Words("Unit", "Such as mL/min. Optional."),
+    "mixed_units": Words("Each item has a unit of its own", "Then no mean, alpha or ICC is taken across items."),
     "tolerance.relative": Words("Numbers agree if they are within (%)", percent=True),
     "tolerance.integer": Words("Whole numbers and days agree if they are within"),
     "asked_of": Words(
