@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from studies.analysis.metrics import arm_accuracy, arms, similarity
+from studies.analysis.metrics import arm_accuracy, arms, rejections, similarity
 from studies.analysis.pairs import Pairs
 from studies.analysis.views import Request
 
@@ -11,6 +11,7 @@ ArmFamily = Callable[[Pairs], Iterator[Request]]
 ARM_FAMILIES: dict[str, ArmFamily] = {
     "shifts": arms.shifts,
     "flips": arms.flips,
+    "rejections": rejections.shifts,
     "accuracy": arm_accuracy.requests,
     "similarity": similarity.requests,
 }
