@@ -14,7 +14,7 @@ NO_ITEMS = "No item that both sides have labelled has a sentence that the clinic
 
 @dataclass(frozen=True, eq=False)
 class Picks:
-    """Counts for each item, over the sentences that both sides have labelled. Chance gives fractions."""
+    """Counts for each item, and zeros for one that either side lacks. Chance gives fractions."""
 
     sentences: Floats
     reference: Floats

@@ -23,8 +23,8 @@ OTHERS = {
 }
 BASELINES = {RANDOM: "Any k sentences, at random", FIRST: "The first k sentences"}
 ABOUT_OVERLAP = (
-    "Overlap is the share of the clinicians' top sentences that a rater picks too; k is how many the clinicians picked. "
-    "Picking more sentences raises it, so each rater is also set against as many sentences as it picked itself."
+    "Overlap is the share of the clinicians' top sentences that a rater picks too; k is how many the clinicians "
+    "picked. Picking more raises it, so each rater is also set against as many sentences as it picked itself."
 )
 ABOUT_STRATA = (
     "correct_reads is how many clinicians answered the case correctly. Where only those count towards a label, one "
