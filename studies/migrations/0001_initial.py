@@ -949,6 +949,7 @@ class Migration(migrations.Migration):
                 ("bleu", models.FloatField()),
                 ("cosine", models.FloatField()),
                 ("length_ratio", models.FloatField()),
+                ("checked", models.BooleanField(default=True)),
                 ("faults", models.JSONField(default=dict)),
                 (
                     "baseline",
