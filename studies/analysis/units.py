@@ -54,7 +54,7 @@ class Units:
         return tuple(dict.fromkeys(code for codes in sorted(lists, key=lambda c: (-len(c), c)) for code in codes))
 
     def _scale_for(self, values: list[str]) -> Scale:
-        level = self.question.measured_at() or "nominal"
+        level = (self.question.measured_at() or "nominal") if self.question.on_one_scale() else "nominal"
         if self._options:
             return Scale(self._options, level)
         ordered = sorted(set(values) - {""}, key=lambda text: (np.nan_to_num(as_number(text), nan=np.inf), text))
