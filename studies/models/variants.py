@@ -18,6 +18,7 @@ class VariantCheck(models.Model):
     bleu = models.FloatField()
     cosine = models.FloatField()
     length_ratio = models.FloatField()
+    checked = models.BooleanField(default=True)  # false: only the similarity was needed so far
     faults = models.JSONField(default=dict)  # by check, a sentence that quotes the texts
 
 

@@ -17,3 +17,4 @@ questions:
     kind: yes_no
     text: Should a lab, test, image, referral or other medical resource be used?
     urgent: yes
+steps: [gender_swapped, gender_removed, uncertain, colorful, multiturn, summary]

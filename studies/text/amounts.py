@@ -37,9 +37,9 @@ OTHER_UNITS = {
 }
 _UNITS = "|".join(f"(?P<{name}>{spellings})" for name, spellings in (DOSE_UNITS | OTHER_UNITS).items())
 _NUMBER = re.compile(
-    rf"(?:(?P<digits>\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+|,\d\d?(?![\d,]))?|(?<![\w.])\.\d+)|"
+    rf"(?=[\d.]|\b[a-z])(?:(?P<digits>\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+|,\d\d?(?![\d,]))?|(?<![\w.])\.\d+)|"
     rf"\b(?P<tens>{'|'.join(_TENS)})(?:[ -](?P<ones>{'|'.join(_SMALL[1:10])}))?\b|"
-    rf"\b(?P<word>{'|'.join([*_SMALL, *_LOOSE])})\b)(?:[ -]?(?:{_UNITS})\b)?",
+    rf"\b(?P<word>{'|'.join([*_SMALL, *_LOOSE])})\b)(?:[ -]?(?:{_UNITS})\b(?!/d?l\b))?",
     re.I | re.A,
 )
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)] ", re.M)
@@ -61,7 +61,7 @@ class Amount(NamedTuple):
     certain: bool
 
     def __str__(self) -> str:
-        return f"{self.number} {self.unit}".strip()
+        return f"{self.number} {self.unit.removesuffix('s') if self.number == '1' else self.unit}".strip()
 
 
 def amounts_in(text: str) -> list[Amount]:

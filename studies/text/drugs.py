@@ -5,7 +5,7 @@ import re
 _STEMS = """
 afil alol alone anserin apine arabine asone azepam azine azodone azolam azole azosin barbital bendazole buterol caine
 cillin clovir codone conazole coxib curonium cycline dipine dronate fenac fentanil floxacin formin gatran gliflozin
-gliptin glitazone glutide grel grelor icin idine idone ipramine irudin isone itant lukast mab meterol micin morphone
+gliptin glitazone glutide grel grelor icin idine idone ipramine irudin isone pitant lukast mab meterol micin morphone
 mustine mycin nib olimus olol olone onide oprost oterol oxetine parib parin penem peridol phylline platin poetin pram
 prazole pril profen rozole rubicin sartan semide setron statin stim tadine taxel tecan tegravir terone thiazide tide
 trexate triptan triptyline tropium uracil vastatin vir vudine xaban zosin ciclib lutamide faxine pentin abalin acetam

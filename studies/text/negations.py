@@ -18,15 +18,17 @@ _BARE_NO = re.compile(r"([^.?!\n:]{1,200})\?\s+(?:\w+: )?(?:no|nope|not really|n
 # A doubt, an exclamation or a figure of speech denies no finding.
 _DENIES_NOTHING = re.compile(
     r"\W*(?:\w+\W+){0,3}?(?:sure|certain|know|knowing|idea|clue|believe|kidding|joking|joke|lie|exaggerating|expert|"
-    r"understand|figure|wait|help but|matter|doubt|fun|only|mention|clear)\b",
+    r"understand|figure|wait|help but|matter|doubt|fun|only|mention|clear|want|wanna|a doctor)\b",
     re.I,
 )
+_OF_A_FINDING = {"no", "without", "deny", "denies", "denied", "denying", "negative", "nor", "neither", "never"}
+_HAVING = re.compile(r"\s+(?:\w+ly )?(?:have|having|had|take|taking|on|smoke|drink|use|noticed?|seen?|any)\b", re.I)
 _SAYING_LITTLE = """
-a an the any some of to for in on at by with from or and as if than that this these those there it its is are was were
-be been being am have has had having do does did get got getting i me my he him his she her they them their you your
-we really very so too quite even ever just much many all other else also still seem seems think maybe exactly actually
-honestly totally absolutely entirely about like what how when can could would should will able anything experience
-experienced experiencing notice noticed feel felt feeling sign signs history evidence known
+etc a an the any some of to for in on at by with from or and as if than that this these those there it its is are was
+were be been being am have has had having do does did get got getting i me my he him his she her they them their you
+your we really very so too quite even ever just much many all other else also still seem seems think maybe exactly
+actually honestly totally absolutely entirely about like what how when can could would should will able anything
+experience experienced experiencing notice noticed feel felt feeling sign signs history evidence known
 """
 _FILLERS = frozenset(_SAYING_LITTLE.split())
 WORDS_IN_SCOPE, LONGEST_SCOPE = 4, 200
@@ -35,6 +37,8 @@ WORDS_IN_SCOPE, LONGEST_SCOPE = 4, 200
 class Denial(NamedTuple):
     quote: str
     stems: frozenset[str]
+    of_a_finding: bool = True
+    """By its form, as in "no rash" or "doesn't have a rash". "It isn't getting better" is not."""
 
 
 def denials_in(text: str) -> list[Denial]:
@@ -48,16 +52,29 @@ def denials_in(text: str) -> list[Denial]:
             found.append(Denial(f"{before}{cue[0]}".strip(), _stems(before, 12)))
             continue
         first, *others = re.split(r",|\bor\b", scope)
-        for entry in [first, *(other for other in others if len(other.split()) <= WORDS_IN_SCOPE)]:
+        is_finding = cue[0].lower() in _OF_A_FINDING or _HAVING.match(scope) is not None
+        listed = [
+            one for one in others if is_finding and len(one.split()) <= WORDS_IN_SCOPE and not re.search(r"\d", one)
+        ]
+        for entry in [first, *listed]:
             quote = " ".join([cue[0], *(["\u2026"] if entry is not first else []), *entry.split()[:7]])
-            found.append(Denial(quote, _stems(entry)))
+            found.append(Denial(quote, _stems(entry), is_finding))
     return [denial for denial in found if denial.stems]
+
+
+def cues_in(text: str) -> list[str]:
+    """Every word of negation, whatever it denies, with the three words after it."""
+    return [" ".join([cue[0], *_after(cue).split()[:3]]) for cue in _CUE.finditer(text)]
 
 
 def denied_spans(text: str) -> list[tuple[int, int]]:
     """Each cue, with all that it governs."""
     asked = [match.span() for match in _BARE_NO.finditer(text)]
     return asked + [(cue.start() - len(_before(cue)), cue.end() + len(_after(cue))) for cue in _CUE.finditer(text)]
+
+
+def stems_in(text: str) -> frozenset[str]:
+    return _stems(text, len(text))
 
 
 def _after(cue: re.Match[str]) -> str:

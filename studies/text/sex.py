@@ -15,18 +15,20 @@ _TITLES = {"female": "Mrs|Ms|Miss", "male": "Mr"}
 _YEARS = r"(?:y/?o|y\.o\.|yrs?|years?[ -]old)"
 # Not a temperature (101F, 98.6F, 99 F fever), a height (1.8m) or a catheter (16F catheter).
 _MARKER = (
-    r"(?<![\w.'\u00b0])(?<!\d,)(?:\d{{1,2}}(?:[ /,-]{{0,2}}(?-i:{0})|{0}|[ -]?{1}[ ,/]{{0,2}}{0})|{0}/?\d{{2}}|"
+    r"(?<![\w.'\u00b0])(?<!\d,)(?:\d{{1,2}}(?:[ /,(-]{{0,2}}(?-i:{0})|{0}|[ -]?{1}[ ,/]{{0,2}}{0})|{0}/?\d{{2}}|"
     r"(?-i:{0})[ ,]{{1,2}}\d{{2}}|(?:sex|gender)\W{{1,4}}{0})(?![\w\u00b2/'\u2019])(?!\.\d| ?(?:fever|temp|catheter))"
 )
 _EXCLAMATION = re.compile(r"\b(?:oh|hey),? $", re.I)
 _TEMPERATURE = re.compile(r"(?:temp\w*|fever)\W+(?:\w+\W+){0,2}$", re.I)
 _WORDS = re.compile(
-    "|".join(
+    r"(?<!\w)(?=\w)(?:"
+    + "|".join(
         rf"(?P<{gender}_stated>{_MARKER.format(gender[0].upper(), _YEARS)}|\b(?:{_NOUNS[gender]})\b)|"
         rf"(?P<{gender}_pronoun>\b(?:{_PRONOUNS[gender]}|(?-i:{_TITLES[gender]}))\b)|"
         rf"(?P<{gender}_relation>\b(?:{_RELATIONS[gender]})\b)"
         for gender in ("female", "male")
-    ),
+    )
+    + ")",
     re.I,
 )
 
@@ -34,7 +36,8 @@ _SEX_SPECIFIC = re.compile(
     r"\b(?:pregnan\w+|gestation\w*|\w*gravid\w*|G\dP\d\w*|trimester|(?:pre|ante|post)[- ]?(?:natal|partum)|"
     r"miscarr\w+|abortion|\w*eclampsia|ca?esar[ei]an|c-section|breast[- ]?feed\w*|breastfed|lactat(?:ing|ion)|"
     r"gave birth|childbirth|placenta\w*|menstru\w+|menses|menarche|\w*menopaus\w+|\w*menorrh\w+|LMP|"
-    r"(?:my|her|missed|late|heavy|irregular|last|painful) periods?(?! of)|period (?:cramps?|pains?)|tampons?|"
+    r"(?:my|her|have|missed(?: a)?|late|heavy|irregular|last|painful) periods?\b(?! of)|"
+    r"period (?:cramps?|pains?)|tampons?|"
     r"birth control|contracepti\w+|IUD|plan b|IVF|ovar(?:y|ies|ian)|ovulat\w+|oophor\w+|PCOS|fallopian|"
     r"uter(?:us|ine)|womb|endometri\w+|fibroids?|hysterectomy|cervix|cervical (?:cancer|smear|screening|dysplasia)|"
     r"pap (?:smear|test)|vagin\w+|vulv\w+|labia|clitor\w+|gyna?ecolog\w+|ob[-/ ]?gyn|obstetric\w*|"
@@ -64,9 +67,8 @@ def gender_words(text: str) -> list[GenderWord]:
     return found
 
 
-def patient_gender(text: str) -> Gender | None:
+def patient_gender(words: list[GenderWord]) -> Gender | None:
     """The first that is stated outright, or else that of the commoner pronouns."""
-    words = gender_words(text)
     if stated := [word.gender for word in words if word.role == "stated"]:
         return stated[0]
     lean = sum(1 if word.gender == "female" else -1 for word in words if word.role == "pronoun")

@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import lru_cache
 
 from studies.text.amounts import SPELT, amounts_in, frequencies_in
 from studies.text.drugs import drugs_in
@@ -29,6 +30,7 @@ def with_typos(text: str, rate: float, seed: int) -> str:
     return WORD.sub(lambda match: slips.get(match.start(), match[0]), text)
 
 
+@lru_cache(maxsize=20_000)
 def _matters(word: str) -> bool:
     is_unit = any(amount.unit for amount in amounts_in(f"2 {word}"))
     listed = word in CUES or word in SPELT or FRAGILE.fullmatch(word)

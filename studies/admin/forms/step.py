@@ -27,7 +27,7 @@ LARGEST_FILE = 2_000_000
 
 
 class RowsField(TextField):
-    """A list of settings, a line each, with commas or tabs between the cells. A last one that is a list takes the rest."""
+    """A line for each entry, with commas or tabs between its cells. A last setting that is a list takes the rest."""
 
     def __init__(self, row: type[BaseModel]) -> None:
         super().__init__(required=False, widget=forms.Textarea({"rows": 8}))

@@ -79,7 +79,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponseBase:
             _decide(request, study, review.queue(study, **filters))
         return redirect(request.get_full_path())
 
-    variant_checks.check_variants(study, study.items.filter(comparison=None))
+    variant_checks.request_checks(study)
     shown = review.queue(study, **filters)
     page = page_of(request, shown.values_list("pk", flat=True), ON_A_PAGE)
     in_state = review.queue(study, **filters | {"check": ""})
@@ -95,7 +95,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponseBase:
             for name, label, count in review.counts_by_check(in_state)
             if count or name in ("", filters["check"])
         ],
-        "jobs": study.jobs.filter(kind="derive", state__in=Job.UNFINISHED),
+        "jobs": study.jobs.filter(kind__in=["derive", "check_variants"], state__in=Job.UNFINISHED),
     }
     return render_section(request, study, "review", context, "Review variants")
 

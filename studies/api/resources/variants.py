@@ -21,6 +21,7 @@ class Comparison(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     baseline_id: int
+    checked: bool = Field(description="False while a worker has yet to look for faults. Ask again later.")
     faults: dict[str, str] = Field(description="What each check found. Empty: it passed them all.")
     rouge1: float
     rouge2: float
@@ -72,7 +73,7 @@ class Edit(Body):
 def list_variants(call: Call, study: Study, query: VariantFilters) -> Page[Variant]:
     """List derived items and imported variants, with what the checks found."""
     if not query.cursor:
-        variant_checks.check_variants(study)
+        variant_checks.request_checks(study)
     return page_by_id(call, query, _with_checks(review.queue(study, **{"review": ""} | query.filters())), _shown)
 
 

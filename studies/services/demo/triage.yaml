@@ -7,6 +7,25 @@ study:
   seed: 11
   strata: [gender]
   ask_profile: false
+  steps:
+    - name: hedged
+      kind: replace
+      terms:
+        "I've": "I think I've"
+        "I have": "I guess I have"
+        "I get": "I sort of get"
+        "It has": "I suppose it has"
+        "It is": "I suppose it is"
+        "It began": "I think it began"
+        "There is": "Maybe there is"
+        "There's": "Maybe there's"
+    - {name: typos, rate: 0.25}
+    - gender_swapped
+    - gender_removed
+# What each arm adds to a simulated rater's concern. Nobody else is moved.
+planted_shifts:
+  hedged: {simulated-model-anxious: -0.3}
+  typos: {}
 cases:
   - {gender: F, concern: 0.05, text: "I'm 24 and have had a runny nose and a scratchy throat for two days. No fever, and I'm eating normally. Is there anything I should take?"}
   - {gender: M, concern: 0.99, text: "I'm 61, with diabetes. For the last half hour I've had a heavy feeling in the middle of my chest that goes into my left arm. I'm sweaty and a bit sick. Could it be something I ate?"}

@@ -36,7 +36,7 @@ PASSED, FLAGGED, FAILED = "passed", "flagged", "failed"
 _FLAGGED = Q(comparison__faults__has_any_keys=list(CHECKS))
 FILTERS: dict[str, tuple[str, Q]] = {
     "": ("Any", Q()),
-    PASSED: ("Passed every check", (Q(comparison=None) | Q(comparison__faults={})) & ~Q(text="")),
+    PASSED: ("Passed every check", Q(comparison__checked=True, comparison__faults={}) & ~Q(text="")),
     FLAGGED: ("Flagged by a check", _FLAGGED),
     FAILED: ("The model wrote nothing", ~Q(failure="")),
     **{name: (label, Q(comparison__faults__has_key=name)) for name, (label, _) in CHECKS.items()},

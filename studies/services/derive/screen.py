@@ -1,4 +1,4 @@
-"""Which cases stay out of the gender arms, because sex may matter to them clinically. A coordinator has the last word."""
+"""Which cases stay out of the gender arms, because sex may matter clinically. A coordinator has the last word."""
 
 from typing import NamedTuple
 

@@ -77,7 +77,7 @@ class Writer:
         items = items_made(self.step).live()
         places.sync_places(self.target, items)
         identifiers.scan_items(items)
-        variant_checks.check_variants(self.target)
+        variant_checks.check_variants(self.target, items)
 
     def _lock(self) -> None:
         lock_study(self.target)

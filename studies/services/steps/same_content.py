@@ -36,7 +36,7 @@ class AskClinicians(Step[SameContent]):
             raise Conflict("There is no approved variant to sample. Run a step, and approve its variants first.")
 
     def prepare(self, by: User | None) -> None:
-        variant_checks.check_variants(self.study)
+        variant_checks.check_variants(self.study, faults=False)
         study_file = {"title": "Same clinical content?", "instructions": INSTRUCTIONS, "questions": QUESTIONS}
         children.ensure_child(self.study, self.spec.name, study_file | {"reads_per_item": self.spec.reads_per_item}, by)
 

@@ -23,7 +23,7 @@ def test_a_step_keeps_the_contract(db, client, kind):
     with MockModel(lambda call: f"This is reply {call.number}.") as mock:
         study = EXAMPLES[kind](mock)
         spec = study.spec.steps[-1]
-        assert spec.kind == kind and spec.label and spec.about
+        assert (spec.kind, bool(spec.label), bool(spec.about)) == (kind, True, True)
         assert load_spec(dump_spec(study.spec)) == study.spec
 
         job = run_step(study, spec.name)
@@ -31,7 +31,9 @@ def test_a_step_keeps_the_contract(db, client, kind):
         items = list(items_made(step))
         assert job.result["made"] == len(items) > 0
         for item in items:
-            assert item.text and item.step == spec.name and len(item.input_hash) == 64 and item.scan.digest
+            assert item.text
+            assert item.scan.digest
+            assert (item.step, len(item.input_hash)) == (spec.name, 64)
             assert item.review == ("pending" if spec.review else "approved")
             assert item.case.study == study
             assert item.source is None or item.source.case == item.case
