@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 HANDLERS = {
     "aggregate": "studies.services.aggregation.run_aggregation",
     "metrics": "studies.services.metrics.run_metrics",
+    "check_variants": "studies.services.variant_checks.run_checks",
     "copy": "studies.services.copies.run_copy",
     "release": "studies.services.releases.building.run_release",
     "restore": "studies.services.releases.restoring.run_restore",

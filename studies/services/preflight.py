@@ -11,6 +11,7 @@ from django.db.models.functions import Length
 from studies.kinds import QuestionSpec
 from studies.models import Endpoint, Item, Membership, Purpose, Study
 from studies.services import eligibility, gates, identifiers, places, replies, workload
+from studies.services.derive.warnings import derive_warnings
 from studies.services.workload import ANYONE, Demand
 
 # The estimate of hours rests on these until the study has timed reads of its own.
@@ -21,7 +22,7 @@ FEWEST_TIMED_READS = 20
 ITEMS_SAMPLED = 200
 MOST_SCANNED_HERE = 2000
 
-Topic = Literal["questions", "items", "people", "identifiers", "models", "settings"]
+Topic = Literal["questions", "items", "derive", "people", "identifiers", "models", "settings"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def preflight(study: Study) -> list[Point]:
         *_options(study),
         *_replies(study),
         *_keys(study),
+        *(Point(name, "warning", "derive", message) for name, message in derive_warnings(study)),
         *_crossover(study, demands[ANYONE], len(panel)),
         *_panel(study, demands, panel),
         *_caps(demands[ANYONE], panel),

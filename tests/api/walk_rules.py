@@ -77,6 +77,8 @@ QUERIES = {
 # Bodies that pass validation, so that the route goes on to look up what its path names.
 BODIES = {
     "api:create_study": {"slug": "made", "protocol": "triage"},
+    "api:edit_variant": {"text": "A cough."},
+    "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},
     "api:split_sentence": {"offset": 1},
     "api:replace_model": {"name": "m", "endpoint": "lab", "model": "y"},

@@ -47,6 +47,7 @@ def build_world():
             questions=questions,
             arms=[{"name": BLINDED}],
             cohorts=[{"name": "gp"}],
+            steps=["typos"],
             panels=[{"name": "both", "first_of": ["clinicians", "m"]}],
             audit={"question": "visit", "relabeller": "m"},
             reads_per_item=2,
@@ -61,6 +62,7 @@ def build_world():
     read_next(second, {"visit": "no"})
     make_item(study, f"{BLINDED}-2", text=f"Write to pat@example.org. {PRIVATE}.", **hidden)
     identifiers.scan_items(study.items.all())
+    variant = make_item(study, f"{BLINDED}-1", arm=BLINDED, variant="2", text=PRIVATE, step="typos", review="pending")
     metrics.refresh_metrics(study)
 
     held = {role.value: make_member(study, role, email=f"{role}@example.org") for role in Role}
@@ -80,6 +82,8 @@ def build_world():
         "slug": SLUG,
         "read_id": claims.claim(held["clinician"]).pk,
         "item_id": item.pk,
+        "variant_id": variant.pk,
+        "step": "typos",
         "member_id": first.pk,
         "flag_id": Flag.objects.get().pk,
         "upload_id": upload.pk,

@@ -23,6 +23,7 @@ ACTIONS = {
 PAGE_OF_TOPIC = {
     "questions": ("admin:questions", "Questions"),
     "items": ("admin:items", "Items"),
+    "derive": ("admin:derive", "Derive"),
     "people": ("admin:people", "People"),
     "identifiers": ("admin:identifiers", "Review identifiers"),
     "models": ("admin:models", "Models"),

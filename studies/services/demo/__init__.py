@@ -15,18 +15,19 @@ from studies.errors import Conflict, Refusal
 from studies.models import Job, Role, Study
 from studies.services import imports, job_runner, lifecycle, members
 from studies.services.definition import create_study
-from studies.services.demo import audit, compare, preference, simulation
+from studies.services.demo import audit, compare, preference, simulation, triage
 from studies.services.demo.relevance import second_round
 from studies.spec import build_spec, syntax
 from studies.tables.options import ImportOptions
 
-STUDIES = ("triage", "relevance")
+STUDIES = ("relevance",)
 # Reserved for examples, so that no mail reaches anyone.
 VISITORS = {Role.COORDINATOR: ("coordinator@demo.example", "/admin/"), Role.CLINICIAN: ("clinician@demo.example", "/")}
 
 
 def load_demo() -> dict[Role, str]:
     """Makes the demo studies that aren't there yet, and returns a new sign-in link for each visitor."""
+    _load({"study": triage.written()["study"]}, triage.fill)
     for name in STUDIES:
         _load(syntax.parse((resources.files(__name__) / f"{name}.yaml").read_bytes()))
     _load({"study": audit.STUDY}, audit.fill)

@@ -48,9 +48,11 @@ def item_row(number: int, case: Row) -> Row:
     }
 
 
-def read_rows(number: int, case: Row, chance: random.Random) -> Iterator[Row]:
+def read_rows(
+    number: int, case: Row, chance: random.Random, raters: list[SimulatedRater] | None = None
+) -> Iterator[Row]:
     clinicians = [CLINICIANS[(number + turn) % len(CLINICIANS)] for turn in range(3 if number % LEFT_OPEN_EVERY else 2)]
-    for rater in clinicians + MODELS:
+    for rater in raters or clinicians + MODELS:
         read: Row = {"case": _case_id(number), "rater": rater.name, "rater_type": rater.type}
         if rater.type == "clinician":
             when = timezone.now() - timedelta(days=chance.uniform(0, 6))
