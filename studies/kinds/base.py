@@ -110,6 +110,10 @@ class QuestionSpec(Settings):
         """The level of measurement; None where answers are not compared."""
         return "nominal"
 
+    def on_one_scale(self) -> bool:
+        """Whether one item's numbers may be averaged with another's, or set against them."""
+        return True
+
     def choices(self, item: ItemFacts) -> tuple[Option, ...]:
         """What one unit may be answered with, lowest first. Empty where the answer is a number or free text."""
         return ()
