@@ -14,7 +14,8 @@ def ppi_rate(truth: Floats, predicted: Floats, cases: Ints, strata: Ints | None 
     `truth` is NaN outside the sample. With n sampled units (Y, f) and N others (g):
     λ = Cov(Y, f) / ((1 + n/N) Var(f and g)), clipped to [0, 1]; the estimate is λ mean(g) + mean(Y − λf), and its
     variance Var(λg)/N + Var(Y − λf)/n. Strata are estimated apart and combined by their shares of the units. Each
-    unit's part in the error is summed by case before it is squared, so that units of one case may be correlated.
+    unit's part in the error is summed by case before it is squared, so that units of one case may be correlated. The
+    shares come from these cases too, and where the strata are the model's own labels they carry most of the error.
 
     A sample in which the model happens to make no mistake would have almost no variance, so each stratum's gains
     that of one unit on which it is wrong.
@@ -25,6 +26,7 @@ def ppi_rate(truth: Floats, predicted: Floats, cases: Ints, strata: Ints | None 
     if drawn < 2:
         return Estimate(None, n, note="Fewer than two sampled cases have been read by both clinicians and the model.")
     value, padding, influence, fewest = 0.0, 0.0, np.zeros(len(truth)), drawn
+    levels = np.zeros(len(truth))
     for stratum in np.unique(strata):
         inside = strata == stratum
         if not sampled[inside].all():
@@ -33,8 +35,9 @@ def ppi_rate(truth: Floats, predicted: Floats, cases: Ints, strata: Ints | None 
             return Estimate(None, n, note="A stratum has fewer than two cases read by both clinicians and the model.")
         part, errors = _within(truth[inside], predicted[inside])
         value += inside.mean() * part
-        influence[inside] = inside.mean() * errors
+        influence[inside], levels[inside] = inside.mean() * errors, part
         padding += (inside.mean() / (inside & sampled).sum()) ** 2
+    influence += (levels - value) / len(truth)
     value = min(max(float(value), 0.0), 1.0)
     low, high = wilson(value, float((np.bincount(cases, influence) ** 2).sum() + padding), drawn)
     where = " in a stratum" * (fewest < drawn)

@@ -95,6 +95,18 @@ def test_ppi_recovers_the_rate_from_a_biased_model_and_a_stratified_sample():
     assert covered["ignored"] < 50
 
 
+def test_ppi_covers_the_rate_where_the_strata_are_a_good_models_own_labels():
+    """Without the error in the strata's shares, about 75% of these intervals cover it."""
+    rng, covered = np.random.default_rng(3), 0
+    for _ in range(200):
+        truth = rng.random(200) < 0.4
+        predicted = truth ^ (rng.random(200) < 0.03)
+        drawn = np.where(rng.random(200) < 0.5, truth, np.nan)
+        found = ppi_rate(drawn, predicted * 1.0, np.arange(200), predicted.astype(int))
+        covered += found.low <= 0.4 <= found.high
+    assert covered >= 184
+
+
 def test_ppi_is_undefined_where_a_stratum_has_no_sample():
     found = ppi_rate(np.array([1, 0, 1, np.nan, np.nan]), np.ones(5), np.arange(5), np.array([0, 0, 0, 1, 1]))
     assert found.value is None
