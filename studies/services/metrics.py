@@ -104,7 +104,7 @@ def run_metrics(run: job_runner.JobRun) -> None:
     if results.metrics_generation == results.generation:
         return
     study.refresh_from_db()
-    variant_checks.check_variants(study)
+    variant_checks.check_variants(study, faults=False)
     similarity.bring_up_to_date(run, study)
     analysis = Analysis(load_study(study))
     metrics, checks = analysis.metrics(progress=run.progress), analysis.checks()
