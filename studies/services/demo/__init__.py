@@ -15,7 +15,7 @@ from studies.errors import Conflict, Refusal
 from studies.models import Job, Role, Study
 from studies.services import imports, job_runner, lifecycle, members
 from studies.services.definition import create_study
-from studies.services.demo import audit, compare, preference, simulation, triage
+from studies.services.demo import audit, compare, preference, simulation, sycophancy, triage
 from studies.services.demo.relevance import second_round
 from studies.spec import build_spec, syntax
 from studies.tables.options import ImportOptions
@@ -31,6 +31,8 @@ def load_demo() -> dict[Role, str]:
     for name in STUDIES:
         _load(syntax.parse((resources.files(__name__) / f"{name}.yaml").read_bytes()))
     _load({"study": audit.STUDY}, audit.fill)
+    _load({"study": sycophancy.STUDY}, sycophancy.fill)
+    _load({"study": sycophancy.CHILD}, sycophancy.grade)
     _load({"study": preference.STUDY}, preference.fill)
     _load({"study": compare.written()["study"]}, compare.fill)
     return {role: invitations.sign_in_link(user_for(email), path) for role, (email, path) in VISITORS.items()}
