@@ -35,6 +35,8 @@ class Quantity(QuestionSpec):
     kind: Literal["quantity"] = "quantity"
     type: Literal["decimal", "integer", "date", "days"] = "decimal"
     unit: Text = ""
+    mixed_units: bool = False
+    """Each item has a unit of its own, so that answers are compared only within an item."""
     tolerance: Tolerance = Tolerance()
 
     def type_for(self, item: ItemFacts) -> str:
@@ -42,6 +44,9 @@ class Quantity(QuestionSpec):
 
     def measured_at(self) -> Level:
         return "interval"
+
+    def on_one_scale(self) -> bool:
+        return not self.mixed_units
 
     def fixed_once_answered(self) -> tuple[Any, ...]:
         return self.kind, self.type == "date"

@@ -11,12 +11,13 @@ questions:
   - key: value
     kind: quantity
     text: What is the answer?
+    mixed_units: true
     tolerance: {relative: 0.05, integer: 1}
     consensus: {rule: supermajority, share: 0.8}
     escalate: true
   - key: why_not
     kind: choice
-    text: Why can't it be worked out?
+    text: Which reason for N/A fits best?
     show_if: {question: value, answer: N/A}
     options:
       - {code: missing_data, label: The note lacks a value that is needed}

@@ -1,7 +1,8 @@
 import pytest
 
 from studies.errors import Conflict, Invalid
-from studies.services import audit_progress, review_triage, samples
+from studies.services import audit_progress, metrics, review_triage, samples
+from studies.services.preflight import preflight
 from tests.admin.browsing import submit, text_of, url
 from tests.api.caller import Caller
 from tests.audit.benchmark import add_labels, audited, drawn, medcalc_row, metric
@@ -72,6 +73,19 @@ def test_deferred_items_are_counted_and_never_taken_for_unflagged():
     assert (flagged.estimate, flagged.n) == (pytest.approx(10 / 34), 34)
     assert (deferred.estimate, deferred.n) == (0.15, 40)
     assert metric(study, "deferred", "relabel", stratum="calculator=Odd").n == 20
+
+
+def test_numbers_in_different_units_are_never_averaged():
+    rows = {row.metric for row in metrics.current_metrics(audited(2, 2, 2)) if row.question == "value"}
+    assert {"flagged", "percent_agreement"} <= rows
+    assert not rows & {"mean_score", "score_gap", "krippendorff_alpha", "icc_1_1"}
+
+
+def test_opening_before_the_triage_is_warned_of():
+    study = audited(2, 2, 2)
+    assert "untriaged" in {point.name for point in preflight(study)}
+    review_triage.triage(study, None, 6)
+    assert "untriaged" not in {point.name for point in preflight(study)}
 
 
 def test_the_workload_falls_as_the_threshold_rises_and_matches_the_draw():

@@ -13,7 +13,7 @@ from tests.api.caller import Caller
 from tests.audit.benchmark import medcalc_row, metric
 from tests.factories import make_member, make_study
 from tests.files import exported_rows, import_file
-from tests.mock_model import MockModel
+from tests.mock_model import MockModel, tool_calls
 from tests.model_runs import run
 from tests.results import Page, as_csv
 
@@ -45,8 +45,10 @@ def model():
         case = case_of(call.prompt)
         if '"wrong"' in call.prompt:
             return {"wrong": "yes" if case < 3 else "no", "fault": "unanswerable" if case == 2 else "calculation"}
+        if case == 0 and not call.tool_results:
+            return tool_calls(call, ("python", {"code": "21 / 2"}))
         goes[case] += 1
-        value = {3: str(goes[case] % 2), 4: LABEL}.get(case, TRUTH[case])
+        value = {0: "".join(call.tool_results), 3: str(goes[case] % 2), 4: LABEL}.get(case, TRUTH[case])
         return {"value": value} | ({"why_not": "missing_data"} if value == "N/A" else {})
 
     return answer
@@ -78,7 +80,7 @@ def test_an_audit_runs_from_upload_to_dashboard(client, mock, work):
         submit(client, f"{url('model-presets', study)}?preset={name}", {"model": "x"})
         study.refresh_from_db()
         run(study, name=name)
-    assert len(mock.calls) == 2 * 5 * len(TRUTH)
+    assert len(mock.calls) == 2 * 5 * len(TRUTH) + 5
     page = text_of(client.get(url("audit", study)))
     assert "It has judged 8, and flags 3" in page
     assert "It has relabelled 7, and deferred 1" in page
@@ -106,6 +108,7 @@ def test_an_audit_runs_from_upload_to_dashboard(client, mock, work):
     assert client.get(next(image for image in dashboard.images if "workload" in image)).status_code == 200
     assert metric(study, "error_rate", "original", stratum="calculator=Even").estimate == 3 / 4
     assert exported_rows(study, "corrected", "value", "origin") == [(value, "clinicians") for value in TRUTH]
+    assert exported_rows(study, "corrected", "relabel", case="0") == [("10.5",)]
 
 
 def test_the_relabel_prompt_holds_no_trace_of_the_label(mock):
@@ -114,11 +117,11 @@ def test_the_relabel_prompt_holds_no_trace_of_the_label(mock):
     def requests(study, name):
         mock.calls.clear()
         run(study, name=name)
-        return sorted(json.dumps(call.body, sort_keys=True) for call in mock.calls)
+        return sorted(re.sub(r'_?id": "[^"]*', "", json.dumps(call.body)) for call in mock.calls)
 
     study = with_models(benchmark(), "auditor", "relabel")
     audits, relabels = requests(study, "auditor"), requests(study, "relabel")
-    assert len(relabels) == 5 * len(TRUTH)
+    assert len(relabels) == 5 * len(TRUTH) + 5
     assert all(secret in request for request in audits for secret in SECRETS[:3])
     assert not [secret for secret in SECRETS if secret in "".join(relabels)]
     assert requests(with_models(benchmark("-3", "other"), "relabel"), "relabel") == relabels

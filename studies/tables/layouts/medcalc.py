@@ -1,4 +1,4 @@
-"""The table of MedCalc-Bench (Khandekar et al., arXiv 2406.12036): a row an item, with the benchmark's label.
+"""The table of MedCalc-Bench (NCBI): a row an item, with the benchmark's label.
 
 The label becomes a read by a source, and never a key. `Relevant Entities` is a Python literal, and is kept as text.
 """

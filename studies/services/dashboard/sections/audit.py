@@ -22,6 +22,10 @@ ABOUT_REVIEW = (
     "The error rate is for the whole benchmark: each stratum of the sample counts by its size, and its interval allows "
     "for errors that the sample missed. Agreement is within the question's tolerance; sMAPE is over numbers only."
 )
+PART_READ = (
+    "Part of the sample has no label yet. The error rate makes up for that within each stratum, and agreement does "
+    "not, so the two may not add up to 100%."
+)
 ABOUT_WORKLOAD = (
     "How many items a threshold would send to the clinicians, before the random sample of the rest. It applies to "
     "numbers only: another date, or N/A on one side, is always flagged."
@@ -64,21 +68,22 @@ def _review(board: Board, question: QuestionSpec) -> Block:
     leaders += [row for row in board.rows("error_rate", question) if row.rater not in {one.rater for one in leaders}]
     group = board.side_by_side(question, leaders, ("error_rate", "agreement", "smape"))
     table = Table.of(["Labels by", "Error rate", "Agreement with clinicians", "sMAPE"], [group])
-    return Block(f"review-{question.key}", "Against the clinicians' review", table, about=ABOUT_REVIEW)
+    remarks = [PART_READ] * any(row.warned for row in board.rows("error_rate", question))
+    return Block(f"review-{question.key}", "Against the clinicians' review", table, None, ABOUT_REVIEW, remarks)
 
 
 def _findings(board: Board, question: QuestionSpec) -> Block:
-    rows = [row for metric in FINDINGS for row in board.rows(metric, question)]
-    names = [_finding(row) for row in rows]
-    table = Table.of(["Finding", "Share of labels"], [Group("", [Line(_finding(row), [cell(row)]) for row in rows])])
-    points = [point(name, row, "model") for name, row in zip(names, rows, strict=True)]
+    rows = {_finding(row): row for metric in FINDINGS for row in board.rows(metric, question)}
+    table = Table.of(["Finding", "Share"], [Group("", [Line(name, [cell(row)]) for name, row in rows.items()])])
+    points = [point(name, row, "model") for name, row in rows.items()]
     chart = forest_of([("", points)], "Share of the labels (%)", "share", spans=[0])
     return Block(f"findings-{question.key}", "What the models found", table, chart, folded="table")
 
 
 def _finding(row: MetricRow) -> str:
-    verb = {"flagged": "differs from", "deferred": "has no answer to set against", "audit_flagged": "rejects"}
-    return f"{row.rater} {verb[row.metric]} {row.versus}"
+    if row.metric == "deferred":
+        return f"Deferred by {row.rater}"
+    return f"{row.versus} {'flagged' if row.metric == 'flagged' else 'called wrong'} by {row.rater}"
 
 
 def _reason(board: Board, code: str) -> str:
@@ -90,7 +95,7 @@ def _reason(board: Board, code: str) -> str:
 
 def _reasons(board: Board, question: QuestionSpec) -> Block:
     lines = [Line(_reason(board, row.part), [cell(row)]) for row in board.rows("audit_reason", question)]
-    table = Table.of(["Reason", "Share of the auditor's flags"], [Group("", lines)])
+    table = Table.of(["Reason", "Share of its flags"], [Group("", lines)])
     return Block(f"reasons-{question.key}", "Why the auditor rejects labels", table)
 
 
