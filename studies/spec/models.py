@@ -19,6 +19,8 @@ NO_PART_OF_IDENTITY = {
 RESERVED_PARAMETERS = {
     *("model", "messages", "system", "stream", "n", "response_format", "tools", "tool_choice", "web_search_options"),
     *("temperature", "seed", "max_tokens", "max_completion_tokens"),
+    # With these the provider would pass the text on, to a search engine or to an address that the operator never set.
+    *("functions", "mcp_servers", "data_sources", "plugins", "search_parameters", "enable_search"),
 }
 
 Amount = Annotated[float, Field(ge=0)]

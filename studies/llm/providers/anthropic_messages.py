@@ -6,7 +6,6 @@ from typing import Any
 import anthropic
 
 from studies.llm.exchange import (
-    Connection,
     Exchange,
     Fault,
     Finish,
@@ -33,13 +32,12 @@ INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input
 class AnthropicMessages(Remote):
     sdk = anthropic
 
-    def __init__(self, connection: Connection) -> None:
-        super().__init__(connection)
-        self.client = anthropic.Anthropic(
-            base_url=connection.url.rstrip("/").removesuffix("/v1"),
+    def new_client(self) -> anthropic.Anthropic:
+        return anthropic.Anthropic(
+            base_url=self.connection.url.rstrip("/").removesuffix("/v1"),
             api_key=self.key,
-            http_client=self.http,
-            timeout=self.timeout,
+            http_client=self.new_http(),
+            timeout=self.connection.timeout,
             max_retries=0,
             open_telemetry=False,
         )

@@ -18,18 +18,22 @@ RENEW_EARLY = 300
 
 
 class Azure(OpenAIStyle):
-    def make_client(self, connection: Connection) -> openai.OpenAI:
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
         self._token = self.key
-        self._sign_in = _ClientCredentials(self.http) if connection.entra and not connection.key_env else None
+        self._sign_in = _ClientCredentials(self.new_http()) if connection.entra and not connection.key_env else None
         if self._sign_in:
             self.secrets.append(self._sign_in.secret)
+
+    def new_client(self) -> openai.OpenAI:
+        connection = self.connection
         return openai.AzureOpenAI(
             azure_endpoint=connection.url,
             api_version=connection.api_version,
             api_key=None if connection.entra else self.key,
             azure_ad_token_provider=(lambda: self._token) if connection.entra else None,
-            http_client=self.http,
-            timeout=self.timeout,
+            http_client=self.new_http(),
+            timeout=connection.timeout,
             max_retries=0,
         )
 

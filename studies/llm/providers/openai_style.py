@@ -30,12 +30,15 @@ class OpenAIStyle(Remote):
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
-        self.client = self.make_client(connection)
         self._echo = Echo(self, connection.url)
 
-    def make_client(self, connection: Connection) -> openai.OpenAI:
+    def new_client(self) -> openai.OpenAI:
         return openai.OpenAI(
-            base_url=connection.url, api_key=self.key, http_client=self.http, timeout=self.timeout, max_retries=0
+            base_url=self.connection.url,
+            api_key=self.key,
+            http_client=self.new_http(),
+            timeout=self.connection.timeout,
+            max_retries=0,
         )
 
     def send(self, request: Request) -> Exchange:

@@ -32,19 +32,22 @@ class Remote(ABC):
     """A provider behind HTTP. Its SDK signs and addresses each call; retries belong to the run, which records them."""
 
     sdk: ModuleType
-    client: Any
 
     def __init__(self, connection: Connection) -> None:
         self.key = secret_from(connection.key_env) if connection.key_env else NO_KEY
         self.secrets = [self.key]
-        self.timeout = connection.timeout
-        self.http = httpx2.Client(
-            verify=_trust(connection.ca_file),
-            proxy=connection.proxy or None,
-            follow_redirects=False,
-            timeout=connection.timeout,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        )
+        self.connection = connection
+        self._trusted = _trust(connection.ca_file)
+        # A client for each call in flight. One shared pool polls all its connections, under a lock, for every call.
+        self._idle: list[Any] = []
+
+    def new_http(self) -> httpx2.Client:
+        proxy, timeout = self.connection.proxy or None, self.connection.timeout
+        return httpx2.Client(verify=self._trusted, proxy=proxy, follow_redirects=False, timeout=timeout)
+
+    @abstractmethod
+    def new_client(self) -> Any:
+        """The SDK's client, on a `new_http` of its own, and without retries."""
 
     @abstractmethod
     def write(self, request: Request) -> tuple[str, Json]:
@@ -59,11 +62,17 @@ class Remote(ABC):
 
     def post(self, path: str, body: Json, read: Callable[[Any], Reply | Fault]) -> Exchange:
         try:
-            response = self.client.post(path, body=body, cast_to=httpx2.Response)
+            client = self._idle.pop()
+        except IndexError:
+            client = self.new_client()
+        try:
+            response = client.post(path, body=body, cast_to=httpx2.Response)
         except self.sdk.APIStatusError as error:
             response = error.response
         except self.sdk.APIConnectionError as error:
             return Exchange(body, self._unreachable(error.__cause__ or error))
+        finally:
+            self._idle.append(client)
         text = self.without_secrets(storable(response.text))
         if response.is_success:
             return Exchange(body, self._understood(response, text, body, read), text, response.status_code)
@@ -96,7 +105,9 @@ class Remote(ABC):
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return Fault("transient", f"The endpoint can't be reached. {detail}")
         if isinstance(cause, httpx2.TimeoutException):
-            return Fault("transient", f"The endpoint didn't answer within {self.timeout:g} s.", maybe_billed=True)
+            return Fault(
+                "transient", f"The endpoint didn't answer within {self.connection.timeout:g} s.", maybe_billed=True
+            )
         return Fault("transient", f"The connection broke. {detail}", maybe_billed=True)
 
 
@@ -110,9 +121,9 @@ def pages_found(pages: Iterable[Json]) -> str:
     return storable("\n".join(dict.fromkeys(f"{page.get('title') or ''} <{page.get('url')}>" for page in pages)))
 
 
-def _trust(ca_file: str) -> ssl.SSLContext | bool:
+def _trust(ca_file: str) -> ssl.SSLContext:
     if not ca_file:
-        return True
+        return httpx2.create_ssl_context()
     context = ssl.create_default_context()
     try:
         context.load_verify_locations(ca_file)

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from studies.models import Endpoint, Job, ModelCall
 from studies.services.runs.caller import Caller
+from studies.services.runs.rows import Repeated
 from studies.spec.models import ModelSpec
 
 # A run looks at the clock only now and then, so it may make up for this much lost time at once.
@@ -17,18 +18,25 @@ CATCH_UP = 0.2
 
 
 class Gate:
-    """One endpoint's row, locked until the transaction ends. Every run that uses the endpoint passes here in turn."""
+    """An endpoint's row. Every run that uses the endpoint passes here in turn."""
+
+    endpoint: Endpoint
+    now: datetime
 
     def __init__(self, endpoint_id: int, job: Job) -> None:
-        self.endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id)
-        self.now = timezone.now()
-        self._job = job
+        self._row = Repeated(Endpoint.objects.select_for_update(no_key=True).filter(pk=endpoint_id).values_list())
+        others = ModelCall.objects.filter(endpoint=endpoint_id, state=ModelCall.State.SENT).exclude(job=job)
+        self._others = Repeated(others.values_list("job__lease_until").annotate(calls=Count("pk")))
         self._changed: set[str] = set()
+
+    def enter(self) -> None:
+        """Locks the row until the transaction ends."""
+        self.endpoint, self.now = Endpoint(*self._row.rows()[0]), timezone.now()
+        self._changed = set()
 
     def free_slots(self, own_calls: int) -> int:
         """A dead worker's calls stop counting when its lease runs out."""
-        in_flight = ModelCall.objects.filter(endpoint=self.endpoint, state=ModelCall.State.SENT)
-        others = in_flight.filter(job__lease_until__gt=self.now).exclude(job=self._job).count()
+        others = sum(calls for lease_until, calls in self._others.rows() if lease_until and lease_until > self.now)
         return self.endpoint.concurrency - others - own_calls
 
     def is_open(self) -> bool:

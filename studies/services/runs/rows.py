@@ -1,15 +1,40 @@
-"""Writing many model instances with one prepared statement.
+"""Statements that a run makes many times a second, prepared once.
 
-Django's bulk methods prepare every value through several layers, which took more of a fast run's time than its calls.
+Django builds every query, and prepares every value, through several layers. That took more of a fast run's time than
+its calls did.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, JSONField, Model
+from django.db.models import Field, JSONField, Model, QuerySet
+
+PLAIN = (str, int, float, bool, type(None))
+
+
+class Repeated:
+    """A `values_list` query, compiled at its first use."""
+
+    def __init__(self, query: QuerySet[Any, Any]) -> None:
+        self._compiler = query.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._compiled: tuple[str, Sequence[Any]] | None = None
+
+    def rows(self, among: Collection[int] | None = None) -> list[Any]:
+        """With `among`, only the rows with these values in the column `pk`."""
+        try:
+            statement, values = self._compiled = self._compiled or self._compiler.as_sql()
+        except EmptyResultSet:
+            return []
+        if among is not None:
+            statement = f'SELECT * FROM ({statement}) AS whole WHERE "pk" IN ({", ".join(["%s"] * len(among))})'
+            values = (*values, *among)
+        with self._compiler.connection.cursor() as cursor:
+            cursor.execute(statement, values)
+            return list(self._compiler.results_iter([cursor.fetchall()]))
 
 
 def insert_rows(rows: Sequence[Model]) -> None:
@@ -34,11 +59,15 @@ def update_rows(rows: Sequence[Model], names: Sequence[str], key: Sequence[str])
 def _execute(statement: str, rows: Sequence[Model], fields: Sequence[Field[Any, Any]]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
 
-    def prepared(field: Field[Any, Any], value: Any) -> Any:
-        is_plain = type(value) in (str, int, float, bool) and not isinstance(field, JSONField)
-        return value if value is None or is_plain else field.get_db_prep_save(value, connection)
+    def column(field: Field[Any, Any]) -> list[Any]:
+        name = field.attname
+        values = [getattr(row, name) for row in rows]
+        if isinstance(field, JSONField):
+            return [None if value is None else connection.ops.adapt_json_value(value, None) for value in values]
+        prepared = {
+            value: field.get_db_prep_save(value, connection) for value in set(values) if type(value) not in PLAIN
+        }
+        return [prepared.get(value, value) for value in values] if prepared else values
 
     with connection.cursor() as cursor:
-        cursor.executemany(
-            statement, [[prepared(field, getattr(row, field.attname)) for field in fields] for row in rows]
-        )
+        cursor.executemany(statement, list(zip(*map(column, fields), strict=True)))

@@ -25,7 +25,7 @@ from studies.services.runs.caller import Caller
 from studies.services.runs.conversation import C
 from studies.services.runs.flight import FILLED_ON_LANDING, Flight, Sender
 from studies.services.runs.limits import Account, Gate
-from studies.services.runs.rows import insert_rows, update_rows
+from studies.services.runs.rows import Repeated, insert_rows, update_rows
 
 SLICE_SECONDS = 30
 LOOK_AROUND_SECONDS = 1
@@ -42,7 +42,11 @@ class Window(Generic[C]):
         self.endpoint = endpoint = caller.endpoint
         self.sender: Sender[C] = Sender(connect(endpoint.connection))
         self.owners = {"job_id": run.job.pk, "rater_id": caller.rater.pk, "endpoint_id": endpoint.pk}
-        self.sendable = caller.sendable(items).values_list("pk", "text")
+        self.sendable = Repeated(caller.sendable(items).order_by().values_list("pk", "text"))
+        self.job_state = Repeated(run.leased().select_for_update(no_key=True).values_list("state"))
+        rater = Rater.objects.select_for_update(no_key=True, of=["self"]).filter(pk=caller.rater.pk)
+        self.definition = Repeated(rater.values_list("study__definition"))
+        self.gate = Gate(endpoint.pk, run.job)
         self.account = Account(caller, run.job)
 
         self.waiting: list[C] = []
@@ -158,7 +162,8 @@ class Window(Generic[C]):
 
     @transaction.atomic
     def _turn(self, landed: list[Flight[C]], done_before: int, total: int) -> list[Flight[C]]:
-        gate = Gate(self.endpoint.pk, self.run.job)
+        gate = self.gate
+        gate.enter()
         gate.close_until(self.calm_until)
         unsupported = gate.unsupported(self.caller.model.model, self.learned)
         self._check_standing(gate.endpoint)
@@ -179,19 +184,18 @@ class Window(Generic[C]):
             [conversation for conversation in candidates if conversation in unchanged], gate, unsupported
         )
         gate.save()
-        cost = round(self.account.job_cost, 8)
-        self.run.leased().update(done=done_before + self.done, total=total, cost=cost)
+        job = Job(pk=self.run.job.pk, done=done_before + self.done, total=total, cost=round(self.account.job_cost, 8))
+        update_rows([job], ["done", "total", "cost"], key=["id"])
         return flights
 
     def _check_standing(self, endpoint: Endpoint) -> None:
         """Whatever changes under a run makes it start over, so that every check at its start is made again."""
-        state = self.run.leased().select_for_update(no_key=True).values_list("state", flat=True).first()
+        state = next((state for (state,) in self.job_state.rows()), None)
         if state is None:
             raise Stopped  # Another worker has the job now, and has written these calls off.
         if state != Job.State.RUNNING:
             self._end(Stopped())
-        rater = Rater.objects.select_for_update(no_key=True, of=["self"]).filter(pk=self.caller.rater.pk)
-        definition = rater.values_list("study__definition", flat=True).first()
+        definition = next((definition for (definition,) in self.definition.rows()), None)
         if definition is None:
             raise Conflict("The model was removed from the study.")
         if definition != self.caller.study.definition:
@@ -204,7 +208,7 @@ class Window(Generic[C]):
         """Those whose item may still be sent, and still has the text that was loaded."""
         if not conversations:
             return set()
-        texts = dict(self.sendable.filter(pk__in={conversation.item.pk for conversation in conversations}))
+        texts = dict(self.sendable.rows(among={one.item.pk for one in conversations}))
         return {
             conversation for conversation in conversations if texts.get(conversation.item.pk) == conversation.item.text
         }
