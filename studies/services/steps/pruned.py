@@ -63,7 +63,7 @@ class Prune(Step[Pruned]):
             found = [labels[source.pk].get(str(n), ("", "incomplete")) for n in range(1, len(source.sentences) + 1)]
             statuses = {status for _, status in found}
             kept = [number for number, (value, _) in enumerate(found) if value == top]
-            if statuses & {"incomplete", "no_votes"}:
+            if "incomplete" in statuses or statuses == {"no_votes"}:
                 yield LeftOut(source, WAITING if "incomplete" in statuses else NO_VOTES)
             elif len(kept) in (0, len(found)):
                 yield LeftOut(source, ALL_KEPT if kept else NONE_KEPT)

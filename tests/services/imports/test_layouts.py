@@ -20,11 +20,12 @@ EXAMPLES = {"items": "case,text\nc2,Cough\n", "reads": "case,rater,visit\nc1,Ann
 EXAMPLES["medcalc"] = (
     "Unique ID,Patient Note,Question,Output Type,Ground Truth Answer\n1,Weight 70 kg.,Dose?,decimal,3.5\n"
 )
+EXAMPLES["centaur"] = "Origin,User ID ,q1,q2\nc1,71,,high relevance\n"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_imports_its_example_once_and_refuses_another_table(layout):
-    study = make_study(protocol={"medcalc": "audit"}.get(layout, "triage"), cases=1)
+    study = make_study(protocol={"medcalc": "audit", "centaur": "relevance"}.get(layout, "triage"), cases=1)
     assert try_import(study, layout, "colour,size\nred,3\n").refused
     assert import_file(study, layout, EXAMPLES[layout]).changes_anything
     before = exported(study, "items"), exported(study, "reads")
