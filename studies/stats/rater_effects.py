@@ -26,6 +26,8 @@ class Effects:
     #: The penalties, as multiples of ½‖β‖² and of ½‖parameters‖².
     on_strengths: ClassVar[float] = 1.0
     on_parameters: ClassVar[float] = 0.0
+    #: Whether the slopes are scaled to a mean of 1 over the comparisons.
+    scaled: ClassVar[bool] = False
 
     #: Each rater's fraction of all comparisons.
     shares: Floats
@@ -42,11 +44,16 @@ class Effects:
         """Values by parameters."""
         return np.zeros((2 * len(self.shares), len(parameters)))
 
+    def curvature(self, parameters: Floats) -> Floats:
+        """What the penalty, and any bend in `values`, add to the loss's Hessian at the optimum."""
+        return self.on_parameters * np.eye(len(parameters))
+
 
 class Hierarchical(Effects):
     """s_a = e^{u_a} / Σ share_c·e^{u_c}, so that the mean slope is 1. The penalty is ½‖β‖² + 2‖u‖²."""
 
     on_parameters = 4.0
+    scaled = True
 
     @property
     def bounds(self) -> Floats:
@@ -60,6 +67,11 @@ class Hierarchical(Effects):
         slopes = self.values(parameters)[: len(parameters)]
         of_slopes = np.diag(slopes) - np.outer(slopes, slopes * self.shares)
         return np.vstack([of_slopes, np.zeros_like(of_slopes)])
+
+    def curvature(self, parameters: Floats) -> Floats:
+        """The bend counts by the likelihood's gradient, which at the optimum is the penalty's."""
+        pull, weights = self.on_parameters * parameters, self.values(parameters)[: len(parameters)] * self.shares
+        return super().curvature(parameters) - np.diag(pull) + np.outer(pull, weights) + np.outer(weights, pull)
 
 
 class Mentat(Effects):
@@ -101,8 +113,11 @@ class Fitted:
         return np.asarray(self.effects.derivatives(self.parameters)[:, resting].any(axis=1))
 
     def pulls(self, groups: Ints, size: int) -> csr_array:
-        """Groups of comparisons by slopes and offsets: the gradient of the log-likelihood."""
-        return self._by_value(groups, size, self.upsets * self.comparisons.gaps(self.strengths), self.upsets)
+        """Groups of comparisons by slopes and offsets: the gradient of the log-likelihood. Where slopes are scaled, a
+        comparison also adds to its rater's share, which takes back the mean pull."""
+        on_slope = self.upsets * self.comparisons.gaps(self.strengths)
+        on_slope -= self.effects.scaled * (on_slope * self.comparisons.slopes).sum() / max(len(on_slope), 1)
+        return self._by_value(groups, size, on_slope, self.upsets)
 
     @cached_property
     def sensitivity(self) -> Floats:
@@ -119,7 +134,7 @@ class Fitted:
             hessian[:, some] -= cross.T @ met.solve(self.upsets, self.effects.on_strengths, cross[:, some].toarray())
         free = ~np.isclose(self.parameters[:, None], self.effects.bounds).any(axis=1)
         chain = self.effects.derivatives(self.parameters)[:, free]
-        curvature = chain.T @ hessian @ chain + self.effects.on_parameters * np.eye(chain.shape[1])
+        curvature = chain.T @ hessian @ chain + self.effects.curvature(self.parameters)[free][:, free]
         return np.asarray(chain @ np.linalg.pinv(curvature, hermitian=True) @ chain.T)
 
     def _by_value(self, rows: Ints, size: int, for_slopes: Floats, for_offsets: Floats) -> csr_array:

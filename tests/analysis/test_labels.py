@@ -85,8 +85,8 @@ def test_only_if_correct_filters_the_clinicians_labels_and_nothing_else():
     assert [(row.check, row.subject) for row in analysis.checks()] == [("missing_key", "marks")]
 
 
-def test_an_unavailable_rule_gives_a_check_and_no_labels_while_other_metrics_stand():
-    questions = [VISIT, {"key": "fit", "kind": "sliders", "options": ["a"]}]
+def test_a_rule_that_does_not_suit_gives_a_check_and_no_labels_while_other_metrics_stand():
+    questions = [VISIT, {"key": "fit", "kind": "sliders", "options": ["a"], "consensus": "dawid_skene"}]
     questions += [{"key": "organ", "kind": "choice", "options": ["x", "y", "z"], "consensus": "mean"}]
     reads = [said(n, *values, question="fit", part="a") for n, values in enumerate([["10", "20"], ["90", "70"]])]
     analysis = analyse(
