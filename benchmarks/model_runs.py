@@ -49,7 +49,9 @@ def main() -> None:
         try:
             url = mock.stdout.readline().strip() if mock.stdout else ""
             prepare(Path(home), url, options.calls)
-            print("| Tool | Calls | Calls a second | Of the ideal | Whole command |\n|---|---|---|---|---|")
+            print(
+                "| Tool | Calls | Calls a second | Of the ideal | Whole command | Processor time |\n|---|---|---|---|---|---|"
+            )
             measure("Second Read", [*SECONDREAD, "run", "speed", "m"], Path(home), url, options.calls)
             if options.inspect:
                 version = run([options.inspect, "-c", "import inspect_ai; print(inspect_ai.__version__)"], Path(home))
@@ -70,15 +72,22 @@ def prepare(home: Path, url: str, calls: int) -> None:
 
 
 def measure(tool: str, command: Sequence[str], home: Path, url: str, expected: int) -> None:
-    start = time.time()
+    start, used = time.time(), processor_time()
     run(command, home)
-    whole = time.time() - start
+    whole, used = time.time() - start, processor_time() - used
     with urlopen(url) as response:
         calls = [(received, answered) for received, answered in json.load(response) if received > start]
     if len(calls) != expected:
         sys.exit(f"{tool} made {len(calls)} calls, not {expected}.")
     rate = len(calls) / (max(answered for _, answered in calls) - calls[0][0])
-    print(f"| {tool} | {len(calls):,} | {rate:.0f} | {rate * LATENCY / CONCURRENCY:.0%} | {whole:.1f} s |", flush=True)
+    share = rate * LATENCY / CONCURRENCY
+    print(f"| {tool} | {len(calls):,} | {rate:.0f} | {share:.0%} | {whole:.1f} s | {used:.1f} s |", flush=True)
+
+
+def processor_time() -> float:
+    """Of the commands that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def run(command: Sequence[str], home: Path) -> str:

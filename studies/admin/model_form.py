@@ -78,7 +78,7 @@ class ModelForm(forms.Form):
             ("count", "A fixed number of sentences"),
         ],
     )
-    share = forms.FloatField(label="The fixed share (%)", required=False, min_value=1, max_value=100)
+    share = forms.FloatField(label="The fixed share (%)", required=False, min_value=0, max_value=100)
     count = forms.IntegerField(label="The fixed number", required=False, min_value=1)
     masks = forms.IntegerField(
         label="Shortened versions of each text", required=False, help_text="The published method scores 64."

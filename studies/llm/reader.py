@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from studies.errors import Invalid
@@ -15,7 +16,7 @@ from studies.llm.statements import Statement, bare
 
 Outcome = Literal["answered", "abstained", "refused", "filtered", "truncated", "unparsed"]
 
-MOST_PIECES = 1000
+MOST_PIECES, MOST_STATEMENTS = 1000, 50
 GENERIC_NAMES = ("answer", "final_answer", "choice", "decision", "verdict")
 REFUSAL = re.compile(
     r"\bI(?: can(?:no|['’])t| won['’]t| will not| must decline|(?: am|['’]m) (?:unable|not able) to)"
@@ -95,8 +96,11 @@ class Reader:
     def _about_one_value(self, question: QuestionSpec, stated: list[Statement], names: list[str]) -> list[_Claim]:
         claims = [self._claim(question, found) for found in stated]
         if self.has_prose:
+            labelled = list(islice(find.labelled(self.prose, names), MOST_STATEMENTS + 1))
+            if len(labelled) > MOST_STATEMENTS:
+                return [_Claim(labelled[-1], fault="The reply repeats itself without end.")]
             claims += [self._plain_claim(question, found) for found in find.tagged(self.prose, names)]
-            claims += [self._claim_in_prose(question, found) for found in find.labelled(self.prose, names)]
+            claims += [self._claim_in_prose(question, found) for found in labelled]
         if self.has_prose and self.alone:
             claims += [self._plain_claim(question, found) for found in find.boxed(self.prose)]
             if not self.refuses and not UNSURE.search(self.prose):

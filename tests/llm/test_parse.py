@@ -218,6 +218,6 @@ def test_any_reply_gives_a_valid_answer_or_none(text, asked):
         assert asked.clean(parsed.value, ItemFacts(sentences=2)) == parsed.value
 
 
-@pytest.mark.parametrize("text", ["{" * 50_000, '{"a":' * 20_000, "[" * 50_000, "*" * 50_000, "**yes** " * 5000])
-def test_a_runaway_reply_is_unparsed(text):
-    assert one(text, VISIT) == "unparsed"
+@pytest.mark.parametrize("piece", ["{", '{"a":', "[", "*", "**yes** ", "visit: yes. "])
+def test_a_runaway_reply_is_unparsed(piece):
+    assert one(piece * (100_000 // len(piece)), VISIT) == "unparsed"

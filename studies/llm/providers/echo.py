@@ -102,8 +102,9 @@ def _tails(response: Json, contexts: int, text: str) -> list[Json] | Fault:
     shared = next((at for at, (a, b) in enumerate(zip(alone, followed, strict=False)) if a != b), len(alone))
     length = len(followed) - shared
     tails = [{name: one[name][-length - 1 : -1] for name in ("tokens", "token_logprobs")} for one in echoed[1:]]
-    spelt = "".join(BYTE_TOKEN.sub("", token) for token in tails[0]["tokens"])
-    sound = length > 0 and _letters(spelt) == _letters(text)
+    spelt, wanted = [_letters(BYTE_TOKEN.sub("", token)) for token in tails[0]["tokens"]], _letters(text)
+    # The first token may also hold the prompt's last characters.
+    sound = length > 0 and "".join(spelt).endswith(wanted) and wanted.endswith("".join(spelt[1:]))
     for tail in tails:
         values = tail["token_logprobs"]
         finite = all(isinstance(value, int | float) and math.isfinite(value) for value in values)

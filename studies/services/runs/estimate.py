@@ -42,6 +42,8 @@ class Estimate:
         waiting = f" {self.unlabelled:,} more must wait for the clinicians' marks." if self.unlabelled else ""
         if not self.reads:
             return f"Nothing is left that the model may read.{waiting.replace(' more', '')}"
+        if not self.calls:
+            return f"{self.reads:,} to read, from replies that are already stored.{waiting}"
         calls = f"{self.reads:,} to read, in about {self.calls:,} call{'' if self.calls == 1 else 's'}"
         if self.calls_at_most > self.calls:
             calls += f" (up to {self.calls_at_most:,} with tools)"
