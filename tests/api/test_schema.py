@@ -60,7 +60,7 @@ def test_schemathesis_finds_nothing(schema):
     # The in-process transport asks for gzip, and doesn't unpack it.
     headers, answered, findings = bearer(user) | {"Accept-Encoding": "identity"}, set(), []
 
-    for operation in (result.ok() for result in schema.get_all_operations()):
+    def probe(operation):
         name = operation.definition.raw["operationId"]
         real = {each.name: str(world.values[each.name]) for each in operation.path_parameters}
         excused = [positive_data_acceptance] * (name in JUDGED_BY_THE_STUDY)
@@ -81,5 +81,8 @@ def test_schemathesis_finds_nothing(schema):
                 few(hypothesis.given(cases)(send))()
             except (Exception, FailureGroup) as finding:
                 findings.append(f"{name}, {mode.value}: {' '.join(str(finding).split())[:800]}")
+
+    for result in schema.get_all_operations():
+        probe(result.ok())
     assert not findings, "\n\n".join(findings)
     assert not {route.name for route in ROUTES} - answered, "these routes were never reached"
