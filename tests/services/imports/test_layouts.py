@@ -21,6 +21,7 @@ EXAMPLES["medcalc"] = (
     "Unique ID,Patient Note,Question,Output Type,Ground Truth Answer\n1,Weight 70 kg.,Dose?,decimal,3.5\n"
 )
 EXAMPLES["centaur"] = "Origin,User ID ,q1,q2\nc1,71,,high relevance\n"
+EXAMPLES["names"] = "generic,brand\nibuprofen,Advil\n"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
