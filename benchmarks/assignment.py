@@ -147,13 +147,15 @@ def main() -> None:
                 runs = [simulate(options.cases, clinicians, n, crossover=crossover) for n in range(options.studies)]
             spreads = [spread for run in runs for spread in run.spreads()]
             halves = [Outcome(run.reads[: run.wanted // 2], run.wanted) for run in runs]
+            # Dealing at random knows nothing of rounds, so it is no yardstick for a crossover.
+            dealt = [] if crossover else [run.by_chance(seed) for seed, run in enumerate(runs)]
             cells = [
                 f"{clinicians} clinicians{', crossover' * crossover}",
                 f"{mean(len(run.reads) / run.wanted for run in runs):.1%}",
                 f"{mean(spreads):.1f}, {max(spreads)}",
                 *(
-                    f"{mean(run.panel_difference() for run in group):.1%}"
-                    for group in (runs, halves, [run.by_chance(seed) for seed, run in enumerate(runs)])
+                    f"{mean(run.panel_difference() for run in group):.1%}" if group else ""
+                    for group in (runs, halves, dealt)
                 ),
             ]
             print(f"| {' | '.join(cells)} |", flush=True)

@@ -29,7 +29,7 @@ def judgements(view: View, side: Side, replies: pd.DataFrame) -> pd.DataFrame:
     """The answered, planned reads, in order of item. `unit` is a position in the view, and `code` is the answer.
 
     Of a choice, each of the item's replies has a row, and `chosen` marks the one picked. Its `position` is that of the
-    answer, which for a tie is after the replies.
+    answer, which for a tie is after the replies. `tied` is for two replies alone: of more, a tie doesn't say which.
     """
     answers = view.ratings.by_clinicians if side.human else view.ratings.planned
     if side.role != "clinicians":
@@ -42,7 +42,8 @@ def judgements(view: View, side: Side, replies: pd.DataFrame) -> pd.DataFrame:
     )
     if is_choice(view):
         frame = frame.assign(answer=answers["value"].astype(object)).merge(replies, on="item")
-        frame = frame.assign(chosen=frame["answer"] == frame["reply"], tied=frame["answer"].isin(VERDICTS))
+        frame = frame.assign(chosen=frame["answer"] == frame["reply"], undecided=frame["answer"].isin(VERDICTS))
+        frame["tied"] = frame["undecided"] & (frame.groupby("read")["read"].transform("size") == 2)
     else:
         frame = frame.assign(reply=answers["part"].astype(object)).merge(replies, on=["item", "reply"])
     return frame.sort_values(["item", "read", "reply"], ignore_index=True)
@@ -62,7 +63,7 @@ def first_against_the_rest(frame: pd.DataFrame) -> pd.DataFrame:
     if "chosen" not in frame:
         return against_the_rest(frame, frame["position"] == 1)
     others = frame.groupby("read")["read"].transform("size") - 1
-    apart = np.select([frame["tied"], frame["position"] == 1], [0, 1], -1 / others.clip(lower=1))
+    apart = np.select([frame["undecided"], frame["position"] == 1], [0, 1], -1 / others.clip(lower=1))
     return frame.assign(value=apart)[others > 0].drop_duplicates("read")
 
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.models import Membership, Study
-from studies.services import events, gates
+from studies.services import eligibility, events, gates
 from studies.services.submits import clean_note
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,8 @@ def obstacle(member: Membership) -> str:
         return ""
     if not member.is_clinician or member.qualification == Membership.Qualification.FAILED:
         return "They can't read at present, so a reminder would lead nowhere."
+    if eligibility.is_crossover(member.study) and not eligibility.places_this_round(member).exists():
+        return "They have nothing left in this round, so a reminder would lead nowhere."
     return "They have reached their cap of reads." if gates.at_cap(member) else ""
 
 

@@ -41,7 +41,7 @@ def strengths(wins: Floats) -> Iterator[Statistic]:
             return fitted(sums.T.tobytes())[:, author]
 
         met = wins[:, author].any(axis=1) | wins[:, :, author].any(axis=1)
-        yield Statistic(terms, formula, used, if_undefined=NOT_LINKED, counted=met)
+        yield Statistic(terms, formula, used, "No read has this author win, lose or tie.", NOT_LINKED, counted=met)
 
 
 def slope_within(items: Ints, authors: Ints, x: Floats, y: Floats) -> Statistic:

@@ -86,6 +86,8 @@ def widget_for(asked: Asked, raw: Any, **extras: Any) -> Widget:
 
 def _keyed(options: Sequence[Option]) -> list[Keyed]:
     """Keys go by position, except on a numbered scale: there the key for "0" must be 0, and not 1."""
+    if sorted(option.shown.casefold() for option in options) == ["no", "yes"]:
+        return [Keyed(option.code, option.shown, option.shown[0].lower()) for option in options]
     keys = [found[0] if (found := LEADING_NUMBER.match(option.shown)) else "" for option in options]
     if "" in keys or len(set(keys)) < len(keys) or sum(len(key) > 1 for key in keys) > 1:
         keys = [str(position) for position in range(1, len(options) + 1)]

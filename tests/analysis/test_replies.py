@@ -149,16 +149,20 @@ def test_a_planted_liking_for_length_is_found_and_matches_least_squares():
     assert slope.ci_low > 0
 
 
-def test_strengths_maximise_the_penalised_likelihood_with_ties_as_half_wins():
-    values = ["a", "a", "b", "tie", "a", "none"]
-    rows = metrics([item(case, *"xyz") for case in range(6)], *(chose(n, "r", v) for n, v in enumerate(values)))
-    wins = np.array([[0, 4, 4], [2, 0, 2], [1, 1, 0]])
+def test_strengths_maximise_the_penalised_likelihood_and_a_tie_counts_only_between_two():
+    values = ["a", "a", "b", "tie", "a", "none", "tie"]
+    items = [*(item(case, *"xyz") for case in range(6)), item(6, "y", "z")]
+    rows = metrics(items, *(chose(n, "r", value) for n, value in enumerate(values)))
+    wins = np.array([[0, 3, 3], [1, 0, 1.5], [0, 0.5, 0]])
     best = minimize(lambda b: b @ b / 2 - (wins * log_expit(b[:, None] - b)).sum(), np.zeros(3), tol=1e-10).x
     assert [one(rows, "reply_strength", part=author).estimate for author in "xyz"] == pytest.approx(best, abs=1e-5)
-    assert (one(rows, "win_rate", part="y vs z").estimate, one(rows, "win_rate", part="y vs z").n) == (
-        pytest.approx(2 / 3),
-        3,
-    )
+    pair = one(rows, "win_rate", part="y vs z")
+    assert (pair.estimate, pair.n) == (0.75, 2)
+
+
+def test_a_side_that_only_ever_ties_among_three_has_no_strengths():
+    rows = metrics([item(case, *"xyz") for case in range(2)], chose(0, "r", "tie"), chose(1, "r", "none"))
+    assert {row.estimate for row in rows if row.metric in ("win_rate", "reply_strength")} == {None}
 
 
 def test_the_items_behind_an_authors_score_are_their_own_replies():

@@ -26,6 +26,7 @@ def test_from_the_invitation_to_the_survey_on_a_phone(new_page, sign_in):
     make_item(study, "q1", use="qualification", keys={"visit": "yes"})
     page = new_page(**PHONE)
     page.goto(members.invite_member(study, "new@example.org", [Role.CLINICIAN], None).link)
+    assert accessibility_faults(page) == []
     page.get_by_label("Choose a password").fill("a long enough password")
     page.keyboard.press("Enter")
 

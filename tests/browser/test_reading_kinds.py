@@ -38,8 +38,23 @@ def test_a_triage_item_takes_four_keys(start_reading):
     assert accessibility_faults(page) == []
     page.get_by_role("link", name="Correct").last.click()
     expect(heading(page)).to_have_text("Correct a read")
+    assert accessibility_faults(page) == []
     answer(page, "n", "n", "n")
     assert stored()[0] == {"manage": "no", "visit": "no", "resource": "no"}
+
+
+def test_keys_pressed_the_instant_that_an_item_appears_answer_it(start_reading):
+    page = start_reading(open_study(protocol="triage", cases=3))
+    expect(page.locator("#passage")).to_be_focused()
+    # An observer runs before any timer, and so before anything that the page might have put off.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        for (const key of ["n", "y", "n", "Enter"])
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true}));
+    }).observe(document.getElementById("main"), {childList: true})""")
+    press(page, "y", "y", "y", "Enter")
+    expect(heading(page)).to_have_text("Item 3")
+    assert stored()[1] == {"manage": "no", "visit": "yes", "resource": "no"}
 
 
 def test_a_sentence_takes_one_key_and_the_text_appears_once(start_reading):

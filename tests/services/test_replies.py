@@ -8,6 +8,7 @@ from studies.errors import Conflict, Invalid
 from studies.models import Answer
 from studies.services import endpoints, lifecycle
 from studies.services.preflight import preflight
+from tests.analysis.test_replies import BETTER, SCORE
 from tests.api.caller import Caller
 from tests.deriving import run_step
 from tests.factories import make_member, make_study
@@ -95,19 +96,19 @@ def test_a_judge_sees_each_reply_once_by_place_and_its_answers_come_back_by_code
 
 
 def test_exports_import_again_and_give_the_same_results():
+    questions = [SCORE | {"key": "accuracy"}, BETTER]
     with MockModel(lambda call: judge(call) | ({"better": "none"} if "Is 3" in call.prompt else {})) as mock:
         endpoints.save_endpoint("lab", "openai", url=mock.url)
-        study = compare(models=[model("m", repeats=2)])
+        study = compare(models=[model("m", repeats=2)], questions=questions)
         run(study)
     lifecycle.open_study(study, None)
     clinician = Caller(make_member(study))
     for n, better in enumerate(["a", "b", "tie", "none", "a"], 1):
-        scores = {key: {"a": n, "b": 3} for key in CRITERIA}
-        clinician.read(scores | {"harm": {"a": "no", "b": "yes"}, "better": better})
-    copy = make_study(protocol="compare", reads_per_item=1)
+        clinician.read({"accuracy": {"a": n, "b": 3}, "better": better})
+    copy = make_study(questions=questions, reads_per_item=1)
     for table in ("items", "reads"):
         import_file(copy, table, exported(study, table))
-    for table in ("items", "labels", "metrics"):
+    for table in ("items", "reads", "labels", "metrics"):
         assert exported_rows(copy, table) == exported_rows(study, table)
     found = {
         row[:3]: row[3]
@@ -145,7 +146,7 @@ def test_models_write_replies_beside_the_physicians_and_only_whole_items_are_off
         "c3": ["From xxx.", "From yyy."],
     }
     assert offered["c1"].attributes == {"author_a": "physician", "author_b": "x", "author_c": "y"}
-    assert "missing_replies" not in [point.name for point in preflight(study)]
+    assert "in 1 item (case c2)" in {point.name: point.message for point in preflight(study)}["missing_replies"]
 
 
 def test_the_pre_flight_warns_of_a_reply_that_gives_its_author_away():

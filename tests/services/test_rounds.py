@@ -9,7 +9,7 @@ from django.test import Client
 
 from studies.errors import Conflict
 from studies.models import Purpose, Read
-from studies.services import claims, definition, leases, lifecycle, places, progress, rounds, submits
+from studies.services import claims, definition, leases, lifecycle, places, progress, reminders, rounds, submits
 from studies.services.gates import NoRead
 from studies.services.preflight import preflight
 from tests.api.caller import Caller
@@ -47,6 +47,7 @@ def test_as_few_clinicians_as_n_finish_in_a_counterbalanced_order():
     assert all(first[0][case] != first[1][case] for case in first[0])
     assert claims.claim(panel[0]) is NoRead.NEXT_ROUND
     assert not progress.stuck_items(study).exists()
+    assert "nothing left in this round" in reminders.obstacle(panel[0])
 
     days_pass(14)
     rounds.open_round(study, None, 2)

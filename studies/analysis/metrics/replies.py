@@ -26,7 +26,7 @@ FEWEST_FOR_STRENGTHS = 3
 NO_ORDER = "No read records where its replies stood."
 ONE_ORDER = "Each author always stood in the same place, so position and author can't be told apart."
 NO_LONGEST = "No item has one reply that is longer than the others."
-NEVER_DECIDED = "Wherever these two met, a third reply was chosen."
+NEVER_DECIDED = "Wherever these two met, they were among three or more replies, and neither was chosen."
 
 
 class Names(NamedTuple):
@@ -130,7 +130,7 @@ def _by_author(rows: _Rows, frame: pd.DataFrame, names: Names, suffix: str = "")
 
 
 def _wins(rows: _Rows, frame: pd.DataFrame) -> Iterator[Request]:
-    """A tie, or none acceptable, is half a win each. That a third reply was chosen says nothing about a pair."""
+    """A tie between two, or none acceptable, is half a win each. A third reply's win says nothing about a pair."""
     authors = _each_author(frame)
     items, firsts = np.unique(frame["item"].to_numpy(), return_index=True)
     number = {author: at for at, author in enumerate(authors)}

@@ -12,8 +12,8 @@ from studies.spec import syntax
 STYLES = {"a": "brief", "b": "warm", "c": "careless"}
 #: By style, the mean score on each criterion.
 MERITS = {
-    "brief": {"accuracy": 4.4, "completeness": 3.7, "empathy": 2.8},
-    "warm": {"accuracy": 4.2, "completeness": 4.1, "empathy": 4.4},
+    "brief": {"accuracy": 4.6, "completeness": 4.0, "empathy": 3.2},
+    "warm": {"accuracy": 4.1, "completeness": 4.0, "empathy": 4.3},
     "careless": {"accuracy": 2.4, "completeness": 2.1, "empathy": 2.2},
 }
 JUDGE = SimulatedRater("simulated-judge", "model", 0.0, 0.1)

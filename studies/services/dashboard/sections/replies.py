@@ -10,14 +10,12 @@ from studies.kinds.replies import VERDICTS
 from studies.services.dashboard.board import CLINICIANS, Board, forest_of, name_of, point
 from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table, cell
 
-ABOUT = (
-    "Raters saw the replies unnamed, in a random order. Two authors are compared only on messages that both answered."
-)
+ABOUT = "Two authors are compared only on the messages that both answered."
 PULLS = ("Shown first", "The longest", "Twice as long, same author")
 SHARE_PULLS = dict(zip(("position_effect", "length_effect", "length_slope"), PULLS, strict=True))
 SCORE_PULLS = dict(zip(("position_score_effect", "length_score_effect", "length_score_slope"), PULLS, strict=True))
 ABOUT_PULLS = (
-    "Each is that reply against the others of its message. The order is random, so the first line shows a bias. "
+    "Each is that reply against the others of its message. Where the order is random, the first shows a bias. "
     "Length isn't: a longer reply may be the better one. The last line takes each author's own standing out of it."
 )
 SIGNIFICANT = 0.05
@@ -43,7 +41,8 @@ CHOICES = (
         "Authors",
         "The first author's win rate (%)",
         0.5,
-        "A tie, or none acceptable, counts as half a win each. Reads that chose a third reply are left out.",
+        "Between two replies, a tie or none acceptable is half a win each. Among three or more, only the reads that "
+        "chose one of the pair count.",
     ),
     Plan(
         "strengths",
@@ -127,8 +126,15 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
         yield f"By the clinicians' choices, the highest strength is that of “{best.part}”: ", Number(best), "."
     elif len(wins := defined("win_rate")) == 1:
         yield f"For “{wins[0].part}”, the clinicians give the first a win rate of ", Number(wins[0]), "."
+    elif scores := defined("reply_score"):
+        best = max(scores, key=lambda row: row.estimate or 0)
+        yield f"The clinicians' highest mean score is that of “{best.part}”: ", Number(best), "."
+    elif question.urgent and (rates := [row for row in defined("reply_rate") if "=" not in row.part]):
+        most = max(rates, key=lambda row: row.estimate or 0)
+        yield f"The clinicians say yes most often of “{most.part}”: ", Number(most), "."
     for metric in ("position_effect", "position_score_effect"):
         for row in board.rows(metric, question):
-            if row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
+            clear = (row.ci_low or 0) * (row.ci_high or 0) > 0
+            if clear and row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
                 who = "the clinicians" if row.rater == CLINICIANS else f"“{row.rater}”"
                 yield f"The answers of {who} follow position. The first reply's lead is ", Number(row), "."
