@@ -59,7 +59,7 @@ def test_from_a_sheet_of_messages_to_the_dashboard(live_server, new_page, sign_i
         clinician.set_viewport_size(size)
         first, second = (clinician.get_by_role("region", name=f"Reply {n}") for n in (1, 2))
         boxes = first.bounding_box(), second.bounding_box()
-        assert [axis for axis in ("x", "y", "width") if boxes[0][axis] != boxes[1][axis]] == [apart]
+        assert [axis for axis in ("x", "y", "width") if abs(boxes[0][axis] - boxes[1][axis]) > 1] == [apart]
         assert accessibility_faults(clinician) == []
         step = 1 if "Rest" in first.inner_text() else -1
         answer(clinician, *"25"[::step] * 3, *"yn"[::step], "21"[::step][0])

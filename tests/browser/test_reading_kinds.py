@@ -49,8 +49,10 @@ def test_keys_pressed_the_instant_that_an_item_appears_answer_it(start_reading):
     # An observer runs before any timer, and so before anything that the page might have put off.
     page.evaluate("""() => new MutationObserver((_, observer) => {
         observer.disconnect();
-        for (const key of ["n", "y", "n", "Enter"])
-            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true}));
+        for (const key of ["n", "y", "n", "Enter"]) {
+            const ctrlKey = key === "Enter"; // a scripted key presses no button, so the page must take it itself
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, ctrlKey, bubbles: true}));
+        }
     }).observe(document.getElementById("main"), {childList: true})""")
     press(page, "y", "y", "y", "Enter")
     expect(heading(page)).to_have_text("Item 3")
