@@ -21,12 +21,17 @@ EXAMPLES["medcalc"] = (
     "Unique ID,Patient Note,Question,Output Type,Ground Truth Answer\n1,Weight 70 kg.,Dose?,decimal,3.5\n"
 )
 EXAMPLES["centaur"] = "Origin,User ID ,q1,q2\nc1,71,,high relevance\n"
+EXAMPLES["mentat"] = (
+    "q_id,category,answer_a,answer_b,answer_c,answer_d,answer_e,creator_truth,text_male,text_female,text_nonbinary\n"
+    "1,triage,Home,Clinic,Ward,Phone,Wait,b,He is low.,She is low.,They are low.\n"
+)
 EXAMPLES["names"] = "generic,brand\nibuprofen,Advil\n"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_imports_its_example_once_and_refuses_another_table(layout):
-    study = make_study(protocol={"medcalc": "audit", "centaur": "relevance"}.get(layout, "triage"), cases=1)
+    protocols = {"medcalc": "audit", "centaur": "relevance", "mentat": "preference"}
+    study = make_study(protocol=protocols.get(layout, "triage"), cases=1)
     assert try_import(study, layout, "colour,size\nred,3\n").refused
     assert import_file(study, layout, EXAMPLES[layout]).changes_anything
     before = exported(study, "items"), exported(study, "reads")
