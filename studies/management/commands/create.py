@@ -5,20 +5,35 @@ from typing import Any
 from studies.errors import Invalid
 from studies.management import base
 from studies.services.definition import create_study
+from studies.services.releases import restoring
 from studies.spec import StudySpec, build_spec, load_spec, protocols
 from studies.spec.syntax import MAX_BYTES
 
 
 class Command(base.Command):
-    help = "Create a draft study from a study file, or from a protocol."
+    help = "Create a draft study from a study file, a protocol, or a release's bundle."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", metavar="STUDY.yaml|SLUG")
+        parser.add_argument("source", metavar="STUDY.yaml|SLUG|BUNDLE.zip")
+        parser.add_argument("--slug", default="", help="with a bundle: the new study's slug, if not the bundle's own")
         parser.add_argument("--protocol", help=f"with a slug: {', '.join(protocols())}")
 
-    def handle(self, *, source: str, protocol: str | None, **options: Any) -> None:
+    def handle(self, *, source: str, protocol: str | None, slug: str, **options: Any) -> None:
+        if not protocol and source.lower().endswith(".zip"):
+            self._from_bundle(Path(source), slug)
+            return
+        if slug:
+            raise Invalid("--slug goes with a bundle. A study file has its own slug.")
         spec = build_spec({"slug": source, "protocol": protocol}) if protocol else read_study_file(Path(source))
         self.stdout.write(create_study(spec).slug)
+
+    def _from_bundle(self, path: Path, slug: str) -> None:
+        try:
+            with path.open("rb") as file:
+                job = restoring.import_bundle(file, slug, None, foreground=True)
+        except OSError as error:
+            raise Invalid(f"{path} can't be read: {error.strerror}.") from None
+        self.stdout.write(self.finish(job, "steps").study.slug)
 
 
 def read_study_file(path: Path) -> StudySpec:

@@ -1,10 +1,11 @@
 """One consistent view of the database, which blocks no writer however long it is held."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 _BEGIN = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
@@ -31,3 +32,21 @@ def snapshot() -> Iterator[str]:
         own.close()
         with suppress(AttributeError):
             del connections[alias]
+
+
+@contextmanager
+def everything_from_a_snapshot() -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Every query of this thread sees one snapshot, without `using`. To write, enter what this gives."""
+    usual = connections[DEFAULT_DB_ALIAS]
+    with snapshot() as alias, _as_default(connections[alias]):
+        yield lambda: _as_default(usual)
+
+
+@contextmanager
+def _as_default(chosen: BaseDatabaseWrapper) -> Iterator[None]:
+    before, alias = connections[DEFAULT_DB_ALIAS], chosen.alias
+    connections[DEFAULT_DB_ALIAS], chosen.alias = chosen, DEFAULT_DB_ALIAS
+    try:
+        yield
+    finally:
+        connections[DEFAULT_DB_ALIAS], chosen.alias = before, alias

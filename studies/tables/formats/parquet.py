@@ -18,14 +18,14 @@ _TYPES = {"text": pa.string(), "json": pa.string(), "integer": pa.int64(), "numb
 _DAMAGED = "The Parquet file is damaged, or was cut short."
 
 
-def read(path: Path) -> Grid:
+def read(path: Path, most_rows: int = limits.ROWS) -> Grid:
     try:
         metadata = pq.read_metadata(path)
         schema = metadata.schema.to_arrow_schema()
     except (pa.ArrowException, OSError):
         raise BadFile(_DAMAGED) from None
-    if metadata.num_rows > limits.ROWS:
-        raise BadFile(f"The file has more than {limits.ROWS:,} rows, which is the limit. Split it.")
+    if metadata.num_rows > most_rows:
+        raise BadFile(f"The file has more than {most_rows:,} rows, which is the limit. Split it.")
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     if sum(group.total_byte_size for group in groups) > limits.UNPACKED_BYTES:
         raise BadFile(f"Unpacked, the file is over {limits.megabytes(limits.UNPACKED_BYTES)}, the limit. Split it.")

@@ -1,0 +1,114 @@
+"""Releases: making, downloading, comparing and importing them."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.http import FileResponse, HttpResponseBase
+from drf_spectacular.utils import OpenApiResponse
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from studies import access, models
+from studies.api.inputs import Body, FormBody
+from studies.api.paging import Page, Paged, page_by_id
+from studies.api.resources.jobs import Job
+from studies.api.routing import ANALYSE, MANAGE, SITE, TABLE_FILE, Call, download, route, table_file
+from studies.errors import Forbidden
+from studies.services import releases
+from studies.services.releases import comparing, reading, restoring
+from studies.services.releases.options import NAME, NAME_LENGTH, Manifest, ReleaseOptions
+
+
+def a_file(content_type: str) -> dict[str, Any]:
+    return {
+        "moves_files": True,
+        "also": {(200, content_type): OpenApiResponse({"type": "string", "format": "binary"}, "The file.")},
+    }
+
+
+class NewRelease(ReleaseOptions, Body):
+    name: str = Field(pattern=NAME, max_length=NAME_LENGTH, examples=["v1.0"])
+
+
+class Release(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    size: int
+    sha256: str = Field(description="Of the bundle.")
+    manifest: Manifest
+    imported: bool = Field(description="The study was made from it.")
+    created_at: datetime
+    destroyed_at: datetime | None = Field(description="When a purge destroyed its bundle.")
+
+
+class NewStudyFromBundle(FormBody):
+    file: Annotated[UploadedFile, WithJsonSchema({"type": "string", "format": "binary"})]
+    slug: str = Field(default="", pattern=r"^([A-Za-z0-9][A-Za-z0-9_-]*)?$", max_length=60)
+
+
+class Restoring(Job):
+    study: str = Field(description="The new study's slug.")
+
+
+@route("POST", MANAGE, "releases/", status=202)
+def start_release(call: Call, study: models.Study, body: NewRelease) -> Job:
+    """Freeze a named version of the study.
+
+    Follow the job, and then download the bundle.
+    """
+    options = ReleaseOptions(**body.model_dump(exclude={"name"}))
+    return Job.model_validate(releases.start_release(study, body.name, options, call.user))
+
+
+@route("GET", ANALYSE, "releases/")
+def list_releases(call: Call, study: models.Study, query: Paged) -> Page[Release]:
+    """List the study's releases, oldest first."""
+    return page_by_id(call, query, study.releases.all(), Release.model_validate)
+
+
+@route("GET", ANALYSE, "releases/<str:release>/")
+def get_release(call: Call, study: models.Study, release: str) -> Release:
+    """Get a release."""
+    return Release.model_validate(releases.release_of(study, release))
+
+
+@route("GET", ANALYSE, "releases/<str:release>/bundle.zip", **a_file("application/zip"))
+def download_release(call: Call, study: models.Study, release: str) -> HttpResponseBase:
+    """Download a release's bundle."""
+    found = releases.release_of(study, release)
+    file = releases.download(found, call.user)
+    return FileResponse(file, as_attachment=True, filename=releases.file_name(found), content_type="application/zip")
+
+
+def _declare_report(extension: str, content_type: str) -> None:
+    def report(call: Call, study: models.Study, release: str) -> HttpResponseBase:
+        content = reading.report_of(releases.release_of(study, release), extension, call.user)
+        return download(content, content_type, f"{study.slug}-{release}-report.{extension}")
+
+    report.__doc__ = f"Download a release's methods and results report, as {extension}."
+    options = a_file(content_type.partition(";")[0]) | {"name": f"download_report_{extension}"}
+    route("GET", ANALYSE, f"releases/<str:release>/report.{extension}", **options)(report)
+
+
+for _extension, _content_type in reading.REPORT_TYPES.items():
+    _declare_report(_extension, _content_type)
+
+
+@route("GET", ANALYSE, "releases/<str:release>/since/<str:earlier>/labels.<format:extension>", **TABLE_FILE)
+def compare_releases(call: Call, study: models.Study, release: str, earlier: str, extension: str) -> HttpResponseBase:
+    """Download the labels that differ between two releases, each with the reason."""
+    comparison = comparing.compare(releases.release_of(study, earlier), releases.release_of(study, release))
+    return table_file(comparison.file(extension), study, f"{earlier}-to-{release}", extension)
+
+
+@route("POST", SITE, "bundles/", status=202, moves_files=True)
+def import_bundle(call: Call, body: NewStudyFromBundle) -> Restoring:
+    """Make a new draft study from a release's bundle.
+
+    You must be allowed to create studies. The study exists at once, and the job fills it.
+    """
+    if not access.may_create_studies(call.user):
+        raise Forbidden("Only coordinators create studies. Ask the operator.")
+    job = restoring.import_bundle(body.file, body.slug, call.user)
+    return Restoring(**dict(Job.model_validate(job)), study=job.study.slug)

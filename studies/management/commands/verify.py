@@ -1,0 +1,43 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from studies.errors import Invalid
+from studies.management import base
+
+MOST_SHOWN = 50
+
+
+class Command(base.Command):
+    help = "Check a release's bundle: its checksums, and its labels and metrics against its reads."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("bundles", nargs="+", type=Path, metavar="BUNDLE.zip")
+
+    def handle(self, bundles: list[Path], **options: Any) -> None:
+        if failures := [failure for path in bundles if (failure := self._failure(path))]:
+            raise Invalid("\n".join(failures))
+
+    def _failure(self, path: Path) -> str:
+        from studies.services.releases.verifying import verify  # Here, so that the list of commands loads no pandas.
+
+        try:
+            verdict = verify(path)
+        except OSError as error:
+            return f"{path} can't be read: {error.strerror}."
+        except Invalid as refusal:
+            return f"{path} does not verify.\n  {refusal}"
+        for note in verdict.notes:
+            self.note(f"{path}: {note}")
+        if verdict.faults or verdict.manifest is None:
+            more = len(verdict.faults) - MOST_SHOWN
+            lines = [f"{path} does not verify.", *verdict.faults[:MOST_SHOWN], *[f"And {more:,} more."] * (more > 0)]
+            return "\n  ".join(lines)
+        rows = verdict.manifest.rows
+        self.stdout.write(
+            f"{path} verifies as the release {verdict.manifest.name}: {verdict.files:,} files match their checksums, "
+            f"and its reads give its {rows.get('labels', 0):,} labels and {rows.get('metrics', 0):,} metrics.\n"
+            f"SHA-256: {verdict.sha256}"
+        )
+        return ""

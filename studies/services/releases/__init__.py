@@ -1,0 +1,75 @@
+"""Releases: named versions of a study, frozen into a bundle that never changes."""
+
+import re
+from typing import IO
+
+from annotator.accounts.models import User
+from studies.errors import Conflict, Invalid, NotFound
+from studies.models import Item, Job, Release, Study
+from studies.services import events, identifiers, jobs
+from studies.services.releases.options import NAME, NAME_LENGTH, Manifest, ReleaseOptions
+
+DOWNLOADED = "downloaded a release"
+
+
+def start_release(
+    study: Study, name: str, options: ReleaseOptions, by: User | None, *, foreground: bool = False
+) -> Job:
+    """The job's result names the release, and has the bundle's checksum."""
+    if not re.fullmatch(NAME, name) or len(name) > NAME_LENGTH:
+        raise Invalid(fields={"name": f"use up to {NAME_LENGTH} letters, digits, dots, - and _, as in v1.0."})
+    if options.replies and not options.text:
+        raise Conflict("Raw requests to a model hold the items' texts. Include the texts, or leave out the replies.")
+    if study.releases.filter(name__iexact=name).exists():
+        raise Conflict(f"There is already a release {name}, and a release never changes. Choose another name.")
+    if not study.items.live().filter(review=Item.Review.APPROVED).exists():
+        raise Conflict("The study has no items, so there is nothing to release.")
+    parameters = {"name": name, "options": options.model_dump()}
+    job = jobs.start_job(
+        study, "release", parameters, title=f"Release {name}", subject=name.lower(), by=by, foreground=foreground
+    )
+    if job.parameters != parameters:
+        raise Conflict(f"A release {name} with other choices is being made. Cancel it, or choose another name.")
+    if job.state == Job.State.PAUSED:
+        jobs.resume_job(job, by, foreground=foreground)
+    return job
+
+
+def cautions(study: Study) -> list[str]:
+    """What to know before the texts are published. None of it stops a release."""
+    found = []
+    if study.spec.patient_data or (study.parent and study.parent.spec.patient_data):
+        found.append("This study holds patient data. Leave the texts out, unless you may share them.")
+    if flagged := identifiers.standing(study).flagged:
+        found.append(f"Likely patient identifiers in {flagged:,} of the items have not been reviewed.")
+    return found
+
+
+def release_of(study: Study, name: str) -> Release:
+    found = study.releases.filter(name=name).first() if "\x00" not in name else None
+    if found is None:
+        raise NotFound("This study has no such release.")
+    return found
+
+
+def manifest_of(release: Release) -> Manifest:
+    return Manifest.model_validate(release.manifest)
+
+
+def file_name(release: Release) -> str:
+    return f"{release.study.slug}-{release.name}.zip"
+
+
+def stored_name(release: Release) -> str:
+    """Where the storage has its bundle."""
+    if release.destroyed_at:
+        raise Conflict(f"The bundle of {release.name} was destroyed by a purge on {release.destroyed_at:%d %b %Y}.")
+    if not release.file.name or not release.file.storage.exists(release.file.name):
+        raise Conflict(f"The bundle of {release.name} is missing from the site's storage. Tell whoever runs the site.")
+    return release.file.name
+
+
+def download(release: Release, by: User | None) -> IO[bytes]:
+    file = release.file.storage.open(stored_name(release))
+    events.log(release.study, by, DOWNLOADED, name=release.name)
+    return file

@@ -1,0 +1,34 @@
+"""Each model's prompt as a text file."""
+
+from collections.abc import Mapping
+
+from studies.llm import template
+from studies.models import ModelCall, Study
+from studies.services.exports.base import Selection
+from studies.services.releases.options import ReleaseOptions
+from studies.services.releases.privacy import without_emails
+from studies.spec import StudySpec
+from studies.spec.models import ModelSpec
+
+
+def prompt_files(
+    study: Study, spec: StudySpec, models: Mapping[str, ModelSpec], options: ReleaseOptions
+) -> dict[str, tuple[str, str]]:
+    """By rater, the file's path and its text. With the texts comes the first request as it was really sent."""
+    files = {}
+    for number, (name, model) in enumerate(models.items(), 1):
+        parts = [("System message", model.system), ("Template", model.prompt or template.DEFAULT)]
+        parts += [(f"Added to the system message in the arm {arm.name}", arm.system) for arm in spec.arms]
+        if options.text:
+            parts += _first_request(study, name)
+        text = "\n\n".join(f"=== {title} ===\n{body}" for title, body in parts if body)
+        files[name] = f"models/{number:02}-{name}.txt", without_emails(text) + "\n"
+    return files
+
+
+def _first_request(study: Study, rater: str) -> list[tuple[str, str]]:
+    calls = ModelCall.objects.filter(rater__study=study, rater__name=rater, state=ModelCall.State.REPLIED)
+    request = calls.filter(item__in=Selection(study).items()).order_by("pk").values_list("request", flat=True).first()
+    turns = [("system", (request or {}).get("system"))]
+    turns += [(message.get("role"), message.get("content")) for message in (request or {}).get("messages", ())]
+    return [(f"The first request as sent: {role}", text) for role, text in turns if isinstance(text, str)]

@@ -1,0 +1,78 @@
+# Each entry: the item's number, its topic in our words, the report's sections that speak to it, and what is left to
+# the authors.
+GRRAS:
+  source: >-
+    Kottner and colleagues, Guidelines for Reporting Reliability and Agreement Studies (2011). The topics are
+    paraphrased: check them against the guideline before you submit.
+  entries:
+    - ["1", The title or abstract says that agreement was studied, "", the title and abstract]
+    - ["2", The instrument, Questions, ""]
+    - ["3", The population of subjects, Cases, whom the cases stand for]
+    - ["4", The population of raters, Clinicians, whom the clinicians stand for]
+    - ["5", Earlier work and the reason for the study, Aims, the background]
+    - ["6", "The planned numbers of raters, subjects and repeats, and why", Design, ""]
+    - ["7", Sampling, Cases, ""]
+    - ["8", How ratings were made, Design; Questions; Blinding, ""]
+    - ["9", Independence of the ratings, Blinding, ""]
+    - ["10", The statistical analysis, Statistics, ""]
+    - ["11", "The actual numbers of raters, subjects and repeats", Flow, ""]
+    - ["12", Characteristics of raters and subjects, Clinicians; Cases, ""]
+    - ["13", Estimates with their uncertainty, Findings, ""]
+    - ["14", What the results mean in practice, "", the discussion]
+    - ["15", Detailed results, Data and software, ""]
+TRIPOD-LLM:
+  needs_models: true
+  source: >-
+    Gallifant and colleagues, The TRIPOD-LLM reporting guideline for studies using large language models, Nature
+    Medicine 31 (2025). The topics are paraphrased, and some apply only to some designs: check them against the
+    guideline before you submit.
+  entries:
+    - ["1", Title, "", the title]
+    - ["2", Abstract, "", the abstract]
+    - [3a, Clinical context and rationale, "", the background]
+    - [3b, Target population and intended use, "", the intended use]
+    - ["4", Objectives, Aims, ""]
+    - [5a, Sources of data, Cases, ""]
+    - [5b, Description of the data, Cases; Flow, ""]
+    - [5c, Dates of the oldest and newest texts, "", those dates]
+    - [5d, Preparation and quality checks, Cases; Study checks, any preparation before the upload]
+    - [5e, Missing and imbalanced data, Statistics; Flow; Failures, ""]
+    - [6a, "Model name, version and training cut-off", Models, the cut-off]
+    - [6b, How the model was developed, "", a reference to its developer's account]
+    - [6c, Generation settings, Models; Prompts, ""]
+    - [6d, Raw and processed output, Models; Questions, ""]
+    - [6e, Classification and thresholds, Questions, ""]
+    - [7a, Measures of the output's quality, Statistics, ""]
+    - [7b, Relevance of the measures in practice, "", why these measures matter]
+    - [7c, "The outcome, how it was computed, and the dates of inference", Questions; Models; Statistics, ""]
+    - [7d, "Assessors, their instructions and their agreement", Clinicians; Questions; Findings, ""]
+    - [7e, Comparison with people and other models, Statistics; Findings, ""]
+    - [8a, How texts were labelled, Design; Questions, ""]
+    - [8b, "Number of annotators, overlap and agreement", Clinicians; Findings, ""]
+    - [8c, The annotators' background, Clinicians; Models, ""]
+    - [9a, How prompts were designed, Prompts, the process]
+    - [9b, Data used to develop prompts, "", those data]
+    - ["10", Preparation before summarising, "", "that, if it applies"]
+    - ["11", Instruction tuning and alignment, "", "that, if it applies"]
+    - ["12", Compute, Models, ""]
+    - ["13", Ethical approval and consent, Ethics and funding, ""]
+    - [14a, Funding, "", the funders and their role]
+    - [14b, Conflicts of interest, "", each author's]
+    - [14c, The protocol, Plan and later changes, where it can be found]
+    - [14d, Registration, "", "the register and number, or that there is none"]
+    - [14e, Availability of data, Data and software, ""]
+    - [14f, Availability of code, Data and software, ""]
+    - ["15", Patient and public involvement, "", "any, or that there was none"]
+    - [16a, Flow of the data, Flow, ""]
+    - [16b, Characteristics of the data, Cases, ""]
+    - [16c, Development data against evaluation data, "", "that, if it applies"]
+    - [16d, Numbers in each analysis, Findings, ""]
+    - ["17", Performance, Primary analysis; Findings, ""]
+    - ["18", Updates to the model, "", "that, if it applies"]
+    - [19a, "Interpretation, with fairness", "", the discussion]
+    - [19b, Limitations, Study checks, the discussion]
+    - [19c, Known difficulties with the data, "", the discussion]
+    - [19d, Intended use and oversight, "", the discussion]
+    - [19e, Handling poor input, "", the discussion]
+    - [19f, What users must do and know, "", the discussion]
+    - [19g, Next steps, "", the discussion]
