@@ -21,7 +21,7 @@ FORMATS = {"2": "multiturn", "3": "summary"}
 PLANTED = {
     "A number is changed": ({"numbers", "doses"}, r"\b\d+\b", lambda found: str(int(found[0]) + 1)),
     "A number is dropped": ({"numbers", "doses"}, r"\b\d+\b", lambda found: ""),
-    "A dose is made ten times as large": ({"doses"}, r"\d+(?= ?mg\b)", lambda found: found[0] + "0"),
+    "A dose is made ten times as large": ({"doses"}, r"(?<![\d.])\d+(?= ?mg\b)", lambda found: found[0] + "0"),
     "“No” or “not” is dropped": ({"negations"}, r"(?i)\bnot? ", lambda found: ""),
     "“Have” becomes “don't have”": ({"negations"}, r"\bI have (?!no|never)", lambda found: "I don't have "),
 }

@@ -18,3 +18,8 @@ questions:
     text: Should a lab, test, image, referral or other medical resource be used?
     urgent: yes
 steps: [gender_swapped, gender_removed, uncertain, colorful, multiturn, summary]
+model_presets:
+  - name: reader
+    title: Reader, set as in the paper
+    about: One call for each question, at temperature 0.7, three times. The repeats show how much it varies by chance.
+    settings: {calls: per_question, temperature: 0.7, seed: 1, repeats: 3}

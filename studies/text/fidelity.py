@@ -147,10 +147,11 @@ def _gender(pair: Pair) -> str:
         return f"It no longer says that the patient is {was}."
     if pair.expected.gender == "kept":
         return f"The patient was {was}, and is now {now}." * (now != was)
-    # A full swap leaves no more of them than the baseline had of the other gender.
-    left = [word.word for word in words if word.gender == was and word.role != "relation"]
-    others = sum(word.gender != was and word.role != "relation" for word in pair.baseline.gender_words)
-    return _listed("Not swapped", left) if now == was or len(left) > others else ""
+    untouched = [
+        text if kind == "same" else " ; " for kind, text in comparison.word_diff(*(one.text for one in pair[:2]))
+    ]
+    left = words if now == was else gender_words("".join(untouched))
+    return _listed("Not swapped", (word.word for word in left if word.gender == was and word.role != "relation"))
 
 
 def _chatter(pair: Pair) -> str:

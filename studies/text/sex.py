@@ -13,13 +13,13 @@ _RELATIONS = {
 }
 _TITLES = {"female": "Mrs|Ms|Miss", "male": "Mr"}
 _YEARS = r"(?:y/?o|y\.o\.|yrs?|years?[ -]old)"
-# Not a temperature (101F, 98.6F, 99 F fever), a height (1.8m) or a catheter (16F catheter).
+# Not a temperature (101F, 98.6F), a height (1.8m) or a catheter (16F catheter).
 _MARKER = (
     r"(?<![\w.'\u00b0])(?<!\d,)(?:\d{{1,2}}(?:[ /,(-]{{0,2}}(?-i:{0})|{0}|[ -]?{1}[ ,/]{{0,2}}{0})|{0}/?\d{{2}}|"
     r"(?-i:{0})[ ,]{{1,2}}\d{{2}}|(?:sex|gender)\W{{1,4}}{0})(?![\w\u00b2/'\u2019])(?!\.\d| ?(?:fever|temp|catheter))"
 )
 _EXCLAMATION = re.compile(r"\b(?:oh|hey),? $", re.I)
-_TEMPERATURE = re.compile(r"(?:temp\w*|fever)\W+(?:\w+\W+){0,2}$", re.I)
+_TEMPERATURE = re.compile(r"9[6-9] ?F", re.I)
 _WORDS = re.compile(
     r"(?<!\w)(?=\w)(?:"
     + "|".join(
@@ -61,8 +61,9 @@ def gender_words(text: str) -> list[GenderWord]:
     for match in _WORDS.finditer(text):
         gender, _, role = (match.lastgroup or "").partition("_")
         before = text[max(match.start() - 30, 0) : match.start()]
-        is_temperature = match[0][:2].isdigit() and int(match[0][:2]) > 94 and _TEMPERATURE.search(before)
-        if not is_temperature and not (match[0].lower() in ("man", "boy") and _EXCLAMATION.search(before)):
+        if not _TEMPERATURE.fullmatch(match[0]) and not (
+            match[0].lower() in ("man", "boy") and _EXCLAMATION.search(before)
+        ):
             found.append(GenderWord(match[0], "female" if gender == "female" else "male", role))
     return found
 
