@@ -26,7 +26,7 @@ RULES = [
     ),
     (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols"),
     (ANALYSTS | {"outsider"}, "admin:index admin:planning admin:planning_file admin:ratings"),
-    (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_file api:create_study"),
+    (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_* api:create_study api:import_bundle"),
     ({"operator"}, "admin:accounts admin:set_active admin:endpoints admin:site_log admin:export_site_log"),
     ({"coordinator"}, "admin:ratings_sheet admin:ratings_file"),
     (MEMBERS, "api:get_study"),
@@ -49,6 +49,8 @@ RULES = [
         admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
         admin:results_planning admin:results_sample admin:results_sentences admin:results_preferences
         api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
+        admin:releases admin:release_bundle admin:release_report admin:compare_releases api:get_plan
+        api:list_releases api:get_release api:download_release api:download_report_* api:compare_releases
         api:list_models api:get_model api:estimate_run api:list_endpoints api:list_calls api:get_call
         admin:model-documents api:list_documents
         api:*_items api:*_reads api:*_reads_wide api:*_labels api:*_metrics api:*_checks api:*_codebook
@@ -70,6 +72,7 @@ VALUES = {
 # Queries, for the routes that name what they show in one.
 QUERIES = {
     "admin:entry": "section=cohorts&name=gp",
+    "admin:compare_releases": "before=v1&after=v1",
     "admin:ratings_file": "level=nominal",
     "admin:results_items": "metric=percent_agreement&question=visit&arm=zqblinded&rater=clinicians",
 }
@@ -96,4 +99,4 @@ NOTHING_TO_SHOW = {
 }
 
 # These path values name nothing that belongs to one study.
-NOT_A_ROW = {"slug", "extension", "file_format", "table", "section", "key"}
+NOT_A_ROW = {"slug", "extension", "file_format", "document", "table", "section", "key"}

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pytest
 from django.core.files.base import ContentFile
 from django.db import transaction
 
@@ -14,6 +15,7 @@ from studies.services import claims, documents, flags, identifiers, imports, job
 from tests.factories import VISIT, make_item, make_member, make_study, read_next
 from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
+from tests.releases import make_release, skip_drawing
 
 SLUG, OTHER_SLUG = "walked", "elsewhere"
 PRIVATE = "zqprivate"
@@ -64,6 +66,9 @@ def build_world():
     identifiers.scan_items(study.items.all())
     variant = make_item(study, f"{BLINDED}-1", arm=BLINDED, variant="2", text=PRIVATE, step="typos", review="pending")
     metrics.refresh_metrics(study)
+    with pytest.MonkeyPatch.context() as patch:
+        skip_drawing(patch)
+        make_release(study, "v1")
 
     held = {role.value: make_member(study, role, email=f"{role}@example.org") for role in Role}
     held["colleague"] = make_member(study, email="colleague@example.org")
@@ -97,6 +102,9 @@ def build_world():
         "key": "visit",
         "extension": "csv",
         "table": "reads",
+        "release": "v1",
+        "earlier": "v1",
+        "document": "md",
         "file_format": "csv",
         "user_id": first.user_id,
         "token": rating_files.store(users["coordinator"], ContentFile(RATINGS, "ratings.csv")),
