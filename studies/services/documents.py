@@ -38,7 +38,7 @@ def listed(study: Study) -> QuerySet[Document]:
     return study.documents.defer("text").annotate(characters=Length("text")).order_by("name")
 
 
-def add_document(study: Study, file: File, by: User | None) -> Document:  # type: ignore[type-arg]
+def add_document(study: Study, file: File, by: User | None) -> Document:
     """It replaces one of the same name. Only its text is kept."""
     name = " ".join(storable(re.split(r"[/\\]", file.name or "")[-1]).split())[-200:] or "document"
     try:

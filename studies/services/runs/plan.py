@@ -60,7 +60,8 @@ class Plan(Caller):
     def _sources(self) -> set[str]:
         """The raters in the prompt that are sources, or whose labels are still to be uploaded."""
         others = {*self.study.raters.exclude(type=Rater.Type.SOURCE).values_list("name", flat=True)}
-        others |= {"clinicians", "models", *(one.name for one in (*self.study.spec.panels, *self.study.spec.cohorts))}
+        others |= {"clinicians", "models", *(panel.name for panel in self.study.spec.panels)}
+        others |= {cohort.name for cohort in self.study.spec.cohorts}
         return {rater for _, rater in self._named_labels.values()} - others
 
     @property

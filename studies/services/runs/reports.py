@@ -82,7 +82,7 @@ def _attribution_notes(plan: Plan, replied: QuerySet[ModelCall]) -> Iterator[str
         top = question.codes(ItemFacts())[-1]
         answers = Answer.objects.filter(read__in=plan.reads(), question__key=question.key, current=True)
         for item, value in answers.filter(outcome=Answer.Outcome.ANSWERED).values_list("read__item", "value"):
-            if kept[item].get(question.key) not in (None, list(value.values()).count(top)):
+            if kept[item].get(question.key) not in (None, list((value or {}).values()).count(top)):
                 stale.add(item)
     if stale:
         yield (
