@@ -178,6 +178,11 @@ def _choices(study: Study, source: str, current: Any) -> dict[str, str]:
         "arms": list(study.arms.order_by("pk").values_list("name", flat=True)),
         "models": [model.name for model in spec.models],
         "questions": [question.key for question in spec.questions],
+        "raters": [
+            "clinicians",
+            *(one.name for one in (*spec.cohorts, *spec.models, *spec.panels)),
+            *study.raters.exclude(type="clinician").order_by("name").values_list("name", flat=True),
+        ],
     }[source]
     chosen = [current] if isinstance(current, str) else current if isinstance(current, list | tuple) else []
     return {name: name for name in [*offered, *chosen] if name}
