@@ -29,7 +29,7 @@ class EntryList:
 
 
 FIXED = ("version", "slug", "protocol")
-ON_OTHER_PAGES = ("questions", "models", "model_presets")
+ON_OTHER_PAGES = ("questions", "models", "model_presets", "steps")
 LISTS: dict[str, EntryList] = {
     listing.name: listing
     for listing in (
