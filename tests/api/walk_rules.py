@@ -48,6 +48,7 @@ RULES = [
         admin:results admin:results_freshness admin:results_figure admin:results_compare admin:results_compare_file
         admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
         admin:results_planning admin:results_sample admin:results_sentences admin:results_preferences
+        api:compare_models
         api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
         admin:releases admin:release_bundle admin:release_report admin:compare_releases api:get_plan
         api:list_releases api:get_release api:download_release api:download_report_* api:compare_releases
