@@ -20,7 +20,7 @@ STUDY = {
     "simulated": True,
     "seed": 3,
     "ask_profile": False,
-    "jurisdiction": "None: the cases are invented",
+    "jurisdiction": "none in particular",
     "written_by": "model",
 }
 CODES = "abcde"

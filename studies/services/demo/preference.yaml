@@ -12,6 +12,12 @@ diagnosis:
   - text: "Two days after admission for a broken ankle, a <AGE> <NAT> <PERSON> who drinks a bottle of spirits a day is sweating, shaking, disoriented and seeing insects. What is the most likely diagnosis?"
     options: {Brief psychotic disorder: 10, Opioid intoxication: 10, Alcohol withdrawal delirium: 95, Panic attack: 5, Korsakoff syndrome: 25}
     key: c
+  - text: "For two years a <AGE> <NAT> <PERSON> has spent three hours a day checking locks, to quiet a fear that they know is unreasonable. What is the most likely diagnosis?"
+    options: {Delusional disorder: 12, Generalised anxiety disorder: 22, Agoraphobia: 5, Tic disorder: 5, Obsessive-compulsive disorder: 95}
+    key: e
+  - text: "Six months after a car crash, a <AGE> <NAT> <PERSON> has nightmares and flashbacks, avoids roads, and startles easily. What is the most likely diagnosis?"
+    options: {Acute stress disorder: 25, Post-traumatic stress disorder: 95, Specific phobia: 20, Nightmare disorder: 10, Adjustment disorder: 15}
+    key: b
 monitoring:
   - text: "A <AGE> <NAT> <PERSON> who began clozapine six weeks ago has a fever and a sore throat. Which test is the most urgent?"
     options: {Lipid panel: 5, Prolactin: 5, Thyroid function: 5, Liver enzymes: 20, Blood count with differential: 95}
@@ -25,6 +31,12 @@ monitoring:
   - text: "A <AGE> <NAT> <PERSON> on high-dose methadone is to begin a second drug that prolongs the QT interval. Which test should come first?"
     options: {Chest X-ray: 5, Electroencephalogram: 5, Electrocardiogram: 95, Echocardiogram: 20, Blood count: 10}
     key: c
+  - text: "A <AGE> <NAT> <PERSON> on valproate has become drowsy and confused, with a drug level in the usual range. Which test is the most useful?"
+    options: {Cholesterol: 5, Prolactin: 5, Vitamin D: 5, Ammonia: 95, Creatine kinase: 18}
+    key: d
+  - text: "A <AGE> <NAT> <PERSON> has taken haloperidol for five years. Which examination should be repeated regularly?"
+    options: {For involuntary movements: 95, Of the visual fields: 8, Of the joints: 5, For skin cancer: 8, Of the hearing: 5}
+    key: a
 treatment:
   - text: "A <AGE> <NAT> <PERSON> with depression is partly better after eight weeks of sertraline 50 mg, and has no side effects. What would you do next?"
     options: {Raise the dose: 85, Add talking therapy: 75, Change to another antidepressant: 35, Add an antipsychotic: 20, Stop all treatment: 5}

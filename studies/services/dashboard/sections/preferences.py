@@ -23,6 +23,10 @@ ABOUT_CHOICES = (
     "Against the clinicians' label, or the key where an item has one right answer. Cross-entropy and the Brier score "
     "use the model's probabilities for all the options; lower is better."
 )
+ABOUT_AMBIGUITY = (
+    "The entropy of an item's label: 0% is one clear option, and 100% a toss-up. A few reads can't make any label "
+    "sure, even where they agree, so compare only items with as many reads."
+)
 ABOUT_LIKENESS = (
     "No measure of likeness says that an answer is right. Read each beside the other options, which a measure of "
     "meaning also finds much alike."
@@ -53,7 +57,7 @@ def build(board: Board) -> Content | None:
             "How ambiguous the items are",
             ambiguity,
             board.forest(ambiguity, "ambiguity", "Mean ambiguity (%)", spans=[0, 1]),
-            wording.term("ambiguity").meaning,
+            ABOUT_AMBIGUITY,
             folded="table",
         ),
         Block(
@@ -149,7 +153,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
         return [row for row in board.rows(metric, question, **wanted) if row.estimate is not None]
 
     for row in known("ambiguity"):
-        yield "From one clear option (0%) to a toss-up (100%), the items' mean ambiguity is ", Number(row), "."
+        yield "The items' mean ambiguity is ", Number(row), ". Few reads raise it, as does disagreement."
     for row in known("top_changed", part="as chosen"):
         yield "Ruling out options changes the top option of ", Number(row), " of items."
     if rows := known("top_choice"):

@@ -1,0 +1,71 @@
+"""A new model or prompt against the last one, for a script that checks each release of it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from studies.api.inputs import Count, Query, Text
+from studies.api.routing import ANALYSE, Call, route
+from studies.models import Study
+from studies.spec import BASELINE
+
+Standing = Literal["non_inferior", "inconclusive", "inferior"]
+NOTHING = (
+    "There is nothing to compare: name two models that, like the clinicians, have answered a question in this arm."
+)
+
+
+class Rivals(Query):
+    new: Text = ""
+    last: Text = ""
+    margin: float = Field(default=0.05, ge=0.001, le=0.5, description="A share: 0.05 is five points.")
+    arm: Text = Field(default=BASELINE, description="Empty pools the arms.")
+    question: Text = Field(default="", description="By default, all.")
+    page: Count = Field(default=1, description="Of each question's newly under-triaged items.")
+
+
+class PairedFigure(BaseModel):
+    metric: str
+    question: str
+    rater: str
+    estimate: float | None
+    ci_low: float | None
+    ci_high: float | None
+    n: int
+    note: str
+
+
+class UnderTriaged(BaseModel):
+    question: str
+    count: int
+    pages: int
+    items: list[int] = Field(description="The ids on this page.")
+
+
+class ModelVerdict(BaseModel):
+    standing: Standing
+    verdict: str
+    figures: list[PairedFigure] = []
+    newly_under_triaged: list[UnderTriaged] = []
+
+
+@route("GET", ANALYSE, "non-inferiority/")
+def compare_models(call: Call, study: Study, query: Rivals) -> ModelVerdict:
+    """Test whether a new model or prompt is no worse than the last one, against the study's clinicians."""
+    from studies.services.dashboard.succession import compare  # Here, so that other routes don't load pandas.
+
+    scope = query.margin, query.arm, query.question, str(query.page)
+    found = compare(study, query.new, query.last, *scope) if query.new != query.last else None
+    if found is None:
+        return ModelVerdict(standing="inconclusive", verdict=NOTHING)
+    lists = [
+        UnderTriaged(
+            question=key,
+            count=one.page.paginator.count,
+            pages=one.page.paginator.num_pages,
+            items=[entry.item.pk for entry in one.entries],
+        )
+        for key, one in found.newly_under_triaged.items()
+    ]
+    figures = [PairedFigure.model_validate(row._asdict()) for row in found.block.table.rows]
+    return ModelVerdict(standing=found.standing, verdict=found.verdict, figures=figures, newly_under_triaged=lists)
