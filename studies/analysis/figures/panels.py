@@ -37,12 +37,15 @@ def draw_panels(canvas: Canvas, chart: Panels) -> None:
     canvas.axis_title(chart.axis, left, canvas.right)
     canvas.y += 0.05
     legend.footnote()
+    if any(point.general for point in legend.points):
+        canvas.paragraph("A dotted line is the interval for clinicians in general.", quiet=True)
 
 
 def _panel(legend: Legend, chart: Panels, rows: Sequence[Sequence[Point]], box: tuple[float, ...]) -> None:
     palette, raters = legend.canvas.palette, list(legend.styles)
     axes = legend.canvas.axes(*box)
-    axes.set(xlim=limits(legend.points, 0), ylim=(len(rows), 0), yticks=[])
+    general = [end for point in legend.points for end in point.general or ()]
+    axes.set(xlim=limits(legend.points, 0, *general), ylim=(len(rows), 0), yticks=[])
     axes.spines["left"].set_visible(False)
     mark_ticks(axes.xaxis, chart.unit, 5 if box[2] < 3 else 8)
     axes.grid(axis="x", color=palette.rule, linewidth=0.5)
@@ -51,6 +54,8 @@ def _panel(legend: Legend, chart: Panels, rows: Sequence[Sequence[Point]], box: 
         axes.axhline(number, color=palette.rule, linewidth=0.8)
         for point in row:
             y, style = number + (raters.index(point.label) + 0.85) / (len(raters) + 0.7), legend.style(point)
+            if point.general:
+                axes.plot(point.general, [y, y], color=style["color"], lw=0.7, linestyle=(0, (1, 1.5)))
             if point.low is not None and point.high is not None:
                 axes.plot([point.low, point.high], [y, y], color=style["color"], lw=1.1, solid_capstyle="butt")
             if point.estimate is not None:

@@ -1,6 +1,7 @@
 """One estimate against another, with both of their intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from studies.analysis.figures.canvas import LINE, Canvas, shortened, wrapped
 from studies.analysis.figures.charts import Scatter, Spot
@@ -50,8 +51,10 @@ def _panel(legend: Legend, chart: Scatter, own: Sequence[Spot], every: Sequence[
         if y.low is not None and y.high is not None:
             axes.vlines(x.estimate, y.low, y.high, **bar)
         axes.plot(x.estimate, y.estimate, **style)
-    for tag, at in {spot.tag: spot.x.estimate or 0 for spot in own if spot.tag}.items():
-        upright = {"rotation": 90, "ha": "right", "va": "bottom", "size": 6.5, "color": palette.quiet}
-        axes.annotate(
-            shortened(tag, 1.2), (at, 0), (-3, 2), axes.get_xaxis_transform(), textcoords="offset points", **upright
-        )
+    # Arms that are about as alike would write their names over each other, so each makes way to the left.
+    low, high = axes.get_xlim()
+    room, edge = 0.1 * (high - low) / box[2], high
+    upright: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "bottom", "size": 6.5, "color": palette.quiet}
+    for at, tag in sorted({(spot.x.estimate or 0, spot.tag) for spot in own if spot.tag}, reverse=True):
+        edge = min(at - 0.4 * room, edge - room)
+        axes.text(edge, 0.01, shortened(tag, 1.2), transform=axes.get_xaxis_transform(), **upright)

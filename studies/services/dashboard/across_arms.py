@@ -1,7 +1,7 @@
 """Tables and figures that set every arm side by side, from rows that compare an arm with its reference."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from studies.analysis import wording
 from studies.analysis.figures.charts import Panels, Point, Scatter, Spot
@@ -65,7 +65,9 @@ def table(board: Board, among: Iterable[Topic], columns: Mapping[str, str]) -> T
 
 
 def point_of(board: Board, row: MetricRow) -> Point:
-    return point(name_of(row.rater), row, board.series(row.rater))
+    low, high = row.ci_low_raters, row.ci_high_raters
+    general = None if low is None or high is None else (low, high)
+    return replace(point(name_of(row.rater), row, board.series(row.rater)), general=general)
 
 
 def panels(board: Board, among: Iterable[Topic], metric: str, axis: str) -> Panels | None:

@@ -9,26 +9,23 @@ from studies.analysis.rows import MetricRow
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.services.dashboard import across_arms
 from studies.services.dashboard.across_arms import Topic, by_arm, topics
-from studies.services.dashboard.board import Board, name_of
+from studies.services.dashboard.board import CLINICIANS, Board, name_of
 from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table, cell
 from studies.services.dashboard.sections import arm_accuracy, arm_flips
 
-RATES = {
-    "shift": "Shift",
-    "relative_shift": "In per cent",
-    "shift_gap": "Less the clinicians' shift",
-    "adjusted_shift": "Adjusted for rater",
-}
-SCORES = {
-    "score_shift": "Shift",
-    "score_shift_gap": "Less the clinicians' shift",
-    "adjusted_score_shift": "Adjusted for rater",
-}
+RATES = {"shift": "Shift", "relative_shift": "In per cent", "shift_gap": "Less the clinicians' shift"}
+SCORES = {"score_shift": "Shift", "score_shift_gap": "Less the clinicians' shift"}
+#: By each shift, its counterpart.
+ADJUSTED = {"shift": "adjusted_shift", "score_shift": "adjusted_score_shift"}
 SIMILARITIES = {"rouge_l": "ROUGE-L", "bleu": "BLEU", "cosine": "Cosine"}
 ABOUT = "Each arm is set against the same cases in its reference arm. This section has all arms, whichever is chosen."
 ABOUT_SHIFT = (
-    "A shift is the rate in the arm less the rate in its reference. The bars speak of the clinicians who took part: "
-    "where each arm had its own, go by the table's interval for clinicians in general."
+    "A shift is the rate in the arm less the rate in its reference. Where each arm had clinicians of its own, go by "
+    "the interval for clinicians in general."
+)
+ABOUT_ADJUSTED = (
+    "A lenient clinician who reads more of one arm moves its rate. The adjusted shift takes each clinician's leniency "
+    "out, which needs clinicians who read in both arms."
 )
 ABOUT_SIMILARITY = (
     "ROUGE-L is 1 for an unchanged text. A correlation below zero means that, within the arm, the texts that changed "
@@ -54,6 +51,7 @@ def build(board: Board) -> Content | None:
             title, options = f"Shift in each answer: {question.wording}", topics(board, [question], "shift")
             block = _shifts(board, f"shifts-{question.key}", title, options, "Shift in the rate")
             blocks.append(replace(block, folded="all") if scored else block)
+    blocks += _adjusted(board)
     blocks += [*arm_accuracy.blocks(board), *arm_flips.blocks(board), *_similarity(board, leading)]
     blocks = [replace(block, all_arms=True) for block in blocks if block.table.groups]
     said = {one.key: [*_in_short(board, one), *arm_accuracy.in_short(board, one)] for one in board.questions}
@@ -63,6 +61,13 @@ def build(board: Board) -> Content | None:
 def _shifts(board: Board, key: str, title: str, among: list[Topic], axis: str) -> Block:
     chart = across_arms.panels(board, among, "shift", f"{axis} (percentage points)")
     return Block(key, title, across_arms.table(board, among, RATES), chart, ABOUT_SHIFT, folded="table")
+
+
+def _adjusted(board: Board) -> Iterator[Block]:
+    for plain, metric in ADJUSTED.items():
+        columns = {metric: "Adjusted for rater", plain: "As observed"}
+        table = across_arms.table(board, topics(board, board.questions, metric), columns)
+        yield Block(metric.replace("_", "-"), wording.term(metric).title, table, about=ABOUT_ADJUSTED, folded="all")
 
 
 def _similarity(board: Board, leading: list[Topic]) -> Iterator[Block]:
@@ -100,13 +105,18 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     rows = [row for arm in board.arms for row in arm.rows("score_shift", question)]
     if not rows and question.codes(ItemFacts()):
         rows = [row for arm in board.arms for row in arm.rows("shift", question)]
+    adjusted = [row for arm in board.arms for metric in ADJUSTED.values() for row in arm.rows(metric, question)]
+    confounded = {(row.arm, row.rater) for row in adjusted if row.estimate is None}
+    rows = [row for row in rows if (row.arm, row.rater) not in confounded]
     if clear := [row for row in rows if _is_clear(row)]:
         most = max(clear, key=lambda row: abs(row.estimate or 0))
         on = f" on “{wording.part_name(question, most.part)}”" * bool(most.part)
         who = f"“{most.rater}”" if name_of(most.rater) == most.rater else f"the {name_of(most.rater).lower()}"
         yield f"The largest clear shift is in {most.arm}, for {who}{on}: ", Number(most), "."
     elif any(row.estimate is not None for row in rows):
-        yield ("No arm's shift stands out from the noise, once the number of tests is allowed for.",)
+        yield ("No shift stands out from the noise, once the number of tests is allowed for.",)
+    if arms := [arm.arm for arm in board.arms if (arm.arm, CLINICIANS) in confounded]:
+        yield (f"The clinicians' shift in {wording.listing(arms)} can't be told from who read there.",)
 
 
 def _is_clear(row: MetricRow) -> bool:
