@@ -99,7 +99,8 @@ def _round(panel: dict[int, Any], pace: list[float], stamina: dict[int, int], ch
 
     turns = sorted((chance.random() * pace[n], n) for n in panel)
     held: dict[int, Read] = {}
-    given, idle = [], []
+    given: list[Given] = []
+    idle: list[int] = []
     while turns:
         now, n = heapq.heappop(turns)
         if read := held.pop(n, None):

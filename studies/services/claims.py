@@ -44,8 +44,8 @@ def claim(member: Membership) -> Read | NoRead:
     if repeated := trust.next_repeat(member):
         return _begin(member, repeated, Purpose.REPEAT)
     places = eligibility.places_for(member)
-    read = _take(member, places, _quick_find(member, places))
-    return _still_to_come(member) if read is NoRead.DONE else read
+    taken = _take(member, places, _quick_find(member, places))
+    return _still_to_come(member) if taken is NoRead.DONE else taken
 
 
 @transaction.atomic

@@ -34,13 +34,13 @@ def strengths(wins: Floats) -> Iterator[Statistic]:
         tables = np.frombuffer(sums).reshape(-1, size, size)
         return strengths_from_wins(tables) if linked else np.full((len(tables), size), np.nan)
 
-    terms, used = wins.reshape(items, -1).T, wins.any(axis=(1, 2))
+    terms, used = wins.reshape(items, -1).T, wins.sum(axis=(1, 2)) > 0
     for author in range(size):
 
         def formula(sums: Floats, author: int = author) -> Floats:
             return fitted(sums.T.tobytes())[:, author]
 
-        met = wins[:, author].any(axis=1) | wins[:, :, author].any(axis=1)
+        met = (wins[:, author] + wins[:, :, author]).sum(axis=1) > 0
         yield Statistic(terms, formula, used, "No read has this author win, lose or tie.", NOT_LINKED, counted=met)
 
 

@@ -85,4 +85,4 @@ def test_from_a_sheet_of_messages_to_the_dashboard(live_server, new_page, sign_i
     chart.scroll_into_view_if_needed()
     expect(chart).not_to_have_js_property("naturalWidth", 0)
     figure("win_rate", "better", pair).click()
-    expect(page.get_by_text("I have had a cough for 2 days")).to_be_visible()
+    expect(page.get_by_text("I have had a cough for 2 days").first).to_be_visible()
