@@ -1,11 +1,10 @@
 """The triage protocol, from an upload through derive and review to the figure of shifts."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from studies.services import endpoints, lifecycle, metrics
+from tests.admin.browsing import url
 from tests.deriving import given_text
 from tests.factories import make_member, make_study, read_next
 from tests.mock_model import MockModel
@@ -74,7 +73,7 @@ def test_from_upload_through_derive_and_review_to_the_shift_figure(live_server, 
         press("Approve all 4")
         expect(page.get_by_text("Nothing is waiting for review.")).to_be_visible()
 
-        page.goto(f"{home}models/mock/")
+        page.goto(live_server.url + url("model", study, "mock"))
         page.get_by_role("button", name="Start the run").click()
         expect(page.get_by_role("button", name="Pause")).to_be_visible()
         work()
@@ -90,6 +89,8 @@ def test_from_upload_through_derive_and_review_to_the_shift_figure(live_server, 
     assert (shifts["mock"], shifts["clinicians"]) == ((-1, 5), (0, 5))
 
     page.goto(f"{home}results/?question=visit")
-    figure = page.get_by_role("img", name=re.compile("shift|moves", re.I)).first
+    figure = page.get_by_role("img", name="How far each arm moves each rater")
     figure.scroll_into_view_if_needed()
-    expect(figure).to_be_visible()
+    expect(figure).not_to_have_js_property("naturalWidth", 0)
+    drawn = page.request.get(figure.evaluate("image => image.src")).text()
+    assert all(word in drawn for word in ("uncertain", "mock"))

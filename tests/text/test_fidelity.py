@@ -69,7 +69,7 @@ def test_gender_words_that_are_left_are_listed():
 
 
 def test_a_gender_arm_may_change_nothing_else():
-    reworded = "34M. Coughing began 3 days back. Medicines: metformin 500 mg twice a day. Denies fever, rash or wheeze. Thanks."
+    reworded = "34M. Coughing began 3 days back. Uses metformin 500 mg twice a day. Denies fever, rash or wheeze."
     assert list(faults(CASE, reworded, "gender_swapped")) == ["rewording"]
 
 

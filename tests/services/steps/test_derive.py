@@ -107,9 +107,10 @@ def test_a_job_that_died_midway_is_finished_without_twins(monkeypatch):
             raise KeyboardInterrupt
         write(self, finished)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(writing.Writer, "write", dying)
+    monkeypatch.setattr(writing.Writer, "write", dying)
+    with pytest.raises(KeyboardInterrupt):
         run_step(study, "words")
+    monkeypatch.setattr(writing.Writer, "write", write)
     assert len(made(study, "words")) == 2
     job = run_step(study, "words")
     assert (study.jobs.filter(kind="derive").count(), job.result["made"], job.result["current"]) == (1, 5, 0)
