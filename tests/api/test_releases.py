@@ -36,6 +36,7 @@ def test_a_release_is_made_downloaded_compared_and_imported(study, coordinator, 
     assert (sent.status_code, sent.json()["study"]) == (202, "again")
     work()
     assert Study.objects.get(slug="again").items.live().count() == 3
+    researcher.upload("/bundles/", "case,text", 403)
     assert "no ZIP file" in coordinator.upload("/bundles/", "case,text", 400)["detail"]
 
 

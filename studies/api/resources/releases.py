@@ -8,11 +8,12 @@ from django.http import FileResponse, HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
+from annotator.accounts.models import User
 from studies import access, models
 from studies.api.inputs import Body, FormBody
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.resources.jobs import Job
-from studies.api.routing import ANALYSE, MANAGE, SITE, TABLE_FILE, Call, download, route, table_file
+from studies.api.routing import ANALYSE, MANAGE, TABLE_FILE, Call, Scope, download, route, table_file
 from studies.errors import Forbidden
 from studies.services import releases
 from studies.services.releases import comparing, reading, restoring
@@ -24,6 +25,12 @@ def a_file(content_type: str) -> dict[str, Any]:
         "moves_files": True,
         "also": {(200, content_type): OpenApiResponse({"type": "string", "format": "binary"}, "The file.")},
     }
+
+
+def _as_creator(user: User, ids: dict[str, Any]) -> tuple[()]:
+    if not access.may_create_studies(user):
+        raise Forbidden("Only coordinators create studies. Ask the operator.")
+    return ()
 
 
 class NewRelease(ReleaseOptions, Body):
@@ -102,13 +109,11 @@ def compare_releases(call: Call, study: models.Study, release: str, earlier: str
     return table_file(comparison.file(extension), study, f"{earlier}-to-{release}", extension)
 
 
-@route("POST", SITE, "bundles/", status=202, moves_files=True)
+@route("POST", Scope("", "those who may create studies", _as_creator), "bundles/", status=202, moves_files=True)
 def import_bundle(call: Call, body: NewStudyFromBundle) -> Restoring:
     """Make a new draft study from a release's bundle.
 
-    You must be allowed to create studies. The study exists at once, and the job fills it.
+    The study exists at once, and the job fills it.
     """
-    if not access.may_create_studies(call.user):
-        raise Forbidden("Only coordinators create studies. Ask the operator.")
     job = restoring.import_bundle(body.file, body.slug, call.user)
     return Restoring(**dict(Job.model_validate(job)), study=job.study.slug)

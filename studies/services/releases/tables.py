@@ -23,7 +23,7 @@ SHAPE = [
     Column("options.codes", "json", "The codes of the item's own options, as a JSON list."),
 ]
 #: An attribute with a longer value may be a passage of the text.
-LONGEST_ATTRIBUTE = 100
+MOST_CHARACTERS, MOST_WORDS = 100, 4
 _PROFILE = {
     "user__clinical_role": Column("clinical_role", meaning="As the clinician gave it."),
     "user__specialty": Column("specialty", meaning="As the clinician gave it."),
@@ -72,7 +72,8 @@ def items(study: Study, options: ReleaseOptions) -> Table:
 def _long_attributes(study: Study) -> set[str]:
     found = set()
     for attributes in Selection(study).items().values_list("attributes", flat=True).iterator():
-        found |= {name for name, value in attributes.items() if len(str(value)) > LONGEST_ATTRIBUTE}
+        texts = ((name, str(value)) for name, value in attributes.items())
+        found |= {name for name, text in texts if len(text) > MOST_CHARACTERS or len(text.split()) > MOST_WORDS}
     return {f"attr.{name}" for name in found.difference(*study.spec.strata)}
 
 

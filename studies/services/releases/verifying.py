@@ -37,18 +37,20 @@ class Verdict:
 
 
 def verify(path: Path) -> Verdict:
-    """Raises Invalid where the file is no bundle at all."""
+    """Raises Invalid where the file is no bundle at all. Nothing is recomputed from files that have changed."""
     with open_bundle(path) as bundle:
         verdict = Verdict(bundle.faults(), digest_of(path), len(bundle.names))
         if not bundle.is_sealed:
             verdict.notes.append("The files were packed again, so this ZIP file's checksum is not the release's own.")
+        if verdict.faults:
+            return verdict
         contents = Contents(bundle.path_of)
         try:
             verdict.manifest = contents.manifest
             verdict.faults += _table_faults(contents)
             verdict.faults += _recomputed_faults(contents)
         except Invalid as fault:
-            verdict.faults += [str(fault)] * (str(fault) not in verdict.faults)
+            verdict.faults.append(str(fault))
         except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
             logger.debug("A bundle's tables could not be analysed.", exc_info=True)
             verdict.faults.append("Nothing can be recomputed: the tables don't fit each other, or the study file.")

@@ -26,7 +26,7 @@ ADJUSTMENTS = {"holm": "Holm's", "bonferroni": "Bonferroni's", "benjamini_hochbe
 
 def questions_table(spec: StudySpec) -> Table:
     rows = [[one.key, one.wording, _answers(one), _rule(one)] for one in spec.questions]
-    return Table("Questions", ["Key", "Wording", "Answers", "Label"], rows)
+    return Table("What is asked, and how answers become a label", ["Key", "Wording", "Answers", "Label"], rows)
 
 
 def _answers(question: QuestionSpec) -> str:

@@ -82,10 +82,11 @@ def _screening(study: Study) -> Paragraph:
 def _size(study: Study, plan: plans.Plan) -> Paragraph:
     items = study.items.live().filter(use=Item.Use.STUDY, review=Item.Review.APPROVED)
     cases, demand = items.values("case").distinct().count(), workload.demands(study)[workload.ANYONE]
-    said = [
-        f"The study has {counted(cases, 'case')} and {counted(items.count(), 'item')} so far. They need "
-        f"{counted(demand.reads, 'read')}, by at least {counted(demand.clinicians, 'clinician')}."
-    ]
+    said = [f"The study has {counted(cases, 'case')} and {counted(items.count(), 'item')} so far."]
+    if demand.reads:
+        said.append(
+            f"They await {counted(demand.reads, 'read')}, by at least {counted(demand.clinicians, 'clinician')}."
+        )
     reads = study.spec.reads_per_item
     if (
         plan.expected_rate
@@ -109,12 +110,12 @@ def _size(study: Study, plan: plans.Plan) -> Paragraph:
 
 
 def _analysis(study: Study, plan: plans.Plan) -> Iterator[Piece]:
-    yield sentences([plan.primary or Blank("the primary statistic, and its question"), plan.analysis])
-    yield sentences(design.inference(study.spec))
     if plans.locked_plan(study):
         yield from changes.since_the_lock(study, {})
     else:
+        yield sentences([plan.primary or Blank("the primary statistic, and its question"), plan.analysis])
         yield Paragraph("The plan is not locked. Once it is, the final report lists every later change.")
+    yield sentences(design.inference(study.spec))
 
 
 def _data_flow(spec: StudySpec) -> Iterator[Piece]:

@@ -58,7 +58,8 @@ def rich():
             panels=[{"name": "both", "first_of": [PANEL[0], "m"]}],
         )
         rows = "".join(
-            f"00{n},One {TEXT} {n}. Two.,Why {TEXT}?,{TEXT},No,a,{'NS'[n % 2]},{TEXT * 30}\n" for n in range(4)
+            f"00{n},One {TEXT} {n}. Two.,Why {TEXT}?,{TEXT},No,a,{'NS'[n % 2]},It is {TEXT} of course\n"
+            for n in range(4)
         )
         import_file(study, "items", "case,text,prompt,option_a,option_b,key.answer,site,attr.working\n" + rows)
         samples.draw_sample(study, None, 3)

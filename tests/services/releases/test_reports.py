@@ -32,7 +32,8 @@ def test_the_report_has_the_figures_its_blanks_and_the_checklists():
     files = files_of(make_release(study))
     report, page = files["report.md"].decode().replace("\\", ""), files["report.html"].decode()
     kappa = fleiss_kappa([[votes.count("y"), votes.count("n")] for votes in VOTES.values()])
-    assert re.search(rf"The result: {kappa:.2f} \(\S+ to \S+; n = 6\)", report), re.findall("The primary.*", report)
+    shown = re.search(r"The result: (\S+) \(\S+ to \S+; n = 6\)", report)[1]
+    assert shown == f"{round(kappa, 12):.2f}"  # It is 0.325 exactly.
     assert "18 reads by clinicians came from a file. **[To complete: whether those were blinded" in report
     assert "The primary analysis was not locked" in report
     assert "| 9 | Independence of the ratings | Blinding | **[To complete: the blanks under Blinding]** |" in report
