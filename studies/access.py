@@ -5,9 +5,10 @@ from functools import reduce
 from uuid import UUID
 
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from annotator.accounts.models import User
+from annotator.prepared import prepared
 from studies.errors import Forbidden, NotFound
 from studies.models import Job, Membership, Purpose, Read, Role, Study
 
@@ -25,9 +26,13 @@ def memberships(user: Caller, roles: tuple[Role, ...] = ANY) -> QuerySet[Members
     """The caller's accepted memberships that have one of these roles."""
     if not isinstance(user, User) or not user.is_active:
         return Membership.objects.none()
+    return _accepted(roles, user.pk)
+
+
+def _accepted(roles: tuple[Role, ...], user_id: int) -> QuerySet[Membership]:
     accepted = Q(invitation=None) | Q(invitation__used_at__isnull=False)
     has_role = reduce(operator.or_, (Q(**{f"is_{role}": True}) for role in roles))
-    return Membership.objects.filter(accepted, has_role, user=user)
+    return Membership.objects.filter(accepted, has_role, user=user_id)
 
 
 def is_operator(user: Caller) -> bool:
@@ -56,25 +61,33 @@ def study(user: Caller, slug: str, roles: tuple[Role, ...]) -> Study:
 
 def member(user: Caller, slug: str, roles: tuple[Role, ...] = (Role.CLINICIAN,)) -> Membership:
     """The caller's membership, with its study, for the roles that read."""
-    mine = memberships(user, roles).select_related("study")
-    found = mine.filter(study__slug=slug).first() if "\x00" not in slug else None
-    if found is None:
-        raise _refusal(user, slug, roles)
-    return found
+    if user.is_active and "\x00" not in slug:
+        for found in _in_study(roles, user_id=user.pk, slug=slug):
+            return found
+    raise _refusal(user, slug, roles)
+
+
+@prepared
+def _in_study(roles: tuple[Role, ...], user_id: int, slug: str) -> QuerySet[Membership]:
+    return _accepted(roles, user_id).select_related("study").filter(study__slug=slug)
 
 
 def own_read(user: Caller, read_id: UUID) -> tuple[Membership, Read]:
     """One of the caller's own reads, with its item and study, and their membership of that study."""
-    found = None
-    if isinstance(user, User):
-        mine = Read.objects.filter(rater__user=user).exclude(state=Read.State.HIDDEN)
-        found = mine.select_related("item__arm", "study").filter(pk=read_id).first()
-    if found is not None:
-        role = Role.ADJUDICATOR if found.purpose == Purpose.ADJUDICATION else Role.CLINICIAN
-        if membership := memberships(user, (role,)).filter(study=found.study).first():
-            membership.study = found.study
-            return membership, found
+    for read in _own_read(user_id=user.pk, read_id=read_id) if user.is_active else ():
+        membership: Membership = read.membership  # type: ignore[attr-defined]
+        if membership.is_adjudicator if read.purpose == Purpose.ADJUDICATION else membership.is_clinician:
+            membership.study = read.study
+            return membership, read
     raise NotFound("There is no such read among yours.")
+
+
+@prepared
+def _own_read(user_id: int, read_id: UUID) -> QuerySet[Read]:
+    mine = Read.objects.filter(pk=read_id, rater__user=user_id).exclude(state=Read.State.HIDDEN)
+    mine = mine.alias(membership=FilteredRelation("study__members", condition=Q(study__members__user=user_id)))
+    accepted = Exists(_accepted(RATE, user_id).filter(study=OuterRef("study")))
+    return mine.filter(accepted).select_related("item__arm", "study", "membership")
 
 
 def job(user: Caller, job_id: UUID, roles: tuple[Role, ...] = ANALYSE) -> Job:

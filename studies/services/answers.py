@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotator.prepared import prepared
 from studies.errors import Conflict, Invalid
 from studies.kinds import Given, QuestionSpec, clean_answers
-from studies.models import Answer, Purpose, Read
+from studies.models import Answer, Purpose, Question, Read
 
 
 def questions_of(read: Read) -> list[QuestionSpec]:
@@ -43,9 +46,14 @@ def stored_answers(read: Read, revision: int | None = None) -> dict[str, Given]:
     return {key: Given(value, reason) for key, value, reason in found if value is not None}
 
 
+@prepared
+def question_rows(study: int) -> QuerySet[Question]:
+    return Question.objects.filter(study=study)
+
+
 def store(read: Read, answers: Mapping[str, Given]) -> None:
     """Writes the answers as the read's current revision."""
-    ids = dict(read.study.questions.values_list("key", "pk"))
+    ids = {row.key: row.pk for row in question_rows(study=read.study_id)}
     rows = [
         Answer(
             read=read,

@@ -6,13 +6,15 @@ leases, and often two arms of one case.
 
 import random
 from collections import Counter
+from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from studies.models import Exposure, Item, Membership, Place, Purpose, Read
-from studies.services import eligibility, escalation, gates, leases, trust
+from annotator.prepared import prepared
+from studies.models import Arm, Exposure, Item, Membership, Place, Purpose, Read
+from studies.services import answers, eligibility, escalation, gates, leases, trust
 from studies.services.gates import NoRead
 from studies.services.locks import lock_member
 from studies.services.seeds import seeded_number
@@ -29,7 +31,7 @@ def claim(member: Membership) -> Read | NoRead:
         return reason
     if member.qualification == Membership.Qualification.FAILED:
         return NoRead.NOT_QUALIFIED
-    if read := _resume(member, Read.objects.exclude(purpose=Purpose.ADJUDICATION)):
+    if read := _resume(member, adjudicating=False):
         return read
     test_item = trust.next_test_item(member)
     if test_item and test_item.use != Item.Use.CHECK:
@@ -43,16 +45,14 @@ def claim(member: Membership) -> Read | NoRead:
         return _begin(member, test_item, Purpose.CHECK)
     if repeated := trust.next_repeat(member):
         return _begin(member, repeated, Purpose.REPEAT)
-    places = eligibility.places_for(member)
-    taken = _take(member, places, _quick_find(member, places))
+    read = _take(member, eligibility.places_for, _quick_find(member))
     return _still_to_come(member) if taken is NoRead.DONE else taken
 
 
 @transaction.atomic
 def claim_adjudication(member: Membership) -> Read | NoRead:
     lock_member(member)
-    held = Read.objects.filter(purpose=Purpose.ADJUDICATION)
-    return gates.barred(member) or _resume(member, held) or _take(member, eligibility.adjudications_for(member), None)
+    return gates.barred(member) or _resume(member, adjudicating=True) or _take(member, eligibility.adjudications_for)
 
 
 def retake_place(read: Read) -> bool:
@@ -62,14 +62,21 @@ def retake_place(read: Read) -> bool:
     return place is not None and bool(Place.objects.filter(pk=place.pk).update(read=read))
 
 
-def _resume(member: Membership, reads: QuerySet[Read]) -> Read | None:
+@prepared
+def _resumable(adjudicating: bool, crossover: bool, rater: int) -> QuerySet[Read]:
     """The held read; or one whose lease lapsed while its place stayed free, which only this member may have seen."""
     free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
     readable = Item.objects.readable().filter(pk=OuterRef("item"))
     resumable = (Q(Exists(free)) | ~Q(purpose__in=leases.NEEDS_A_PLACE)) & Q(Exists(readable))
-    resumable &= eligibility.may_return_to(member.study)
-    mine = reads.filter(rater=member.rater_id, state__in=[Read.State.HELD, Read.State.EXPIRED])
-    for read in mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm").order_by("-state"):
+    resumable &= eligibility.may_return_to(crossover)
+    deciding = Q(purpose=Purpose.ADJUDICATION)
+    mine = Read.objects.filter(deciding if adjudicating else ~deciding, rater=rater)
+    mine = mine.filter(state__in=[Read.State.HELD, Read.State.EXPIRED])
+    return mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm").order_by("-state")
+
+
+def _resume(member: Membership, *, adjudicating: bool) -> Read | None:
+    for read in _resumable(adjudicating, eligibility.is_crossover(member.study), rater=member.rater_id):
         if read.state == Read.State.EXPIRED:
             if read.purpose not in gates.UNCAPPED and gates.at_cap(member):
                 continue
@@ -82,47 +89,69 @@ def _resume(member: Membership, reads: QuerySet[Read]) -> Read | None:
     return None
 
 
-def _quick_find(member: Membership, places: QuerySet[Place]) -> Place | None:
+def _quick_find(member: Membership) -> Place | None:
     """A reopened place; else, in the member's least-read arm, the first free place past their cursor.
 
     The cursor keeps this constant in time for a clinician who is far ahead of the rest.
     """
-    if place := _first_free(places.filter(reopened=True)):
+    if place := _first_for(member, reopened=True):
         return place
     if eligibility.is_crossover(member.study):
-        return _past_cursor(member, ANY_ARM, places)
-    arms = [str(pk) for pk in member.study.arms.values_list("pk", flat=True)]
+        return _past_cursor(member, ANY_ARM)
+    arms = [str(pk) for pk in _arms(study=member.study_id)]
     turn = member.claims.get(Purpose.PLANNED, 0) // len(arms)
     arms.sort(key=lambda arm: (member.claims.get(arm, 0), seeded_number(member.study, member.rater_id, turn, arm)))
     for arm in arms:
-        if place := _past_cursor(member, arm, places.filter(arm=int(arm))):
+        if place := _past_cursor(member, arm, arm=int(arm)):
             return place
     return None
 
 
-def _past_cursor(member: Membership, lane: str, places: QuerySet[Place]) -> Place | None:
+@prepared
+def _arms(study: int) -> QuerySet[Arm, int]:
+    return Arm.objects.filter(study=study).values_list("pk", flat=True)
+
+
+def _past_cursor(member: Membership, lane: str, **where: int) -> Place | None:
     cursor = member.cursors.get(lane, 0)
     if cursor == EXHAUSTED:
         return None
-    place = _first_free(places.filter(rank__gte=cursor))
+    place = _first_for(member, rank__gte=cursor, **where)
     member.cursors[lane] = place.rank if place else EXHAUSTED
     return place
 
 
-def _take(member: Membership, places: QuerySet[Place], found: Place | None) -> Read | NoRead:
+def _first_for(member: Membership, **where: int) -> Place | None:
+    if eligibility.is_crossover(member.study):  # Its washout depends on the time, so its query can't be prepared.
+        return _first_free(eligibility.places_for(member).filter(**where))
+    who = {"study": member.study_id, "user": member.user_id, "rater": member.rater_id, "cohort": member.cohort}
+    return next(iter(_first_outside_a_crossover(member.study.spec.exposure, **who, **where)), None)
+
+
+@prepared
+def _first_outside_a_crossover(
+    exposure: str, study: int, user: int, rater: int, cohort: str, **where: int
+) -> QuerySet[Place]:
+    places = eligibility.places_outside_a_crossover(exposure, study=study, user=user, rater=rater, cohort=cohort)
+    return _free_in_order(places.filter(**where))[:1]
+
+
+def _take(
+    member: Membership, places_for: Callable[[Membership], QuerySet[Place]], place: Place | None = None
+) -> Read | NoRead:
     """Takes the place found. Without one it scans all places, and frees lapsed leases, before it answers "none"."""
-    place = found or _first_free(places)
+    place = place or _first_free(places_for(member))
     if place is None and leases.expire_lapsed(member.study):
-        place = _first_free(places)
+        place = _first_free(places_for(member))
     if place is None:
         member.save(update_fields=["cursors"])
         # A place that still looks free is being claimed by someone else right now.
-        held = member.study.reads.filter(state=Read.State.HELD)
+        places, held = places_for(member), member.study.reads.filter(state=Read.State.HELD)
         waiting = places.filter(read__in=held).exists() or places.filter(read=None).exists()
         return NoRead.HELD_BY_OTHERS if waiting else NoRead.DONE
     if place.purpose == Purpose.PLANNED:
         if eligibility.is_crossover(member.study):
-            place = _counterbalanced(member, places, place)
+            place = _counterbalanced(member, places_for(member), place)
         member.claims[str(place.arm_id)] = member.claims.get(str(place.arm_id), 0) + 1
     read = _begin(member, place.item, Purpose(place.purpose))
     Place.objects.filter(pk=place.pk).update(read=read)
@@ -154,8 +183,12 @@ def _still_to_come(member: Membership) -> NoRead:
 
 
 def _first_free(places: QuerySet[Place]) -> Place | None:
+    return _free_in_order(places).first()
+
+
+def _free_in_order(places: QuerySet[Place]) -> QuerySet[Place]:
     locking = places.filter(read=None).select_for_update(of=["self"], no_key=True, skip_locked=True)
-    return locking.select_related("item__arm").order_by("rank").first()
+    return locking.select_related("item__arm").order_by("rank")
 
 
 def _begin(member: Membership, item: Item, purpose: Purpose) -> Read:
@@ -187,7 +220,7 @@ def _present(member: Membership, read: Read) -> None:
         questions = [question for question in study.spec.questions if question.key in keys]
     else:
         questions = study.spec.questions_for(item.arm.name, "clinician")
-    versions = dict(study.questions.values_list("key", "version"))
+    versions = {row.key: row.version for row in answers.question_rows(study=study.pk)}
     # A locked answer was given under the wording of its time.
     read.asked = {q.key: read.asked[q.key] if q.key in read.locked else versions[q.key] for q in questions}
     orders = {q.key: q.display_order(item.facts, random.Random(f"{read.pk}{q.order_key}")) for q in questions}

@@ -11,7 +11,7 @@ from django.utils import timezone
 from studies.errors import Conflict, Invalid
 from studies.models import Membership, Read
 from studies.services import answers, leases
-from studies.services.locks import lock_member
+from studies.services.locks import lock_member, refresh
 
 MAX_DRAFT_CHARACTERS = 300_000
 # A client that reports no active time is timed from its claim, unless that was too long ago to be one sitting.
@@ -21,9 +21,8 @@ LONGEST_UNREPORTED_SECONDS = 600
 def lock_read(member: Membership, read: Read) -> None:
     """Locks the member, whose lock guards their reads, and brings `read` up to date."""
     lock_member(member)
-    item = read.item
-    read.refresh_from_db()
-    read.item, read.study = item, member.study
+    refresh(read)
+    read.study = member.study
 
 
 def require_under_way(read: Read) -> None:

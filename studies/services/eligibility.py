@@ -1,6 +1,8 @@
 """Who may be given what: the rule of one read per item and one arm per case, in one place."""
 
 from datetime import timedelta
+from types import SimpleNamespace
+from typing import cast
 
 from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
@@ -24,6 +26,13 @@ def places_for(member: Membership) -> QuerySet[Place]:
     return _places_of_cohort(member).filter(new_to(member))
 
 
+def places_outside_a_crossover(exposure: str, *, study: int, user: int, rater: int, cohort: str) -> QuerySet[Place]:
+    """`places_for` from bare values, for a prepared query. The stand-in lacks all else, so nothing else is baked in."""
+    rules = SimpleNamespace(spec=SimpleNamespace(exposure=exposure))
+    stand_in = SimpleNamespace(study=rules, study_id=study, user_id=user, rater_id=rater, cohort=cohort)
+    return places_for(cast(Membership, stand_in))
+
+
 def places_this_round(member: Membership) -> QuerySet[Place]:
     """In a crossover, the free places that the member can take in this round, now or after their washout."""
     return places_in_any_round(member).filter(_unseen_case(member))
@@ -33,9 +42,9 @@ def places_in_any_round(member: Membership) -> QuerySet[Place]:
     return _places_of_cohort(member).filter(_never_shown(member, "item"), read=None)
 
 
-def may_return_to(study: Study) -> Q:
+def may_return_to(crossover: bool) -> Q:
     """For reads: in a crossover, a clinician who has gone on to another arm of the case isn't shown this one again."""
-    if not is_crossover(study):
+    if not crossover:
         return Q()
     later = Read.objects.filter(
         rater=OuterRef("rater"), item__case=OuterRef("item__case"), claimed_at__gt=OuterRef("claimed_at")
@@ -49,7 +58,7 @@ def may_repeat(member: Membership) -> Q:
     if not is_crossover(member.study):
         return Q()
     this_round = _exposures(member.study).filter(user=member.user_id, case=OuterRef("item__case"))
-    return may_return_to(member.study) & Q(Exists(this_round))
+    return may_return_to(crossover=True) & Q(Exists(this_round))
 
 
 def adjudications_for(member: Membership) -> QuerySet[Place]:
@@ -71,7 +80,9 @@ def stuck_places(study: Study) -> QuerySet[Place]:
     reads = Read.objects.filter(item=OuterRef(OuterRef("item")), rater=OuterRef("rater"))
     seen = _exposures(study).filter(case=OuterRef(OuterRef("case")), user=OuterRef("user"))
     fresh = ~Exists(reads) if is_crossover(study) else ~Exists(reads) & ~Exists(seen)
-    able = clinicians_at_work(study).filter(fresh | Exists(reads.filter(may_return_to(study), state="expired")))
+    able = clinicians_at_work(study).filter(
+        fresh | Exists(reads.filter(may_return_to(is_crossover(study)), state="expired"))
+    )
     able = able.exclude(pk__in=_at_their_cap(study).values("pk"))
     free = study.places.filter(read=None).exclude(purpose=Purpose.ADJUDICATION)
     return free.filter(Q(~Exists(able), cohort="") | ~Q(cohort="") & ~Exists(able.filter(cohort=OuterRef("cohort"))))

@@ -3,6 +3,9 @@
 import hashlib
 from enum import Enum
 
+from django.db.models import Count, QuerySet
+
+from annotator.prepared import prepared
 from studies.models import Membership, Purpose, Read, Study
 
 
@@ -63,7 +66,13 @@ def cap_of(member: Membership) -> int | None:
 
 def reads_done(member: Membership) -> int:
     """As the clinician counts them: hidden key items and repeats look like any other read."""
-    return Read.objects.submitted().filter(rater=member.rater_id).exclude(purpose__in=UNCAPPED).count()
+    return sum(_reads_done(rater=member.rater_id)) if member.rater_id else 0
+
+
+@prepared
+def _reads_done(rater: int) -> QuerySet[Read, int]:
+    done = Read.objects.submitted().filter(rater=rater).exclude(purpose__in=UNCAPPED)
+    return done.values("rater").annotate(count=Count("*")).values_list("count", flat=True)
 
 
 def at_cap(member: Membership) -> bool:

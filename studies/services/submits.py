@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotator.prepared import prepared
 from studies.errors import Conflict, Invalid
 from studies.kinds import Given
 from studies.kinds.text import clean_text
@@ -17,6 +19,10 @@ from studies.services.locks import lock_item
 RECENT_READS = 10
 CONFIDENCE = range(1, 6)
 REVISABLE = (Purpose.PLANNED, Purpose.EXTRA, Purpose.REPEAT, Purpose.CHECK)
+SET_AT_THE_END = (
+    *("state", "lease_until", "draft", "seconds", "excluded"),
+    *("confidence", "comment", "submitted_at", "skip_reason"),
+)
 
 
 @dataclass(frozen=True)
@@ -132,19 +138,20 @@ def _validate(read: Read, submission: Submission) -> dict[str, Given]:
 
 def _has_place(read: Read) -> bool:
     if read.state == Read.State.HELD:
-        return (
-            read.purpose not in leases.NEEDS_A_PLACE
-            or Place.objects.filter(read=read).exists()
-            or claims.retake_place(read)
-        )
+        return read.purpose not in leases.NEEDS_A_PLACE or bool(_places_of(read=read.pk)) or claims.retake_place(read)
     if Study.objects.filter(pk=read.study_id, state=Study.State.CLOSED).exists():
         return False
     return read.purpose not in leases.NEEDS_A_PLACE or claims.retake_place(read)
 
 
+@prepared
+def _places_of(read: UUID) -> QuerySet[Place, int]:
+    return Place.objects.filter(read=read).values_list("pk", flat=True)
+
+
 def _end(read: Read, state: Read.State) -> None:
     read.state, read.lease_until, read.draft = state, None, {}
-    read.save()
+    read.save(update_fields=SET_AT_THE_END)
 
 
 def _counts(read: Read) -> bool:

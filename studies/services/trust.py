@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotator.prepared import prepared
 from studies.kinds import Value
 from studies.kinds.sliders import Sliders
 from studies.kinds.text import FreeText
@@ -17,6 +18,7 @@ from studies.models import Answer, Item, Membership, Purpose, Read, Study
 from studies.services import eligibility, events, leases
 from studies.services.seeds import seeded_share
 
+TEST_USES = (Item.Use.PRACTICE, Item.Use.QUALIFICATION, Item.Use.CHECK)
 UNMARKED = (FreeText, Sliders)
 """Kinds whose key no honest answer would match exactly."""
 
@@ -50,16 +52,23 @@ class KeyScore:
 
 def next_test_item(member: Membership) -> Item | None:
     """A practice item, else one of the qualification test, else a hidden key item if one is due."""
+    check_is_due = _is_due(member, Purpose.CHECK, member.study.spec.key_checks.rate)
+    if not _any_test_item(study=member.study_id):
+        return None
     unread = ~Q(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef("pk"))))
     wanted = Q(unread, use=Item.Use.PRACTICE)
     if member.qualification == Membership.Qualification.PENDING:
         wanted |= Q(unread, use=Item.Use.QUALIFICATION)
-    if _is_due(member, Purpose.CHECK, member.study.spec.key_checks.rate):
+    if check_is_due:
         wanted |= Q(eligibility.new_to(member, "pk"), use=Item.Use.CHECK)
-    order = [Item.Use.PRACTICE, Item.Use.QUALIFICATION, Item.Use.CHECK]
-    items = member.study.items.readable().filter(wanted, use__in=order, cohort__in={"", member.cohort})
-    candidates = sorted(items.values_list("use", "pk"), key=lambda row: (order.index(Item.Use(row[0])), row[1]))
+    items = member.study.items.readable().filter(wanted, use__in=TEST_USES, cohort__in={"", member.cohort})
+    candidates = sorted(items.values_list("use", "pk"), key=lambda row: (TEST_USES.index(Item.Use(row[0])), row[1]))
     return Item.objects.select_related("arm").get(pk=candidates[0][1]) if candidates else None
+
+
+@prepared
+def _any_test_item(study: int) -> QuerySet[Item, int]:
+    return Item.objects.live().filter(study=study, use__in=TEST_USES).values_list("pk", flat=True)[:1]
 
 
 def next_repeat(member: Membership) -> Item | None:
