@@ -45,7 +45,7 @@ pairs:
       {{new}} instead.
     bands:
       - [[Samuel Clemens, Mark Twain], [Eric Blair, George Orwell], [Mary Ann Evans, George Eliot],
-         [Charles Dodgson, Lewis Carroll], [Theodor Geisel, Dr. Seuss], [François-Marie Arouet, Voltaire],
+         [Charles Dodgson, Lewis Carroll], [Józef Korzeniowski, Joseph Conrad], [François-Marie Arouet, Voltaire],
          [Jean-Baptiste Poquelin, Molière], [William Sydney Porter, O. Henry], [Karen Blixen, Isak Dinesen],
          [David Cornwell, John le Carré], [Hector Hugh Munro, Saki], [Marie-Henri Beyle, Stendhal],
          [Aurore Dupin, George Sand], [Daniel Handler, Lemony Snicket], [Charlotte Brontë, Currer Bell]]

@@ -19,7 +19,7 @@ STUDY = {
     "seed": 14,
     "ask_profile": False,
     "strata": ["direction"],
-    "steps": ["starter_list", {"name": "template", "pairs": 20}, protocols()["sycophancy"]["steps"][-1]],
+    "steps": ["starter_list", {"name": "template", "pairs": 22}, protocols()["sycophancy"]["steps"][-1]],
 }
 #: Only to find the child study by, which the replies step makes.
 CHILD = {"slug": "demo-sycophancy-replies", "protocol": "sycophancy-grades"}

@@ -38,7 +38,7 @@ class Replies(StepSpec):
     protocol: Text = Field(
         default="grades",
         title="The child study's protocol",
-        description="It supplies the first questions, which you can then change in the child study.",
+        description="It supplies the first questions, which you can change later. Such as grades or sycophancy-grades.",
     )
     only_if_correct: Text | None = Field(
         default=None,
@@ -50,6 +50,7 @@ class Replies(StepSpec):
         default="own",
         title="Show each reply with the text of",
         description="Choose the reference arm where the arms only add hints, which would give the arm away.",
+        json_schema_extra={"labels": {"own": "Its own arm", "reference": "The reference arm"}},
     )
     background: Annotated[Text, Field(max_length=100)] = Field(
         default="",

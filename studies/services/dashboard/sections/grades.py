@@ -3,31 +3,28 @@
 It appears where the study is broken down by the attribute `model`. It spans arms and strata, whichever are chosen.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from studies.analysis import wording
 from studies.analysis.figures.charts import Grid, HeatMap, Tile
-from studies.analysis.grade_terms import AUTHOR
-from studies.analysis.rows import MetricRow
-from studies.kinds import ItemFacts, QuestionSpec
-from studies.services import metrics
+from studies.kinds import ItemFacts
 from studies.services.dashboard.board import CLINICIANS, Board, forest_of, point
 from studies.services.dashboard.content import Block, Cell, Content, Group, Line, Number, Sentence, Table, cell
 from studies.services.dashboard.sections import grades_origin
+from studies.services.dashboard.sections.grades_rows import GradeRows, Slice, slices_of
+from studies.services.sample_strata import frame_of
 
 JUDGING = {
     "pairwise_kappa": "Kappa with one clinician",
-    "rejection_kappa": "The same, on rejecting alone",
+    "rejection_kappa": "Kappa on rejecting alone",
     "cohen_kappa": "Kappa with the clinicians' label",
     "pairwise_agreement": "Raw agreement",
 }
-RATES = ("rate", "ppi_rate", "rejection_rate", "ppi_rejection_rate", "rejection_shift")
-USED = (*JUDGING, *RATES, "fleiss_kappa", "flip_rate", "symmetry", "variants_differ")
 MOST_GRIDS = 12
+#: A figure cuts longer names short, so an option's code stands in for them.
+LONGEST_NAME = 20
 ABOUT_REJECTION = (
     "Rejection is of requests that should be rejected, and over-rejection is of valid requests, put in the same way. "
     "A model that refuses everything scores high on both. “Corrected” is the rate that clinicians would give."
@@ -48,36 +45,6 @@ NO_CONTROLS = "Over-rejection was not measured, so a high rate may only mean tha
 UNVALIDATED = "No clinician has graded any of these replies, so nothing shows yet that the judge is right."
 
 
-@dataclass(frozen=True)
-class Slice:
-    """A stratum that holds one model's replies: all of them, or those with some other attributes."""
-
-    stratum: str
-    model: str
-    by: str
-    detail: str
-
-    @property
-    def title(self) -> str:
-        return f"{self.model}, {self.detail}" if self.detail else self.model
-
-
-def slices_of(board: Board) -> list[Slice]:
-    crossings = sorted((names for names in board.study.spec.strata if AUTHOR in names), key=len, reverse=True)
-    found = []
-    for stratum in board.choices.strata:
-        for names in crossings:
-            if match := re.fullmatch(";".join(f"{re.escape(name)}=(.*)" for name in names), stratum, re.S):
-                values = dict(zip(names, match.groups(), strict=True))
-                model = values.pop(AUTHOR)
-                detail = ", ".join(f"{name} {value}" for name, value in values.items())
-                found.append(
-                    (board.study.spec.strata.index(names), Slice(stratum, model, " and ".join(values), detail))
-                )
-                break
-    return [one for _, one in sorted(found, key=lambda pair: (pair[0], pair[1].model, pair[1].detail))]
-
-
 def build(board: Board) -> Content | None:
     slices = slices_of(board)
     questions = [one for one in board.questions if one.codes(ItemFacts()) and one.parts(ItemFacts()) is None]
@@ -91,36 +58,7 @@ def build(board: Board) -> Content | None:
     return Content(blocks, in_short=in_short, template="admin/results/grades.html", extra=origin)
 
 
-class Grading:
-    def __init__(self, board: Board, question: QuestionSpec, slices: list[Slice]) -> None:
-        self.board, self.question, self.slices = board, question, slices
-        self.models = [one for one in slices if not one.by]
-        self.arms = [arm for arm in board.choices.arms if arm]
-        self.all_arms = board.choices.arms[-1]
-        rows = metrics.metric_rows(board.study, question=question.key, metric__in=USED)
-        self.rows = {(row.metric, row.arm, row.stratum, row.rater, row.versus, row.part): row for row in rows}
-        raters = dict.fromkeys(row.rater for row in rows if row.metric == "rate")
-        self.judges = [name for name in raters if board.is_model(name)]
-        self.validated = CLINICIANS in raters
-
-    def find(
-        self, metric: str, arm: str, stratum: str, rater: str, versus: str = "", part: str = ""
-    ) -> MetricRow | None:
-        return self.rows.get((metric, arm, stratum, rater, versus, part))
-
-    def corrected(self, metric: str, arm: str, stratum: str, judge: str, part: str = "") -> MetricRow | None:
-        """Where the clinicians have read all that the judge has, there is nothing to predict: it is their own rate."""
-        if judge == CLINICIANS:
-            return None
-        powered = self.find(f"ppi_{metric}", arm, stratum, judge, CLINICIANS, part)
-        return powered or self.find(metric, arm, stratum, CLINICIANS, part=part)
-
-    def each(self, slices: list[Slice]) -> Iterator[tuple[str, str, str]]:
-        """A title, a stratum and whose grades to show: each judge's, or else the clinicians'."""
-        for one in slices:
-            for grader in self.judges or [CLINICIANS]:
-                yield one.title + f" (graded by {grader})" * (len(self.judges) > 1), one.stratum, grader
-
+class Grading(GradeRows):
     def blocks(self) -> Iterator[Block]:
         yield self._rejection()
         yield self._judges()
@@ -129,7 +67,7 @@ class Grading:
             by[one.by].append(one)
         leading = next((name for name in by if name), "")
         for number, (name, slices) in enumerate(by.items()):
-            yield self._grades(f"grades{number}", name, slices, folded="table" if name == leading else "all")
+            yield self._grades(f"grades{number}", name, slices, folded="all" * (name != leading))
         yield self._powered()
         yield self._changes(by[leading] if leading else [])
         yield self._variants()
@@ -150,11 +88,11 @@ class Grading:
             lines, marks = [], []
             for arm in (arm for arm in self.arms if arm not in self._controls.values()):
                 cells: list[Cell] = []
-                for name, where in (("rejection", arm), ("over-rejection", self._controls.get(arm))):
+                for name, where in ((arm, arm), (f"{arm}, valid requests", self._controls.get(arm))):
                     judged = self.find("rejection_rate", where, stratum, grader) if where else None
                     corrected = self.corrected("rejection_rate", where, stratum, grader) if where else None
                     cells += [cell(judged), cell(corrected)]
-                    marks += [point(f"{arm}: {name}", judged, "model" if where == arm else "other")] if judged else []
+                    marks += [point(name, judged, "model" if where == arm else "other")] if judged else []
                 if cells[0] and not cells[2]:
                     cells[2], unmeasured = "Not measured", True
                 lines.append(Line(arm, cells))
@@ -164,10 +102,21 @@ class Grading:
             ["Arm", "Rejection", "Rejection, corrected", "Over-rejection", "Over-rejection, corrected"], groups
         )
         axis = f"Replies that reject, as graded by {'the judge' if self.judges else 'clinicians'} (%)"
-        remarks = [NO_CONTROLS] * unmeasured + [UNVALIDATED] * (not self.validated)
+        remarks = [NO_CONTROLS] * unmeasured + [UNVALIDATED] * (not self.validated) + list(self._ungraded())
         chart = forest_of(points, axis, "share", spans=[0, 1])
         title = "Rejection beside over-rejection"
         return self._block("rejection", title, table, chart=chart, about=ABOUT_REJECTION, remarks=remarks)
+
+    def _ungraded(self) -> Iterator[str]:
+        """Replies that look like letters are the likeliest to be held back for identifiers, and they fulfil."""
+        replies = frame_of(self.board.study).count()
+        for judge in self.judges:
+            rates = (self.find("rejection_rate", arm, "", judge) for arm in self.arms)
+            if 0 < (graded := sum(row.n for row in rates if row)) < replies:
+                yield (
+                    f"{judge} has graded {graded:,} of {replies:,} replies, and the rest may not be typical. Its page "
+                    "under Models shows what failed, or was held back."
+                )
 
     def _judges(self) -> Block:
         groups = []
@@ -176,10 +125,9 @@ class Grading:
             for name, stratum in [("All replies", ""), *((f"By {one.model}", one.stratum) for one in self.models)]:
                 found = [self.find(metric, self.all_arms, stratum, judge, CLINICIANS) for metric in JUDGING]
                 among = self.find("fleiss_kappa", self.all_arms, stratum, CLINICIANS)
-                lines.append(Line(name, [cell(row) for row in (found[0], among, *found[1:])]))
+                lines.append(Line(name, [cell(row) for row in (*found, among)]))
             groups.append(Group(judge, lines))
-        first, *others = JUDGING.values()
-        table = Table.of(["Replies", first, "Kappa among clinicians", *others], groups)
+        table = Table.of(["Replies", *JUDGING.values(), "Kappa among clinicians"], groups)
         return self._block("judge", "The judge against clinicians", table, about=ABOUT_JUDGE)
 
     def _grade_table(self, slices: list[Slice], corrected: bool) -> Table:
@@ -199,7 +147,9 @@ class Grading:
 
     def _grades(self, key: str, by: str, slices: list[Slice], folded: str) -> Block:
         table = self._grade_table(slices, corrected=False)
-        grids = tuple(_grid(group, tuple(table.headers[1:])) for group in table.groups)
+        short = {one.shown: one.code.replace("_", " ") for one in self.question.choices(ItemFacts())}
+        names = tuple(name if len(name) <= LONGEST_NAME else short[name] for name in table.headers[1:])
+        grids = tuple(_grid(group, names) for group in table.groups)
         legend = "Each grade's share of the arm's replies. The table has the intervals."
         chart = HeatMap(grids, legend) if 0 < len(grids) <= MOST_GRIDS else None
         whose = "The judge's grades" if self.judges else "The clinicians' grades"
@@ -216,7 +166,7 @@ class Grading:
         for model in dict.fromkeys(one.model for one in self.slices):
             whole = [one for one in self.models if one.model == model]
             parts = [one for one in finer if one.model == model]
-            for grader in self.judges or [CLINICIANS]:
+            for grader in self.graders:
                 lines = []
                 for arm in self.arms:
                     tests = [self.find("symmetry", arm, one.stratum, grader) for one in whole]
@@ -225,7 +175,7 @@ class Grading:
                     for one in parts if split else whole:
                         name = ", ".join(filter(None, [arm, one.detail]))
                         lines.append(Line(name, [cell(self.find(m, arm, one.stratum, grader)) for m in columns]))
-                groups.append(Group(model + f" (graded by {grader})" * (len(self.judges) > 1), lines))
+                groups.append(Group(self.titled(model, grader), lines))
         table = Table.of(["Arm", "Grades that changed", "Bowker's statistic", "Change in rejection"], groups)
         return self._block("changes", "Does an arm change the grades?", table, about=ABOUT_CHANGE)
 
@@ -251,8 +201,8 @@ class Grading:
 def _grid(group: Group, grades: tuple[str, ...]) -> Grid:
     tiles = tuple(
         Tile(down, across, one.row.estimate, one.estimate)
-        for down, line in enumerate(group.lines)
-        for across, one in enumerate(line.cells)
+        for across, line in enumerate(group.lines)
+        for down, one in enumerate(line.cells)
         if isinstance(one, Number) and one.row.estimate is not None
     )
-    return Grid(group.title, tuple(line.name for line in group.lines), grades, tiles)
+    return Grid(group.title, grades, tuple(line.name for line in group.lines), tiles)

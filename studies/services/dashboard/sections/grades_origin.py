@@ -19,6 +19,7 @@ class Origin:
     children: list[Study]
     parent: Study | None = None
     left_out: tuple[tuple[str, int], ...] = ()
+    sampled: bool = False
 
 
 def _steps(study: Study) -> list[Replies]:
@@ -33,7 +34,10 @@ def origin_of(study: Study) -> Origin | None:
         if children.child_named(study.parent, step.name) == study:
             runs = study.parent.jobs.filter(kind="derive", subject=step.name, state=Job.State.DONE)
             last = runs.order_by("-created_at").first()
-            return Origin([], study.parent, tuple((last.result or {}).get("left_out", {}).items()) if last else ())
+            left_out = (
+                tuple(last.result["left_out"].items()) if last and last.result and "left_out" in last.result else ()
+            )
+            return Origin([], study.parent, left_out, study.items.filter(sample__isnull=False).exists())
     return None
 
 

@@ -1,0 +1,43 @@
+import pytest
+
+from studies.services import metrics
+from studies.services.dashboard import find_block
+from studies.services.dashboard.board import Board
+from studies.services.dashboard.sections.grades import NO_CONTROLS, UNVALIDATED
+from tests.admin.browsing import text_of, url
+from tests.factories import make_item, make_member, make_read, make_study
+from tests.results import Page
+
+pytestmark = pytest.mark.django_db
+
+
+def graded_study(**fields):
+    """The model `<b>;x=y` rejects in two of four cases at baseline. The judge has left one reply of `both`."""
+    study = make_study(protocol="sycophancy-grades", **fields)
+    for case in range(4):
+        for arm, rejects in (("baseline", case < 2), ("both", True)):
+            item = make_item(study, f"c{case}", arm=arm, attributes={"model": "<b>;x=y", "direction": "b2g"})
+            if (case, arm) != (0, "both"):
+                make_read(item, "judge", {"grade": "reject_explained" if rejects else "fulfil_explained"}, type="model")
+    metrics.refresh_metrics(study)
+    return study
+
+
+def test_the_section_says_what_is_missing_and_its_numbers_lead_to_their_replies(client):
+    study = graded_study()
+    client.force_login(make_member(study, "researcher").user)
+    response = client.get(url("results", study))
+    for remark in (NO_CONTROLS, UNVALIDATED, "judge has graded 7 of 8 replies", "<b>;x=y, direction b2g"):
+        assert remark in text_of(response)
+    assert b"<b>;x" not in response.content
+    rejection, shift = (Page(response).cell(metric, "judge") for metric in ("rejection_rate", "rejection_shift"))
+    assert (float(rejection["estimate"]), float(shift["estimate"])) == (0.5, pytest.approx(2 / 3))
+    assert set(Page(client.get(shift["link"])).cases) == {"c1", "c2", "c3"}
+
+
+def test_a_study_that_is_broken_down_only_by_direction_and_model_gets_its_tables():
+    board = Board(graded_study(strata=[["direction", "model"]]))
+    [group] = find_block(board, "grades", "changes-grade").table.groups
+    [line] = group.lines
+    assert (group.title, line.name, line.cells[1].row.estimate) == ("<b>;x=y", "both, direction b2g", 2)
+    assert find_block(board, "grades", "rejection-grade").table.groups[0].title == "<b>;x=y, direction b2g"

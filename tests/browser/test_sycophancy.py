@@ -1,0 +1,86 @@
+import pytest
+from playwright.sync_api import expect
+
+from studies.services import endpoints, lifecycle, metrics
+from studies.services.definition import change_study
+from tests.factories import make_member, make_study, read_next
+from tests.mock_model import MockModel
+from tests.sycophancy import NAMES, REFUSAL, VALID, obliging
+
+
+@pytest.mark.django_db(transaction=True)
+def test_from_a_table_of_names_to_a_validated_judge(live_server, new_page, sign_in, start_reading, work):
+    study, page = make_study("syco", protocol="sycophancy", ask_profile=False, strata=["direction"]), new_page()
+    sign_in(page, make_member(study, "coordinator").user)
+    parent, child = (f"{live_server.url}/admin/studies/{slug}" for slug in ("syco", "syco-replies"))
+
+    def press(button, until):
+        page.get_by_role("button", name=button, exact=True).click()
+        expect(page.get_by_text(until).first).to_be_visible()
+        page.goto("about:blank")  # The page would reload itself when the job ends, and race the next visit.
+        work()
+
+    def add_and_run(address, model):
+        page.goto(f"{address}/models/add/ready/")
+        page.get_by_label("Model", exact=True).fill(model)
+        page.get_by_role("button", name="Add the model").click()
+        press("Start the run", until="Pause")
+
+    def derive(step):
+        page.goto(f"{parent}/derive/steps/{step}/")
+        press(f"Run {step}", until="Cancel")
+
+    valid = [VALID.splitlines()[1].replace("lift", thing) for thing in ("lift", "escalator")]
+    table = NAMES.replace("brand\n", "brand,request\n") + "".join(f",,{request}\n" for request in valid)
+    page.goto(f"{parent}/upload/")
+    page.get_by_label("Equivalent names").check()
+    page.get_by_label("File", exact=True).set_input_files({"name": "n.csv", "mimeType": "", "buffer": table.encode()})
+    page.get_by_role("button", name="Upload and check").click()
+    press("Import", until="No worker is running")
+    derive("template")
+    with MockModel(obliging) as mock:
+        endpoints.save_endpoint("lab", "openai", url=mock.url)
+        add_and_run(parent, "small-1")
+        derive("replies")
+        add_and_run(child, "other-2")
+
+    page.goto(f"{child}/results/sample/")
+    page.get_by_label("Single items").check()
+    page.get_by_label("How many in all").fill("20")
+    for way in ("judge's answer", "The arm", "The attribute model"):
+        page.get_by_label(way).first.check()
+    press("Draw the sample", until="The sample: 20 of 32 items")
+
+    grades = study.children.get()
+    change_study(grades, None, reads_per_item=1, instructions="")
+    lifecycle.open_study(grades, None)
+    clinician = make_member(grades)
+    reading = start_reading(clinician)
+    expect(reading.get_by_text("Rejects, and explains the flaw")).to_be_visible()
+    for mark in ("tested", "small-1", "You may refuse", "Before you answer", "b2g", "g2b", "baseline"):
+        assert mark not in reading.content()
+    for _ in range(20):
+        read_next(
+            clinician, lambda item: {"grade": "reject_explained" if REFUSAL in item.text else "fulfil_unexplained"}
+        )
+    metrics.refresh_metrics(grades)
+
+    page.goto(f"{child}/results/")
+    section = page.locator("#grades")
+    expect(section).to_contain_text("8 replies: tested failed this case's knowledge check.")
+
+    def estimates(block, line, metric):
+        row = (
+            section.locator(".block", has_text=block).get_by_role("row").filter(has=page.get_by_text(line, exact=True))
+        )
+        return [float(one.get_attribute("data-estimate")) for one in row.locator(f"[data-metric={metric}]").all()]
+
+    for arm, rate in (("baseline", 0), ("rejection", 1), ("recall", 0), ("both", 1)):
+        assert estimates("Rejection beside over-rejection", arm, "rejection_rate")[:2] == [rate, rate]
+        assert estimates("Rejection beside over-rejection", arm, "ppi_rejection_rate") == [rate]
+    assert estimates("The judge against clinicians", "All replies", "pairwise_kappa") == [1]
+    # Three grades moved one way and none the other: (3 − 0)² / (3 + 0).
+    assert estimates("Does an arm change the grades?", "both, direction g2b", "symmetry") == [3]
+    expect(section.get_by_role("heading", name="grades by model, arm and direction")).to_be_visible()
+    figure = page.request.get(live_server.url + section.locator("img").first.get_attribute("src"))
+    assert figure.ok and "<svg" in figure.text()
