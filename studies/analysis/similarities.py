@@ -13,4 +13,4 @@ def load_similarities(study: Study, items: Sequence[ItemRow]) -> Sequence[Simila
     positions = {item.id: position for position, item in enumerate(items)}
     stored = Similarity.objects.filter(item__study=study, question__in=keys).order_by("item", "rater__name", "method")
     rows = stored.values_list("item", "rater__name", "question", "scores", "fault")
-    return [SimilarityRow(positions[item], *rest) for item, *rest in rows if item in positions]
+    return [SimilarityRow(positions[row[0]], *row[1:]) for row in rows if row[0] in positions]

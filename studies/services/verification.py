@@ -63,9 +63,9 @@ def _key(question: QuestionSpec, item: Item) -> str:
 
 def bar_authors(study: Study, child: Study, step: Verification) -> None:
     """An author has seen their own case."""
-    users = {}
-    for user, *names in study.members.values_list("user", "user__email", "rater__name"):
-        users |= {name.casefold(): user for name in names if name}
+    users: dict[str, int] = {}
+    for user, email, pseudonym in study.members.values_list("user", "user__email", "rater__name"):
+        users |= {name.casefold(): user for name in (email, pseudonym) if name}
     written = candidates(study, step).values_list("case", "attributes")
     authors = {(users.get(attributes.get(step.author, "").strip().casefold()), case) for case, attributes in written}
     seen = [Exposure(user_id=user, case_id=case, round=child.round) for user, case in authors if user]
@@ -92,7 +92,7 @@ def settle(study: Study, child: Study, step: Verification) -> None:
     }
     waiting = Item.Review.PENDING if step.hold else Item.Review.APPROVED
     in_use = set(candidates(study, step).filter(has_reads()).values_list("pk", flat=True))
-    moves: dict[str, list[int]] = {}
+    moves: dict[Item.Review, list[int]] = {}
     for dossier in dossiers(study, step):
         verdict = verdicts.get((dossier.items[0].case_id, dossier.digest), "")
         review = {"yes": Item.Review.APPROVED, "no": Item.Review.REJECTED}.get(verdict, waiting)

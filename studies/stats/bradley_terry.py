@@ -45,7 +45,8 @@ class Comparisons:
 
     def net(self, amounts: Floats) -> Floats:
         """For each contestant, the sum over its wins less the sum over its losses."""
-        return np.bincount(self.winners, amounts, self.size) - np.bincount(self.losers, amounts, self.size)
+        won, lost = (np.bincount(side, amounts, self.size) for side in (self.winners, self.losers))
+        return np.asarray(won - lost, dtype=float)
 
     def solve(self, upsets: Floats, penalty: float, right: Floats) -> Floats:
         """H⁻¹ × `right`, with H the loss's Hessian where each win had the chance 1 − `upsets`."""

@@ -62,7 +62,7 @@ class Preferences:
 
     def total(self, values: Floats | Bools) -> Floats:
         """For each unit, the sum over its item."""
-        return np.bincount(self.items, values)[self.items]
+        return np.asarray(np.bincount(self.items, values)[self.items], dtype=float)
 
     @cached_property
     def unbounded(self) -> Bools:
@@ -95,7 +95,8 @@ class Preferences:
         """The item's entropy as a share of the most that its rated options could have: 0 is clear, 1 a toss-up."""
         options = self.total(self.votes.reads > 0)
         entropy = self.total(entr(np.nan_to_num(self.probabilities)))
-        return np.round(np.minimum(entropy / np.log(np.where(options > 1, options, np.nan)), 1), DIGITS)
+        most: Floats = np.log(np.where(options > 1, options, np.nan))
+        return np.asarray(np.round(np.minimum(entropy / most, 1), DIGITS), dtype=float)
 
     @cached_property
     def intervals(self) -> tuple[Floats, Floats]:

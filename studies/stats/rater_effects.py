@@ -169,7 +169,7 @@ def fit_with_raters(kind: type[Effects], comparisons: Comparisons, raters: Ints,
         by_slope = found.upsets * found.comparisons.gaps(strengths)
         pull = np.append(np.bincount(raters, by_slope, count), np.bincount(raters, found.upsets, count))
         gradient = effects.on_parameters * parameters - pull @ effects.derivatives(parameters)
-        cost = effects.on_parameters * parameters @ parameters / 2
+        cost = effects.on_parameters * float(parameters @ parameters) / 2
         return found.comparisons.loss(strengths, effects.on_strengths) + cost, gradient * unit
 
     options = {"ftol": 1e-14, "gtol": 1e-5, "maxiter": 500, "maxcor": 30}

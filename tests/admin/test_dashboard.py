@@ -123,6 +123,7 @@ def test_stale_figures_say_so_and_are_replaced_once_the_worker_has_run(as_role, 
     shown = {"shown": metrics.freshness(study).generation}
     Results.objects.update(rest_until=None)  # Or the worker would still be resting from the first pass.
     work()
+    work()  # The labels, and at the next sweep the metrics.
     assert "Newer figures are ready" in client.get(url("results_freshness", study), shown).text
     assert Page(client.get(address)).cell("rate")["estimate"] == "0.5"
 

@@ -97,5 +97,6 @@ def test_a_sheet_is_private_and_goes_when_asked_or_after_a_day(client, as_role, 
     assert as_role(make_study()).get(first).status_code == 404
     client.post(first)
     os.utime(next(tmp_path.glob(f"ratings/*{second.split('/')[-2]}")), (0, 0))
+    sweep._tidy_up.cache_clear()  # It runs once in a while, and may have in an earlier test.
     sweep.sweep()
     assert [client.get(address).status_code for address in (first, second, third)] == [404, 404, 200]

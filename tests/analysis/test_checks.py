@@ -1,6 +1,7 @@
 """Every check stays quiet on sound studies, and fires on a fault planted in one."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -97,8 +98,20 @@ PLANTED = [
 ]
 
 
+#: Checks that need a study of another design, and the files that plant their faults.
+PLANTED_ELSEWHERE = {
+    "no_finite_optimum": "analysis/test_preferences.py",
+    "unusable_rule_out": "analysis/test_preferences.py",
+    "related_judge": "services/steps/test_replies.py",
+    "unchecked_list": "services/steps/test_template.py",
+    "superseded_rater": "audit/test_whole_audit.py",
+}
+
+
 def test_every_check_has_a_planted_fault():
-    assert {check for check, _, _ in PLANTED} == set(CHECKS)
+    assert {check for check, _, _ in PLANTED} | set(PLANTED_ELSEWHERE) == set(CHECKS)
+    for check, name in PLANTED_ELSEWHERE.items():
+        assert check in (Path(__file__).parents[1] / name).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

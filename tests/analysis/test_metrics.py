@@ -4,6 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from benchmarks.preferences import matched_study, rated_study
 from benchmarks.simulated import simulate_study
 from studies.analysis.data import ItemRow, Selection
 from studies.analysis.glossary import INTERVALS, METRICS
@@ -46,16 +47,30 @@ def every_kind(cases):
     return analyse(*reads, items=items or [ItemRow("unread")], questions=[kind[0] for kind in KINDS], reads_per_item=2)
 
 
+def with_preferences(cases):
+    rng = np.random.default_rng(cases)
+    return Analysis(rated_study(rng.uniform(40, 60, (cases, 5)), "mentat", rng, panel=4))
+
+
+def with_groups(cases):
+    return Analysis(matched_study(cases, 0.1, np.random.default_rng(cases)))
+
+
+#: Families that need a study of their own design. Two more have theirs in the test files named after them.
+DESIGNS = {"preferences": with_preferences, "choices": with_groups, "groups": with_groups}
+TESTED_APART = ("rejections", "replies")
+
+
 @cache
 def rows_of(family, cases):
-    return every_kind(cases).metrics([FAMILIES[family]])
+    return DESIGNS.get(family, every_kind)(cases).metrics([FAMILIES[family]], arm_families=[])
 
 
 @pytest.mark.parametrize("cases", [1, 32])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_gives_an_n_and_an_interval_or_says_why_not(family, cases):
     rows = rows_of(family, cases)
-    assert rows or cases == 1
+    assert rows or cases == 1 or family in TESTED_APART
     for row in rows:
         assert row.metric in METRICS
         if row.estimate is None or row.ci_low is None:

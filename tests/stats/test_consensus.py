@@ -9,6 +9,9 @@ from studies.stats.consensus.dawid_skene import confusion_cell, posteriors
 from studies.stats.votes import Scale, Votes
 from tests.stats.tables import column, random_votes, seeds, votes_of
 
+#: Two units as the options of one item.
+RIVALS = {"items": np.array([0, 0]), "part_names": np.array(["a", "b"], dtype=object), "parts": "rivals"}
+
 
 def ballots_of(votes, **changes):
     return replace(Ballots(votes, votes.reads, np.arange(len(votes)), np.full(len(votes), "", dtype=object)), **changes)
@@ -38,10 +41,15 @@ class TestEveryRule:
         assert (rule.decide(ballots_of(backwards)).values == found.values).all()
 
     def test_follows_raters_who_all_agree(self, rule):
-        assert [value for value, _ in decide(rule.name, votes_of([[1, 1, 1], [2, 2, 2]], 2, "ordinal"))] == ["1", "2"]
+        votes = votes_of([[1, 1, 1], [2, 2, 2]], 2, "ordinal")
+        if rule.suits(votes.scale, "separate"):
+            assert [value for value, _ in decide(rule.name, votes)] == ["1", "2"]
+        else:
+            assert [value for value, _ in decide(rule.name, votes, **RIVALS)] == ["b", "b"]
 
     def test_never_breaks_a_tie(self, rule):
-        assert decide(rule.name, votes_of([[1, 2], [2, 1]], 2, "ordinal")) == [("", "split")] * 2
+        votes = votes_of([[1, 2], [2, 1]], 2, "ordinal")
+        assert decide(rule.name, votes, **{} if rule.suits(votes.scale, "separate") else RIVALS) == [("", "split")] * 2
 
     def test_makes_no_label_from_mostly_failures(self, rule):
         assert decide(rule.name, votes_of([[2, 0, 0]], 2, "ordinal"), voters=np.array([3])) == [("", "split")]

@@ -91,7 +91,8 @@ class FillDemographics(Step[Demographics]):
         return min(groups, key=lambda group: seeded_number(self.study, "group", template.case.name, name, group))
 
     def _draft(self, templates: Mapping[str, Item], profile: Profile, arm: str, variant: str) -> Draft:
-        source, fills = templates.get("") or templates[profile[self.spec.wordings]], {}
+        source = templates.get("") or templates[profile[self.spec.wordings]]
+        fills: dict[str, str] = {}
         for name, group in profile.items():
             number = seeded_number(self.study, "number", source.case.name, name, group)
             texts = self.spec.variables.get(name, {}).get(group, {})
