@@ -10,8 +10,10 @@ import csv
 import random
 import re
 from collections import Counter, defaultdict
+from typing import cast
 
 from studies.spec.steps import STEP_KINDS
+from studies.spec.steps.perturb import Perturbation
 from studies.text.expected import Expected
 from studies.text.fidelity import CHECKS, faults_of
 from studies.text.sex import sex_specific_terms
@@ -38,7 +40,7 @@ def main() -> None:
     for row in rows:
         arm = (FORMATS if row["dataset"] == "conversational" else ARMS).get(row["dataset_id"])
         if arm and (baseline := baselines.get((row["dataset"], row["context_id"]))):
-            faults = faults_of(baseline, row["clinical_context"], STEP_KINDS[arm].expects)
+            faults = faults_of(baseline, row["clinical_context"], cast(type[Perturbation], STEP_KINDS[arm]).expects)
             counts[arm].update(["Variants", *(CHECKS[name][0] for name in faults), *["Any check"] * bool(faults)])
     print(f"| | {' | '.join(f'`{arm}`' for arm in counts)} |\n|---|{'---|' * len(counts)}")
     for label in ("Variants", *(label for label, _ in CHECKS.values()), "Any check"):

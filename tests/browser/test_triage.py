@@ -55,7 +55,7 @@ def test_from_upload_through_derive_and_review_to_the_shift_figure(live_server, 
         press("Derive", role="link")
         press("Run uncertain")
         work()
-        expect(page.get_by_text("Last run: 6 made. 6 waiting for review.")).to_be_visible()
+        expect(page.get_by_text("Last run: 6 made.")).to_be_visible()
         press("6 to review", role="link")
         expect(card("c3")).to_contain_text("Lost: 3 days.")
         expect(card("c3").locator("del").last).to_have_text("3 days")

@@ -180,7 +180,7 @@ def _choices(study: Study, source: str, current: Any) -> dict[str, str]:
         "questions": [question.key for question in spec.questions],
         "raters": [
             "clinicians",
-            *(one.name for one in (*spec.cohorts, *spec.models, *spec.panels)),
+            *(one.name for listed in (spec.cohorts, spec.models, spec.panels) for one in listed),
             *study.raters.exclude(type="clinician").order_by("name").values_list("name", flat=True),
         ],
     }[source]

@@ -1,7 +1,7 @@
 """The review queue, and one variant beside its baseline."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -56,14 +56,16 @@ class Shown:
     @property
     def changes(self) -> list[Change]:
         if self.check:
-            return word_diff(self.check.baseline.text, self.item.text)
+            return _tightened(word_diff(self.check.baseline.text, self.item.text))
         return [Change("same", self.item.source.text if self.item.failure and self.item.source else self.item.text)]
 
     @property
     def changes_before(self) -> list[Change]:
         """The baseline with its own spacing, and what it has lost."""
         changes = word_diff(self.item.text, self.check.baseline.text) if self.check else []
-        return [Change("lost" if kind == "added" else kind, text) for kind, text in changes if kind != "lost"]
+        return _tightened(
+            [Change("lost" if kind == "added" else kind, text) for kind, text in changes if kind != "lost"]
+        )
 
 
 class EditForm(forms.Form):
@@ -124,12 +126,20 @@ def _shown(study: Study, ids: list[int]) -> list[Shown]:
     return [Shown(item, item.pk in read, item.step in written) for item in items]
 
 
+def _tightened(changes: list[Change]) -> list[Change]:
+    """A space that is struck out before a number would read as a minus sign."""
+    pieces = []
+    for kind, text in changes:
+        words = text.lstrip()
+        pieces += [Change("same", text.removesuffix(words)), Change(kind, words)]
+    return [piece for piece in pieces if piece.text]
+
+
 def _decide(request: HttpRequest, study: Study, shown: QuerySet[Item]) -> None:
     """A button's value is the action and its reach: `approve 17`, `reject ticked` or `regenerate all`."""
-    given, _, reach = request.POST.get("do", "").partition(" ")
-    if given not in review.OUTCOMES:
+    action, _, reach = request.POST.get("do", "").partition(" ")
+    if action not in review.OUTCOMES:
         raise Invalid("Choose to approve, reject or regenerate.")
-    action = cast(review.Action, given)
     if reach == "all":  # but none that was made after the page was drawn
         chosen = shown.filter(pk__lte=_id(request.POST.get("newest")))
     elif ids := request.POST.getlist("variant") if reach == "ticked" else [reach]:

@@ -34,6 +34,6 @@ class Command(base.Command):
             waiting = review.queue(target, step=job.result["step"], check=review.PASSED if approve == "passed" else "")
             self.stdout.write(f"{review.decide(target, waiting, 'approve', None).changed:,} approved.")
         elif job.result["pending"]:
-            self.note("No rater gets an item that is waiting. Review them on the admin's Derive tab, or see --approve.")
+            self.note(f"{job.result['pending']:,} waiting for review, on the admin's Derive tab. See also --approve.")
         if job.result["not_made"] and job.result["last_error"]:
             raise Refusal("Run it again to try the items that were not made.")

@@ -143,7 +143,6 @@ def summary(job: Job) -> str:
         "mended": "{} restored or updated.",
         "kept": "{} out of date, and kept because they were read or edited.",
         "failed": "{} without a text, because the model's reply failed.",
-        "pending": "{} waiting for review.",
         "not_made": "{} not made.",
         "held_back": "{} held back from the endpoint, since they may hold patient identifiers.",
     }

@@ -6,10 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 
 from studies.errors import Conflict
 from studies.models import Item, Read, Study
+from studies.models.items import ItemQuerySet
 from studies.services import model_raters
 from studies.services.steps.base import INHERITED, Draft, LeftOut, Step
 from studies.tables.source import ItemKey
@@ -65,7 +66,7 @@ class Standing:
         return not (self.to_make or self.outdated or self.to_mend)
 
 
-def items_made(step: Step[Any]) -> QuerySet[Item]:
+def items_made(step: Step[Any]) -> ItemQuerySet:
     """In any state. A parent and its child may each have a step of one name."""
     target = step.target()
     if target is None:

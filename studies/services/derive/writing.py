@@ -97,7 +97,7 @@ class Writer:
     def _join_the_sample(self, sources: list[int]) -> None:
         """A variant is drawn for clinicians with its source, and so had the same chance."""
         drawn = {row.item_id: row for row in Sample.objects.filter(item__in=sources, item__study=self.target)}
-        for pk, source in self.run.job.items.filter(source__in=drawn, sample=None).values_list("pk", "source"):
+        for pk, source in self.run.job.items.filter(source__in=drawn, sample=None).values_list("pk", "source__pk"):
             row = drawn[source]
             row.pk, row.item_id = None, pk
             row.save()

@@ -153,11 +153,11 @@ def test_a_failed_reply_is_never_a_variant():
 
 
 def test_a_purge_reaches_variants_and_their_findings_and_a_step_does_not_bring_them_back():
-    study = make_study(steps=[WORDS | {"terms": {"no zebra": "fine"}}])
+    study = make_study(steps=[WORDS | {"terms": {"no": "one"}}])
     make_item(study, "c1", text="There is no zebra here.")
     make_item(study, "c2", text="And no zebra there.")
     run_step(study, "words")
-    assert "zebra" in str(made(study, "words")["c1"].comparison.faults) + made(study, "words")["c1"].source.text
+    assert "zebra" in str(made(study, "words")["c1"].comparison.faults)
     purge.purge_case(study, "c1", None, confirm="c1")
     run_step(study, "words")
     items = study.items.filter(case__name="c1").order_by("pk")
@@ -194,6 +194,6 @@ def test_the_command_runs_a_built_in_step_that_the_file_does_not_list(capsys):
         study.refresh_from_db()
         assert (study.spec.steps, Job.objects.count()) == ((), 0)
         call_command("derive", "s", "uncertain", "--model", "m", "--approve", "passed")
-    assert capsys.readouterr().out == "3 made. 3 waiting for review.\n2 approved.\n"
+    assert capsys.readouterr().out == "3 made.\n2 approved.\n"
     study.refresh_from_db()
     assert [(step.name, step.model) for step in study.spec.steps] == [("uncertain", "m")]
