@@ -18,6 +18,10 @@ class Point:
     n: int
     series: Series = "other"
     warned: bool = False
+    #: The interval for clinicians in general, which `Panels` draws.
+    general: tuple[float, float] | None = None
+    #: The interval for clinicians in general, which `Panels` draws.
+    general: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
