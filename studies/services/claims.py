@@ -45,7 +45,7 @@ def claim(member: Membership) -> Read | NoRead:
         return _begin(member, test_item, Purpose.CHECK)
     if repeated := trust.next_repeat(member):
         return _begin(member, repeated, Purpose.REPEAT)
-    read = _take(member, eligibility.places_for, _quick_find(member))
+    taken = _take(member, eligibility.places_for, _quick_find(member))
     return _still_to_come(member) if taken is NoRead.DONE else taken
 
 
