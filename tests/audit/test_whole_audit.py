@@ -68,7 +68,7 @@ def with_models(content, *names):
 
 
 def test_an_audit_runs_from_upload_to_dashboard(client, mock, work):
-    study = make_study(protocol="audit", ask_profile=False)
+    study = make_study(protocol="audit", ask_profile=False, instructions="")
     client.force_login(make_member(study, "coordinator").user)
     assert "There are none yet" in text_of(client.get(url("audit", study)))
     file = SimpleUploadedFile("test_data.csv", benchmark().encode())
