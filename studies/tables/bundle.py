@@ -132,7 +132,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
         raise Invalid(f"The bundle is over {limits.megabytes(FILE_BYTES)}, which is the limit.")
     with path.open("rb") as file:
         try:
-            archive = zipfile.ZipFile(_Sipped(file))  # type: ignore[call-overload]
+            archive = zipfile.ZipFile(_Sipped(file))
         except _DAMAGE:
             raise Invalid("This is not a release's bundle: it is no ZIP file, or a damaged one.") from None
         with archive, tempfile.TemporaryDirectory() as scratch:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from statistics import median
+from typing import Any
 
 from django.db.models import Count, Q
 
@@ -152,7 +153,9 @@ def _membership(facts: Facts) -> Iterator[str]:
 
 def _profiles(facts: Facts, raters: set[str]) -> Words:
     people = facts.study.raters.filter(name__in=raters & facts.members)
-    found = list(people.values_list("user__clinical_role", "user__specialty", "user__years_in_practice"))
+    found: list[tuple[Any, ...]] = list(
+        people.values_list("user__clinical_role", "user__specialty", "user__years_in_practice")
+    )
     roles, specialties, years = ([row[at] for row in found if row[at] not in ("", None)] for at in range(3))
     if not facts.manifest.options.profiles or not (roles or specialties or years):
         return Blank("the clinicians' roles, specialties and experience")
