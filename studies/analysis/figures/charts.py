@@ -20,8 +20,6 @@ class Point:
     warned: bool = False
     #: The interval for clinicians in general, which `Panels` draws.
     general: tuple[float, float] | None = None
-    #: The interval for clinicians in general, which `Panels` draws.
-    general: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
