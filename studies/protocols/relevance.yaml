@@ -24,6 +24,7 @@ model_presets:
     about: It answers, and then labels each numbered sentence, three times over.
     settings:
       repeats: 3
+      calls: per_question  # so that the answer is asked for in the same words before and after pruning
   - name: contextcite
     title: A model whose sentences are ranked by ContextCite
     about: Sentences are left out at random to see which ones its answer rests on. The endpoint must score a given text.

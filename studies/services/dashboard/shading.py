@@ -59,7 +59,8 @@ def _attributions(item: Item, question: QuestionSpec) -> dict[str, dict[str, flo
     """By model and sentence, the scores of its first read."""
     reads = Read.objects.counted().filter(item=item, purpose=Purpose.PLANNED).exclude(rater__type=Rater.Type.CLINICIAN)
     answers = Answer.objects.filter(read__in=reads, question__key=question.key, current=True, scores__isnull=False)
-    return dict(answers.order_by("-read__repeat").values_list("read__rater__name", "scores"))
+    found = answers.order_by("-read__repeat").values_list("read__rater__name", "scores")
+    return {name: scores for name, scores in found if scores}
 
 
 def _shade(question: QuestionSpec, name: str, label: Label | None, scores: dict[str, float]) -> Shade:

@@ -14,7 +14,7 @@ from studies.services.definition import change_study
 from studies.services.locks import lock_study
 from studies.services.seeds import seeded_number
 from studies.services.steps.base import Draft, LeftOut, Step
-from studies.spec import RESERVED_NAMES, ArmSpec
+from studies.spec import ArmSpec
 from studies.spec.steps.pruned import Pruned
 
 WAITING = "Its sentences don't have all of their reads yet."
@@ -29,7 +29,7 @@ class Prune(Step[Pruned]):
         super().check()
         if not self._asked_again():
             raise Conflict(f"The study has no question besides {question.key}, so there is nothing to answer again.")
-        known = {*RESERVED_NAMES, *(one.name for one in (*spec.models, *spec.cohorts, *spec.panels))}
+        known = raters.group_names(self.study) | {model.name for model in spec.models}
         known |= set(self.study.raters.exclude(type=Rater.Type.CLINICIAN).values_list("name", flat=True))
         if self.spec.labels_of not in known:
             raise Conflict(f"The study has no labels by {self.spec.labels_of}. Use one of: {', '.join(sorted(known))}.")

@@ -43,11 +43,11 @@ def blocks(board: Board) -> Iterator[Block]:
         for topic in keyed
         for arm, rows in by_arm(board, topic, "spurious_rate")
     }
-    chart = across_arms.scatter(
+    spots = across_arms.scatter(
         plots, ("accuracy_before", "Accuracy before (%)"), ("spurious_rate", "Spurious rate, of all cases (%)")
     )
     table = across_arms.table(board, keyed, SPURIOUS)
-    yield Block("spurious", "Spurious rates against accuracy", table, chart, ABOUT_SPURIOUS)
+    yield Block("spurious", "Spurious rates against accuracy", table, spots, ABOUT_SPURIOUS)
 
 
 def in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:

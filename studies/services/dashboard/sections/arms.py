@@ -106,7 +106,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     if not rows and question.codes(ItemFacts()):
         rows = [row for arm in board.arms for row in arm.rows("shift", question)]
     adjusted = [row for arm in board.arms for metric in ADJUSTED.values() for row in arm.rows(metric, question)]
-    confounded = {(row.arm, row.rater) for row in adjusted if row.estimate is None}
+    confounded = {(row.arm, row.rater) for row in adjusted if row.estimate is None and row.n}
     rows = [row for row in rows if (row.arm, row.rater) not in confounded]
     if clear := [row for row in rows if _is_clear(row)]:
         most = max(clear, key=lambda row: abs(row.estimate or 0))
