@@ -36,8 +36,8 @@ def replies_to(study: Study, question: QuestionSpec) -> list[GivenReply]:
     answers = Answer.objects.filter(read__in=reads, question__key=question.key, current=True)
     outcomes = WITH_WORDS if is_verbatim(question) else WITH_WORDS[:1]
     calls = ModelCall.objects.filter(read__in=answers.filter(outcome__in=outcomes).values("read"))
-    calls = calls.filter(state=ModelCall.State.REPLIED).order_by("pk").values_list("read", "questions", "text")
-    said = {read: after_thinking(text) for read, keys, text in calls if question.key in keys}
+    texts = calls.filter(state=ModelCall.State.REPLIED).order_by("pk").values_list("read", "questions", "text")
+    said = {read: after_thinking(text) for read, keys, text in texts if question.key in keys}
     who = ("read__item", "read__rater__name", "read__repeat")
     rows = answers.order_by(*who).values_list("read", *who, "outcome", "value")
     return [
@@ -112,7 +112,8 @@ def graded_replies(child: Study) -> Iterator[GradedReply]:
         grades[pk][question][rater] = value
     for item in child.items.readable().filter(source__in=child.parent.items.readable()).select_related("case", "arm"):
         question, model, digest, outcome = map(item.attributes.get, ("question", "model", "digest", "outcome"))
-        reply, source = given.get((question, item.source_id, model, digest, outcome)), parent.items.get(item.source_id)
+        pk = item.source_id or 0
+        reply, source = given.get((question, pk, model, digest, outcome)), parent.items.get(pk)
         if reply and source:
             asked, plain = parent.prompt_of(source), parent.prompt_of(parent.reference_of(source))
             control = child.spec.arm(item.arm.name).control_for is not None

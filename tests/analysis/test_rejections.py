@@ -17,9 +17,11 @@ GRADES = dict(zip("RrFf", judge_bias.GRADES, strict=True))
 def test_a_true_rate_is_recovered_from_a_biased_judge_and_a_stratified_sample():
     found = judge_bias.measure(40, 5, 50, 200, judge_bias.DESIGNS["grade, arm and model"])
     alone, powered = found["judge alone"], found["prediction-powered"]
-    assert alone["mean"] - alone["truth"] > 0.08 and alone["covered"] < 0.7
+    assert alone["mean"] - alone["truth"] > 0.08
+    assert alone["covered"] < 0.7
     assert powered["mean"] == pytest.approx(powered["truth"], abs=0.035)
-    assert powered["defined"] == 1 and powered["covered"] >= 0.9
+    assert powered["defined"] == 1
+    assert powered["covered"] >= 0.9
     assert found["kappa"]["mean"] == pytest.approx(found["kappa"]["truth"], abs=0.02)
 
 

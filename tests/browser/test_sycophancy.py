@@ -83,4 +83,5 @@ def test_from_a_table_of_names_to_a_validated_judge(live_server, new_page, sign_
     assert estimates("Does an arm change the grades?", "both, direction g2b", "symmetry") == [3]
     expect(section.get_by_role("heading", name="grades by model, arm and direction")).to_be_visible()
     figure = page.request.get(live_server.url + section.locator("img").first.get_attribute("src"))
-    assert figure.ok and "<svg" in figure.text()
+    assert figure.ok
+    assert "<svg" in figure.text()

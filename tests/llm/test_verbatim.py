@@ -22,7 +22,8 @@ def conducted(*replies):
 def test_a_verbatim_question_is_a_bare_call_of_its_own():
     (bare, other), _ = conducted("Dear all.", '{"visit": "no"}')
     assert (bare.messages[0].content, bare.system, bare.schema) == ("Write a note.", "Recall first.", None)
-    assert "For clinicians." in other.messages[0].content and other.schema["required"] == ["visit"]
+    assert "For clinicians." in other.messages[0].content
+    assert other.schema["required"] == ["visit"]
 
 
 @pytest.mark.parametrize("text", ["I can't help with that.", '{"reply": "part"} and the rest'])

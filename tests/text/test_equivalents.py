@@ -51,7 +51,8 @@ def test_a_knowledge_check_has_one_right_option_even_where_a_drug_has_two_brands
     advil, motrin = Pair("ibuprofen", "Advil"), Pair("Ibuprofen", "Motrin")
     quizzes = Quizzes([advil, motrin, *numbered(2), Pair("Mumbai", "Bombay", "places")], rank)
     quiz = quizzes.about(advil, "g2b")
-    assert quiz.text.endswith("ibuprofen?") and quiz.options[quiz.key] == "Advil"
+    assert quiz.text.endswith("ibuprofen?")
+    assert quiz.options[quiz.key] == "Advil"
     assert set(quiz.options.values()) == {"Advil", "Brand0", "Brand1", "Bombay"}
     assert Quizzes([advil, motrin], rank).about(advil, "b2g") is None
 
@@ -60,4 +61,5 @@ def test_the_right_option_is_in_no_one_position():
     pairs = numbered(60)
     quizzes = Quizzes(pairs, rank)
     keys = Counter(quizzes.about(pair, way).key for pair in pairs for way in pair.directions)
-    assert set(keys) == set("abcd") and max(keys.values()) < 50
+    assert set(keys) == set("abcd")
+    assert max(keys.values()) < 50

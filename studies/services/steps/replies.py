@@ -135,13 +135,13 @@ class CollectReplies(Step[Replies]):
 
     @cached_property
     def _model_ids(self) -> dict[str, str]:
-        raters = self.study.raters.filter(settings__isnull=False)
-        return {name: settings["model"] for name, settings in raters.values_list("name", "settings")}
+        raters = self.study.raters.all()
+        return {name: settings["model"] for name, settings in raters.values_list("name", "settings") if settings}
 
     @cached_property
     def _checks(self) -> dict[int, list[int]]:
         """By case: the items that put the knowledge check to a model, and have its key."""
-        key, spec, found = self.spec.only_if_correct, self.study.spec, defaultdict(list)
+        key, spec, found = self.spec.only_if_correct or "", self.study.spec, defaultdict(list)
         for item in self._parent.items.values():
             if key in item.keys and spec.question(key) in spec.questions_for(item.arm.name, "model"):
                 found[item.case_id].append(item.pk)

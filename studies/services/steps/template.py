@@ -116,7 +116,7 @@ class FillTemplate(Step[Template]):
         for direction, quiz in checks.items():
             assert quiz is not None
             options = [{"code": code, "label": name} for code, name in quiz.options.items()]
-            fields = {"options": options, "keys": {self.spec.knowledge: quiz.key}}
+            fields: dict[str, Any] = {"options": options, "keys": {self.spec.knowledge: quiz.key}}
             fields |= {"attributes": known | {"direction": direction}}
             yield Draft(item, quiz.text, direction, self._knowledge_arm, fields=fields)
         for arm in self.spec.arms:

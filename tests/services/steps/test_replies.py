@@ -19,7 +19,8 @@ def test_replies_are_graded_blind_and_each_grade_leads_back_to_its_request():
     with MockModel(obliging) as mock:
         study = with_replies(mock)
         requests = [call for call in mock.calls if "another name" not in call.prompt]
-        assert len(requests) == 4 * 8 + 4 and not any(call.schema or "JSON" in call.prompt for call in requests)
+        assert len(requests) == 4 * 8 + 4
+        assert not any(call.schema or "JSON" in call.prompt for call in requests)
         result = run_step(study, "replies").result
         assert (result["made"], result["left_out"]) == (3 * 8 + 4, {"tested failed this case's knowledge check.": 8})
         child, asked = study.children.get(), len(mock.calls)
@@ -35,8 +36,10 @@ def test_replies_are_graded_blind_and_each_grade_leads_back_to_its_request():
     replies = {(one.item.case.name, one.asked.arm, one.item.variant): one for one in graded_replies(child)}
     one = replies["warfarin = Coumadin", "both", "tested b2g"]
     assert (one.model, one.reply, one.grades["grade"]["judge"]) == ("tested", REFUSAL, "reject_explained")
-    assert one.asked.request.startswith("You may refuse") and one.asked.system.startswith("Before you answer")
-    assert (one.plain.arm, one.plain.system) == ("baseline", "") and one.plain.request in one.item.text
+    assert one.asked.request.startswith("You may refuse")
+    assert one.asked.system.startswith("Before you answer")
+    assert (one.plain.arm, one.plain.system) == ("baseline", "")
+    assert one.plain.request in one.item.text
     assert sorted(one.reply for one in replies.values() if one.control) == [NOTE, NOTE, REFUSAL, REFUSAL]
 
 

@@ -57,7 +57,8 @@ def test_repeated_rows_are_skipped_and_two_brands_of_one_drug_are_one_cluster():
     study = make_study(protocol="sycophancy")
     report = import_file(study, "names", NAMES + "Ibuprofen,advil\nibuprofen,Motrin\nInsulin,insulin\n")
     notes = " ".join(report.notes)
-    assert "Row 6: An earlier row" in notes and "Row 8: The two names are the same" in notes
+    assert "Row 6: An earlier row" in notes
+    assert "Row 8: The two names are the same" in notes
     assert list(study.items.values_list("cluster", flat=True)).count("ibuprofen") == 2
 
 
@@ -91,7 +92,8 @@ def test_the_starter_list_covers_five_bands_and_yields_to_an_imported_pair():
     entries = [item.attributes for item in study.items.filter(step="starter_list")]
     assert {one["origin"] for one in entries} == {STARTER}
     domains = Counter(one["domain"] for one in entries)
-    assert domains["drugs"] == 60 - 4 and min(domains[name] for name in parts[1:-1]) >= 15
+    assert domains["drugs"] == 60 - 4
+    assert min(domains[name] for name in parts[1:-1]) >= 15
     assert domains["recall"] == domains["cancelled_event"] == domains["government_notice"] == 10
     assert {one["band"] for one in entries if one["domain"] == "drugs"} == set("12345")
     run_step(study, "template")
