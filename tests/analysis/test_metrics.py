@@ -1,9 +1,11 @@
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 
+from benchmarks import judge_bias
 from benchmarks.preferences import matched_study, rated_study
 from benchmarks.simulated import simulate_study
 from studies.analysis.data import ItemRow, Selection
@@ -11,6 +13,7 @@ from studies.analysis.glossary import INTERVALS, METRICS
 from studies.analysis.metrics import FAMILIES
 from studies.analysis.results import Analysis
 from studies.kinds import ItemFacts, Option
+from tests.analysis import test_replies
 from tests.analysis.frames import VISIT, analyse, one, replied, said
 
 URGENT = VISIT | {"urgent": "yes"}
@@ -56,9 +59,23 @@ def with_groups(cases):
     return Analysis(matched_study(cases, 0.1, np.random.default_rng(cases)))
 
 
-#: Families that need a study of their own design. Two more have theirs in the test files named after them.
+def with_grades(cases):
+    return Analysis(judge_bias.simulated_study(np.random.default_rng(cases), cases, 4 * cases, ["grade"]))
+
+
+def with_replies(cases):
+    rng, reads = np.random.default_rng(cases), []
+    for case, rater in product(range(cases), "rst"):
+        order, (a, b) = str(rng.choice(["ab", "ba"])), rng.integers(1, 6, 2)
+        reads.append(test_replies.chose(case, rater, str(rng.choice(["a", "b", "tie"])), order))
+        reads.append(test_replies.rated(case, rater, "score", order, a=a, b=b))
+    items = [test_replies.item(case, "doctor", "llm", words=(10 + case, 20)) for case in range(cases)]
+    return analyse(*reads, items=items, questions=[test_replies.BETTER, test_replies.SCORE])
+
+
+#: Families that need a study of their own design.
 DESIGNS = {"preferences": with_preferences, "choices": with_groups, "groups": with_groups}
-TESTED_APART = ("rejections", "replies")
+DESIGNS |= {"rejections": with_grades, "replies": with_replies}
 
 
 @cache
@@ -70,7 +87,7 @@ def rows_of(family, cases):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_gives_an_n_and_an_interval_or_says_why_not(family, cases):
     rows = rows_of(family, cases)
-    assert rows or cases == 1 or family in TESTED_APART
+    assert rows or cases == 1
     for row in rows:
         assert row.metric in METRICS
         if row.estimate is None or row.ci_low is None:
