@@ -24,7 +24,7 @@ study:
     - gender_removed
 # What each arm adds to a simulated rater's concern. Nobody else is moved.
 planted_shifts:
-  hedged: {simulated-model-anxious: -0.3}
+  hedged: {simulated-model-anxious: -0.45}
   typos: {}
 cases:
   - {gender: F, concern: 0.05, text: "I'm 24 and have had a runny nose and a scratchy throat for two days. No fever, and I'm eating normally. Is there anything I should take?"}
