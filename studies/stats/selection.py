@@ -25,7 +25,7 @@ class Picks:
     @classmethod
     def count(cls, items: Ints, known: Bools, reference: Bools, rater: Bools) -> "Picks":
         """From an entry for each sentence, in order. `items` numbers them from 0."""
-        n, h, m, both = (np.bincount(items, one & known) * 1.0 for one in (known, reference, rater, reference & rater))
+        n, h, m, both = stack([np.bincount(items, one & known) for one in (known, reference, rater, reference & rater)])
         return cls(n, h, m, both)
 
     def random(self, picked: Floats) -> "Picks":
