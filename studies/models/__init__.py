@@ -13,5 +13,6 @@ from studies.models.reads import Answer, Flag, Purpose, Read
 from studies.models.releases import Release, StudyPlan
 from studies.models.results import *  # noqa: F403
 from studies.models.study import Arm, Question, Study, Wording
+from studies.models.tunings import Tuning
 from studies.models.uploads import *  # noqa: F403
 from studies.models.variants import SexDecision, VariantCheck
