@@ -849,6 +849,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Tuning",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=60)),
+                ("method", models.CharField(max_length=10)),
+                ("base", models.CharField(max_length=200)),
+                ("settings", models.JSONField()),
+                ("cases", models.JSONField()),
+                ("counts", models.JSONField()),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("stopped", "Stopped"),
+                            ("done", "Done"),
+                            ("destroyed", "Destroyed"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("step", models.PositiveIntegerField(default=0)),
+                ("curve", models.JSONField(default=dict)),
+                ("file", models.FileField(blank=True, upload_to="")),
+                ("sha256", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("lent_to", models.ManyToManyField(related_name="borrowed_tunings", to="studies.study")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tunings",
+                        to="studies.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Upload",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -1282,6 +1324,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="similarity",
             constraint=models.UniqueConstraint(fields=("item", "rater", "question", "method"), name="one_similarity"),
+        ),
+        migrations.AddConstraint(
+            model_name="tuning",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_tuning_per_name"),
         ),
         migrations.AddConstraint(
             model_name="wording",
