@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from urllib.parse import quote
 
 import pytest
 from django.conf import settings
@@ -90,6 +91,7 @@ class Walker:
         with undone(), connection.execute_wrapper(note_writes):
             response = self.client.generic(stop.method, url, body, "application/json")
             text = f"{response.headers} {response.getvalue().decode(errors='replace')}"
+        text = text.replace(quote(url), "")  # The sign-in page is told the caller's own address.
         to_sign_in = "/login/" in response.get("Location", "")
         refused = response.status_code in (401, 403, 404, 405) or to_sign_in
         return Outcome(response.status_code, refused, written, text, response.get("Content-Security-Policy", ""))

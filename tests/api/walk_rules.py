@@ -74,6 +74,7 @@ VALUES = {
 QUERIES = {
     "admin:entry": "section=cohorts&name=gp",
     "admin:compare_releases": "before=v1&after=v1",
+    "api:compare_models": "new=m&old=m",
     "admin:ratings_file": "level=nominal",
     "admin:results_items": "metric=percent_agreement&question=visit&arm=zqblinded&rater=clinicians",
 }
@@ -82,6 +83,7 @@ QUERIES = {
 BODIES = {
     "api:create_study": {"slug": "made", "protocol": "triage"},
     "api:edit_variant": {"text": "A cough."},
+    "api:rule_out_options": {"question": "visit", "options": [], "reason": "Unsafe."},
     "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},
     "api:split_sentence": {"offset": 1},

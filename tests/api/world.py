@@ -2,9 +2,11 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pytest
 from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage
 from django.db import transaction
 
 from annotator.accounts.models import User
@@ -66,8 +68,8 @@ def build_world():
     identifiers.scan_items(study.items.all())
     variant = make_item(study, f"{BLINDED}-1", arm=BLINDED, variant="2", text=PRIVATE, step="typos", review="pending")
     metrics.refresh_metrics(study)
-    with pytest.MonkeyPatch.context() as patch:
-        skip_drawing(patch)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        skip_drawing(monkeypatch)
         make_release(study, "v1")
 
     held = {role.value: make_member(study, role, email=f"{role}@example.org") for role in Role}
@@ -116,6 +118,6 @@ def build_world():
 @contextmanager
 def undone():
     """Whatever is written inside is rolled back, so that each request meets the same world."""
-    with transaction.atomic():
+    with transaction.atomic(), patch.object(FileSystemStorage, "delete"):
         yield
         transaction.set_rollback(True)
