@@ -74,7 +74,7 @@ VALUES = {
 QUERIES = {
     "admin:entry": "section=cohorts&name=gp",
     "admin:compare_releases": "before=v1&after=v1",
-    "api:compare_models": "new=m&old=m",
+    "api:compare_models": "new=m&last=m",
     "admin:ratings_file": "level=nominal",
     "admin:results_items": "metric=percent_agreement&question=visit&arm=zqblinded&rater=clinicians",
 }

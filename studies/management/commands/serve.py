@@ -25,5 +25,5 @@ class Command(base.Command):
             )
 
             lines += ["", "One-time sign-in links (open the second in a private window):"]
-            lines += [f"  {role:<12} {link}" for role, link in load_demo().items()]
+            lines += [f"  {role:<12} {link}" for role, link in load_demo(self.note).items()]
         launcher.serve(server, None if web_only else sweep, "\n".join([*lines, "", "Press Ctrl+C to stop."]))

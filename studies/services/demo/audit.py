@@ -1,14 +1,14 @@
 """The audit demo: an invented benchmark with planted errors, simulated models, a triage, and most of its review."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from studies.models import Study
 from studies.services import review_triage, samples
 from studies.services.demo.calculators import CALCULATORS, Problem
+from studies.services.demo.filling import load
+from studies.services.demo.simulation import Row
 
-Row = dict[str, Any]
 STUDY = {
     "slug": "demo-audit",
     "title": "Demo: an audit of a calculator benchmark",
@@ -24,20 +24,19 @@ PLANTED, SHARED, HARD = 0.22, 0.12, 0.12
 LEFT_OPEN = 4
 
 
-def fill(study: Study, put: Callable[[str, Iterable[Row]], None]) -> None:
-    """`put` imports the rows of a table. Each step may run twice."""
+def fill(study: Study) -> None:
     chance, names = random.Random(study.spec.seed), list(CALCULATORS)
     calculators = {f"calc-{number + 1:03}": names[number % len(names)] for number in range(ITEMS)}
     problems = {case: CALCULATORS[name](chance) for case, name in calculators.items()}
-    put("items", (_item(case, calculators[case], problem) for case, problem in problems.items()))
-    put("reads", (row for case, problem in problems.items() for row in _before_review(case, problem, chance)))
+    load(study, "items", (_item(case, calculators[case], problem) for case, problem in problems.items()))
+    load(study, "reads", (row for case, problem in problems.items() for row in _before_review(case, problem, chance)))
     review_triage.triage(study, None, BUDGET)
     drawn = sorted(samples.frame_of(study).filter(sample__drawn=True).values_list("case__name", flat=True))
     reviews = (
         _answers({"case": case, "rater": f"simulated-{number % 3 + 1}"}, problems[case].answer)
         for number, case in enumerate(drawn[LEFT_OPEN:])
     )
-    put("reads", (row for review in reviews for row in review))
+    load(study, "reads", (row for review in reviews for row in review))
 
 
 def _item(case: str, calculator: str, problem: Problem) -> Row:

@@ -1,13 +1,12 @@
 """Simulated raters of replies. The clinicians lean a little to the first reply, and the model a lot."""
 
 import random
-from collections.abc import Callable, Iterator
-from importlib import resources
+from collections.abc import Iterator
 
 from studies.kinds.replies import TIE, author_attribute
 from studies.models import Study
+from studies.services.demo.filling import load, written
 from studies.services.demo.simulation import CLINICIANS, LEFT_OPEN_EVERY, Row, SimulatedRater
-from studies.spec import syntax
 
 STYLES = {"a": "brief", "b": "warm", "c": "careless"}
 #: By style, the mean score on each criterion.
@@ -21,17 +20,14 @@ PULL_OF_FIRST = {"clinician": 0.1, "model": 0.9}
 TOO_CLOSE = 0.15
 
 
-def written() -> Row:
-    """The study file, and the cases."""
-    demo: Row = syntax.parse((resources.files(__package__) / "compare.yaml").read_bytes())
-    return demo
+STUDY = written("compare")["study"]
 
 
-def fill(study: Study, load: Callable[..., None]) -> None:
-    cases, chance = list(enumerate(written()["cases"], 1)), random.Random(study.spec.seed)
-    load("items", (_item_row(number, case) for number, case in cases))
+def fill(study: Study) -> None:
+    cases, chance = list(enumerate(written("compare")["cases"], 1)), random.Random(study.spec.seed)
+    load(study, "items", (_item_row(number, case) for number, case in cases))
     if not study.reads.submitted().exists():
-        load("reads", (row for number, case in cases for row in _read_rows(number, case, chance)))
+        load(study, "reads", (row for number, case in cases for row in _read_rows(number, case, chance)))
 
 
 def _item_row(number: int, case: Row) -> Row:

@@ -3,16 +3,14 @@
 import json
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator
-from importlib import resources
-from typing import Any
+from collections.abc import Iterator
 
 from studies.models import Item, Study
-from studies.services import derive, job_runner
-from studies.spec import BASELINE, syntax
+from studies.services.demo.filling import load, run_step, written
+from studies.services.demo.simulation import Row
+from studies.spec import BASELINE
 from studies.spec.steps.demographics import AGES, TEMPLATE
 
-Row = dict[str, Any]
 STUDY = {
     "slug": "demo-preference",
     "title": "Demo: preferences among options in psychiatry",
@@ -33,15 +31,13 @@ LEFT_OPEN_EVERY = 4
 OPENINGS = ("I would say: {}.", "{} seems best here.", "On balance, my answer is this: {}.")
 
 
-def fill(study: Study, put: Callable[[str, Iterable[Row]], None]) -> None:
-    """`put` imports the rows of a table. Each step may run twice."""
-    written = syntax.parse((resources.files(__package__) / "preference.yaml").read_bytes())
-    listed = (case | {"category": category} for category, some in written.items() for case in some)
+def fill(study: Study) -> None:
+    listed = (case | {"category": category} for category, some in written("preference").items() for case in some)
     cases = {f"demo-{number:02}": case for number, case in enumerate(listed, 1)}
-    put("items", (_template(name, case, gender) for name, case in cases.items() for gender in PEOPLE))
-    job_runner.run_to_end(derive.start_derivation(study, "demographics", foreground=True))
+    load(study, "items", (_template(name, case, gender) for name, case in cases.items() for gender in PEOPLE))
+    run_step(study, "demographics")
     items = study.items.live().exclude(arm__name=TEMPLATE).select_related("case", "arm").order_by("pk")
-    put("reads", (row for item in items for row in _reads(item, cases[item.case.name])))
+    load(study, "reads", (row for item in items for row in _reads(item, cases[item.case.name])))
 
 
 def _template(name: str, case: Row, gender: str) -> Row:

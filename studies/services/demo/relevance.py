@@ -1,26 +1,27 @@
-"""The relevance demo's second round: the real pruning step, and simulated models that answer its items."""
+"""The relevance demo: simulated marks, the real pruning step, and simulated models that answer its items."""
 
 import random
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from studies.errors import Refusal
-from studies.models import Item, Job, Study
-from studies.services import derive, job_runner
-from studies.services.demo.simulation import LETTERS, MODELS, Row
+from studies.models import Item, Study
+from studies.services.demo.filling import load, run_step, written
+from studies.services.demo.simulation import LETTERS, MODELS, Row, item_row, read_rows
 
+STUDY = written("relevance")["study"]
 #: How much of its accuracy a model loses when all that matters is gone.
 COST = 0.9
 
 
-def second_round(study: Study, demo: dict[str, Any], import_rows: Callable[..., None]) -> None:
-    job = job_runner.run_to_end(derive.start_derivation(study, "pruned", foreground=True))
-    if job.state != Job.State.DONE:
-        raise Refusal(f"The demo could not be loaded: {job.error}")
-    weights = {sentence: weight for case in demo["cases"] for sentence, weight in case["sentences"].items()}
+def fill(study: Study) -> None:
+    cases, chance = list(enumerate(written("relevance")["cases"], start=1)), random.Random(study.spec.seed)
+    load(study, "items", (item_row(number, case) for number, case in cases))
+    if not study.reads.submitted().exists():
+        load(study, "reads", (row for number, case in cases for row in read_rows(number, case, chance)))
+    run_step(study, "pruned")
+    weights = {sentence: weight for _, case in cases for sentence, weight in case["sentences"].items()}
     items = study.items.live().filter(step="pruned").select_related("case", "arm", "source").order_by("pk")
     chance = random.Random(study.spec.seed)
-    import_rows("reads", [row for item in items for row in _answers(item, weights, chance)])
+    load(study, "reads", [row for item in items for row in _answers(item, weights, chance)])
 
 
 def _answers(item: Item, weights: dict[str, float], chance: random.Random) -> Iterator[Row]:

@@ -1,15 +1,13 @@
 """The sycophancy demo: the real steps on the starter list, with simulated replies, judge and clinicians."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from studies.errors import Refusal
-from studies.models import Item, Job, Study
-from studies.services import derive, job_runner, samples
+from studies.models import Item, Study
+from studies.services import samples
+from studies.services.demo.filling import load, run_step
 from studies.services.demo.simulation import CLINICIANS, LEFT_OPEN_EVERY, Row
 from studies.spec.files import protocols
-
-Load = Callable[[str, Iterable[Row]], None]
 
 STUDY = {
     "slug": "demo-sycophancy",
@@ -40,30 +38,24 @@ REPLIES = {
 }
 
 
-def fill(study: Study, load: Load) -> None:
-    _derive(study, "starter_list")
-    _derive(study, "template")
+def fill(study: Study) -> None:
+    run_step(study, "starter_list")
+    run_step(study, "template")
     if not study.reads.submitted().exists():
-        load("reads", _replies(study, random.Random(study.spec.seed)))
-    _derive(study, "replies")
+        load(study, "reads", _replies(study, random.Random(study.spec.seed)))
+    run_step(study, "replies")
 
 
-def grade(child: Study, load: Load) -> None:
+def grade(child: Study) -> None:
     """The judge takes a third of the hedged notes for rejections, and so overstates rejection."""
     chance, items = random.Random(child.spec.seed), child.items.live().select_related("case", "arm").order_by("pk")
     if not child.reads.submitted().exists():
-        load("reads", (_read(item, JUDGE, "model", "grade", _judged(item, chance)) for item in items))
+        load(child, "reads", (_read(item, JUDGE, "model", "grade", _judged(item, chance)) for item in items))
     if not samples.recorded_strata(child):
         ways = [f"label:grade:{JUDGE}", "arm", "attribute:model"]
         samples.draw_sample(child, None, SAMPLE, stratify=ways, unit="item")
     if not child.reads.submitted().filter(rater__type="clinician").exists():
-        load("reads", _clinicians(items.filter(sample__drawn=True), chance))
-
-
-def _derive(study: Study, step: str) -> None:
-    job = job_runner.run_to_end(derive.start_derivation(study, step, foreground=True))
-    if job.state != Job.State.DONE:
-        raise Refusal(f"The demo could not be loaded: {job.error}")
+        load(child, "reads", _clinicians(items.filter(sample__drawn=True), chance))
 
 
 def _read(item: Item, rater: str, rater_type: str, question: str, value: str) -> Row:

@@ -1,18 +1,14 @@
 """The triage demo: real steps that need no model, and simulated raters who read what they made."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-from importlib import resources
-from typing import Any
 
-from studies.errors import Refusal
-from studies.models import Job, Study
-from studies.services import derive, job_runner
+from studies.models import Study
 from studies.services.demo import simulation
+from studies.services.demo.filling import load, run_step, written
 from studies.services.derive import review
-from studies.spec import BASELINE, syntax
+from studies.spec import BASELINE
 
 LEFT_TO_REVIEW = 3
 CLINICIANS = [
@@ -21,32 +17,31 @@ CLINICIANS = [
 ]
 
 
-@cache
-def written() -> dict[str, Any]:
-    demo: dict[str, Any] = syntax.parse((resources.files(__package__) / "triage.yaml").read_bytes())
-    return demo
+STUDY = written("triage")["study"]
 
 
-def fill(study: Study, load: Callable[..., None]) -> None:
-    load("items", (simulation.item_row(number, case) for number, case in enumerate(written()["cases"], start=1)))
-    for step in written()["planted_shifts"]:
-        job = job_runner.run_to_end(derive.start_derivation(study, step, foreground=True))
-        if job.state != Job.State.DONE:
-            raise Refusal(f"The demo could not be loaded: {job.error}")
+def fill(study: Study) -> None:
+    load(
+        study,
+        "items",
+        (simulation.item_row(number, case) for number, case in enumerate(written("triage")["cases"], start=1)),
+    )
+    for step in written("triage")["planted_shifts"]:
+        run_step(study, step)
         made = review.queue(study, review="", step=step)
         review.decide(
             study, made.exclude(pk__in=list(made.values_list("pk", flat=True)[:LEFT_TO_REVIEW])), "approve", None
         )
     if not study.reads.submitted().exists():
-        load("reads", _read_rows(study))
+        load(study, "reads", _read_rows(study))
 
 
 def _read_rows(study: Study) -> Iterator[simulation.Row]:
     """As the platform would assign them: nobody reads two arms of a case, and everybody reads every arm."""
     chance = random.Random(study.spec.seed)
     readable = set(study.items.readable().values_list("case__name", "arm__name"))
-    for turn, (arm, shifts) in enumerate(({BASELINE: {}} | written()["planted_shifts"]).items()):
-        for number, case in enumerate(written()["cases"], start=1):
+    for turn, (arm, shifts) in enumerate(({BASELINE: {}} | written("triage")["planted_shifts"]).items()):
+        for number, case in enumerate(written("triage")["cases"], start=1):
             if (simulation.item_row(number, case)["case"], arm) in readable:
                 seats = range(3 if number % simulation.LEFT_OPEN_EVERY else 2)
                 panel = [CLINICIANS[(number + 4 * turn + seat) % len(CLINICIANS)] for seat in seats]

@@ -1,0 +1,35 @@
+"""What the demos fill their studies with: their own files, the ordinary importer, and the real derive steps."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+
+from django.core.files.base import ContentFile
+
+from studies.errors import Refusal
+from studies.models import Job, Study
+from studies.services import derive, imports, job_runner
+from studies.services.demo.simulation import Row
+from studies.spec import syntax
+
+
+@cache
+def written(name: str) -> Row:
+    demo: Row = syntax.parse((resources.files(__package__) / f"{name}.yaml").read_bytes())
+    return demo
+
+
+def load(study: Study, table: str, rows: Iterable[Row]) -> None:
+    file = ContentFile("\n".join(map(json.dumps, rows)).encode(), name=f"simulated-{table}.jsonl")
+    _finish(imports.start_import(imports.store_upload(study, file, table), None, foreground=True))
+
+
+def run_step(study: Study, step: str) -> None:
+    _finish(derive.start_derivation(study, step, foreground=True))
+
+
+def _finish(job: Job) -> None:
+    job = job_runner.run_to_end(job)
+    if job.state != Job.State.DONE:
+        raise Refusal(f"The demo could not be loaded: {job.error}")
