@@ -39,7 +39,7 @@ class Local:
             return Exchange(sent, Fault("fatal", "A local model is given no tools."))
         with _one_at_a_time:
             try:
-                model = _load(self.source(request.model))
+                model = self.load(request.model)
             except (OSError, ValueError) as error:
                 return Exchange(sent, Fault("fatal", f"The model {request.model} can't be loaded. {error}"[:500]))
             try:
@@ -48,20 +48,27 @@ class Local:
                 return Exchange(sent, Fault("rejected", f"The model failed: {error}"[:500]))
         return Exchange(sent, reply, json.dumps(asdict(reply)))
 
+    def load(self, name: str) -> "LocalModel":
+        return _load(self.source(name))
+
     def source(self, name: str) -> str:
-        if not self.folder:
-            return name
-        if ".." in Path(name).parts or Path(name).anchor or not (Path(self.folder) / name).is_dir():
-            raise OSError("The endpoint's folder has no model of that name.")
-        return str(Path(self.folder) / name)
+        return model_source(self.folder, name)
+
+
+def model_source(folder: str, name: str) -> str:
+    if not folder:
+        return name
+    if ".." in Path(name).parts or Path(name).anchor or not (Path(folder) / name).is_dir():
+        raise OSError("The endpoint's folder has no model of that name.")
+    return str(Path(folder) / name)
 
 
 @lru_cache(maxsize=1)
-def _load(source: str) -> "_Model":
-    return _Model(source)
+def _load(source: str) -> "LocalModel":
+    return LocalModel(source)
 
 
-class _Model:
+class LocalModel:
     def __init__(self, source: str) -> None:
         import torch
         import transformers
