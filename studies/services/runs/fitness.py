@@ -5,11 +5,14 @@ from studies.llm import probe
 from studies.models import Endpoint
 from studies.services import endpoints
 from studies.services.runs.plan import Plan
+from studies.services.training import adapters
 
 
 def check(plan: Plan) -> None:
     """Refuses, and says what to change."""
     endpoint = plan.endpoint
+    if adapters.TUNED.search(plan.model.model):
+        adapters.provider_for(plan.study, plan.model.model, endpoint)
     if plan.model.answer_by == "scoring":
         _check_scoring(plan, endpoint)
     if plan.model.attribution:

@@ -18,7 +18,6 @@ from django.utils import timezone
 from studies.errors import Conflict
 from studies.llm import tokens
 from studies.llm.exchange import Exchange, Fault
-from studies.llm.providers import connect
 from studies.models import Endpoint, Item, Job, ModelCall, Rater
 from studies.services.job_runner import JobRun, Pause, Stopped, Yield
 from studies.services.runs.caller import Caller
@@ -26,6 +25,7 @@ from studies.services.runs.conversation import C
 from studies.services.runs.flight import FILLED_ON_LANDING, Flight, Sender
 from studies.services.runs.limits import Account, Gate
 from studies.services.runs.rows import Repeated, insert_rows, update_rows
+from studies.services.training.adapters import provider_for
 
 SLICE_SECONDS = 30
 LOOK_AROUND_SECONDS = 1
@@ -40,7 +40,7 @@ class Window(Generic[C]):
     def __init__(self, run: JobRun, caller: Caller, items: QuerySet[Item], store: Callable[[list[C]], None]) -> None:
         self.run, self.caller, self.store = run, caller, store
         self.endpoint = endpoint = caller.endpoint
-        self.sender: Sender[C] = Sender(connect(endpoint.connection))
+        self.sender: Sender[C] = Sender(provider_for(caller.study, caller.model.model, endpoint))
         self.owners = {"job_id": run.job.pk, "rater_id": caller.rater.pk, "endpoint_id": endpoint.pk}
         self.sendable = Repeated(caller.sendable(items).order_by().values_list("pk", "text"))
         self.job_state = Repeated(run.leased().select_for_update(no_key=True).values_list("state"))
