@@ -15,7 +15,7 @@ from studies.analysis.views import Chosen, Request, View
 from studies.stats.estimation import Measure
 from studies.stats.raters import paired_rater_variance
 from studies.stats.statistic import Statistic
-from studies.stats.votes import Ints
+from studies.stats.votes import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,17 @@ class Pairs(View):
         rows = View(self.ratings, self.arm, "", self.part).rows
         rows = rows[self.counterparts[rows] >= 0]
         return rows[np.isin(units.items[rows], data.pair_strata.get(self.stratum, []))] if self.stratum else rows
+
+    @property
+    def chances(self) -> Floats:
+        """In an arm whose items were not drawn along with their counterparts, a pair needs both draws to fall on it."""
+        data, items = self.ratings.data, self.ratings.units.items
+        own, theirs = data.chances[items], data.chances[items[self.counterparts]]
+        apart = (self.counterparts >= 0) & (np.abs(own - theirs) > 1e-12)
+        if not apart.any():
+            return own[self.rows]
+        separately = np.isin(data.arms[self.items], list(set(data.arms[items[apart]])))
+        return np.where(separately, (own * theirs)[self.rows], own[self.rows])
 
     @cached_property
     def before(self) -> View:

@@ -67,10 +67,15 @@ class View:
     def cases(self) -> Ints:
         return self.ratings.data.cases[self.items]
 
+    @property
+    def chances(self) -> Floats:
+        """Each unit's chance of selection, as `StudyData.chances` has it."""
+        return self.ratings.data.chances[self.items]
+
     @cached_property
     def weights(self) -> Floats | None:
         """One over the chance of selection, where clinicians were given a sample with unequal chances."""
-        chances = self.ratings.data.chances[self.items]
+        chances = self.chances
         drawn = chances > 0
         if not drawn.any() or np.ptp(chances[drawn]) < 1e-12:
             return None

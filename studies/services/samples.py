@@ -14,7 +14,7 @@ from django.db.models import Count, Max, Q, QuerySet
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
-from studies.models import Event, Purpose, Rater, Read, Sample, Study
+from studies.models import Event, Item, Purpose, Rater, Read, Sample, Study
 from studies.services import aggregation, events, marks, places
 from studies.services.locks import lock_study
 from studies.services.sample_strata import OF_ITEMS, Unit, frame_of, framed_items, strata_by_item, ways_to_stratify
@@ -124,11 +124,17 @@ def record_draw(
         members[stratum[name]].append(name)
     drawn = {name for within, names in members.items() for name in names[: counts[within]]}
     chance = {name: counts[within] / len(names) for within, names in members.items() for name in names}
-    Sample.objects.filter(item__in=frame_of(study)).delete()
+    drawn_as = {item.pk: item.name_as(unit) for item in items}
+    replaced = Q(item__in=frame_of(study))
+    if unit == "case":  # A variant that is approved or restored later must have its case's chance.
+        of_cases = study.items.filter(use=Item.Use.STUDY, case__in=frame_of(study).values("case"))
+        of_cases = of_cases.exclude(state=Item.State.HIDDEN)
+        drawn_as = {pk: case for pk, case in of_cases.values_list("pk", "case__name") if case in stratum}
+        replaced = Q(item__in=of_cases)
+    Sample.objects.filter(replaced).delete()
     Sample.objects.bulk_create(
-        Sample(item_id=item.pk, stratum=stratum[name], chance=chance[name], drawn=name in drawn)
-        for item in items
-        for name in [item.name_as(unit)]
+        Sample(item_id=pk, stratum=stratum[name], chance=chance[name], drawn=name in drawn)
+        for pk, name in drawn_as.items()
     )
     marks.mark_study(study)
     events.log(study, by, DREW, cases=len(drawn), of=len(stratum), unit=unit, seed=study.spec.seed, **detail)
