@@ -8,8 +8,8 @@ from django.utils.text import slugify
 
 from annotator.accounts.models import User
 from studies.errors import Conflict
-from studies.models import Arm, Case, Item, Study
-from studies.services import documents, events, identifiers, jobs, marks, places
+from studies.models import Arm, Case, Item, SexDecision, Study
+from studies.services import documents, endpoints, events, identifiers, jobs, marks, places
 from studies.services.definition import RESERVED_SLUGS, create_study
 from studies.services.job_runner import JobRun, run_to_end
 from studies.spec import revised
@@ -33,7 +33,7 @@ def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", ite
     """
     if items and study.purged_at:
         raise Conflict("This study was purged, so it has no items to copy.")
-    patient_data = study.spec.patient_data or bool(study.parent and study.parent.spec.patient_data)
+    patient_data = endpoints.holds_patient_data(study)
     changes = {"slug": slug or unused_slug(title), "title": title, "patient_data": patient_data}
     at_once = _originals(study).count() <= COPIED_AT_ONCE
     with transaction.atomic():
@@ -60,9 +60,17 @@ def run_copy(run: JobRun) -> None:
             done += len(batch)
             run.progress(done, total, result={"reached": batch[-1]})
             _copy_items(left.filter(pk__in=batch), copy)
+    _copy_sex_decisions(study, copy)
     marks.mark_study(copy)
     identifiers.scan_items(copy.items.all())
     places.sync_places(copy)
+
+
+def _copy_sex_decisions(study: Study, copy: Study) -> None:
+    cases = dict(copy.cases.values_list("name", "pk"))
+    decided = study.sex_decisions.values_list("case__name", "left_out")
+    new = [SexDecision(study=copy, case_id=cases[case], left_out=out) for case, out in decided if case in cases]
+    SexDecision.objects.bulk_create(new, ignore_conflicts=True)
 
 
 def _originals(study: Study) -> QuerySet[Item]:

@@ -107,8 +107,8 @@ def split_sentence(item: Item, offset: int, by: User | None) -> None:
 def _set_state(item: Item, state: Item.State, by: User | None, action: str) -> None:
     _lock(item)
     if item.state != state:
-        item.state = state
-        item.save(update_fields=["state"])
+        item.state, item.set_aside = state, False
+        item.save(update_fields=["state", "set_aside"])
         places.sync_places(item.study, Item.objects.filter(pk=item.pk))
         marks.mark_study(item.study)
         _log(item, by, action)

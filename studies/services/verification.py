@@ -97,7 +97,7 @@ def settle(study: Study, child: Study, step: Verification) -> None:
         verdict = verdicts.get((dossier.items[0].case_id, dossier.digest), "")
         review = {"yes": Item.Review.APPROVED, "no": Item.Review.REJECTED}.get(verdict, waiting)
         for item in dossier.items:
-            if item.review != review and item.pk not in in_use:
+            if item.review != review and item.pk not in in_use and not _left_to_the_queue(study, item, verdict):
                 moves.setdefault(review, []).append(item.pk)
     for review, ids in moves.items():
         for batch in batches(ids, BATCH):
@@ -105,3 +105,10 @@ def settle(study: Study, child: Study, step: Verification) -> None:
             changed(study, Item.objects.filter(pk__in=batch))
     if moves:
         events.log(study, None, "took in verifications", step=step.name, **{str(k): len(v) for k, v in moves.items()})
+
+
+def _left_to_the_queue(study: Study, item: Item, verdict: str) -> bool:
+    """What was turned down in the review queue is reopened only there, and only a verdict stands in for a review."""
+    if not any(step.review and step.name == item.step for step in study.spec.steps):
+        return False
+    return item.review != Item.Review.APPROVED and not (verdict and item.review == Item.Review.PENDING)
