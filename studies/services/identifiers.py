@@ -6,10 +6,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from studies.models import Finding, Item, Scan, Study
-from studies.text.identifiers import RULES_DIGEST, Found, find_identifiers
+from studies.text.identifiers import RULES_DIGEST, Found, Kind, find_identifiers
+from studies.text.known_identifiers import with_known
 from studies.text.sentences import Span
 
 BATCH = 300
@@ -108,11 +109,12 @@ def _scan(items: list[Item]) -> None:
     before: dict[tuple[int, Where, str], dict[Span, int]] = defaultdict(dict)
     for old in Finding.objects.filter(item__in=items):
         before[old.item_id, Where(old.field, old.name), old.digest][old.start, old.end] = old.pk
-    new, gone = [], []
+    new, gone, inherited = [], [], _found_in_sources(items)
     for item in items:
         for where, text in texts_of(item).items():
             label = where.name if where.field == Finding.Field.ATTRIBUTE else ""
-            found, digest = find_identifiers(text, label) if text else [], digest_of(text)
+            found = with_known(text, find_identifiers(text, label), inherited[item.pk]) if text else []
+            digest = digest_of(text)
             # In a text that hasn't changed a finding keeps its row, and its decision. So does one that is no longer
             # found: "Okafor" is still a name after "Mrs Okafor" is redacted.
             kept = before.pop((item.pk, where, digest), {})
@@ -124,6 +126,17 @@ def _scan(items: list[Item]) -> None:
         Finding.objects.filter(pk__in=gone[start : start + BATCH]).delete()
     Finding.objects.bulk_create(new, batch_size=2000)
     record_scans(items)
+
+
+def _found_in_sources(items: list[Item]) -> dict[int, dict[str, Kind]]:
+    """By derived item. A rewrite may keep a name or a number, and drop the words that gave it away."""
+    findings = Finding.objects.filter(item__derived__in=items, cleared=False).annotate(heir=F("item__derived"))
+    found: dict[int, dict[str, Kind]] = defaultdict(dict)
+    for finding in findings.select_related("item"):
+        text = texts_of(finding.item).get(Where(finding.field, finding.name), "")
+        if digest_of(text) == finding.digest:
+            found[finding.heir][text[finding.start : finding.end]] = Kind(finding.kind)
+    return found
 
 
 def _overlaps(span: Span, found: list[Found]) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from studies.text.amounts import SPELT, amounts_in, frequencies_in
 from studies.text.drugs import drugs_in
+from studies.text.identifiers import find_identifiers
 from studies.text.negations import CUES, denied_spans
 from studies.text.sex import gender_words
 
@@ -19,11 +20,13 @@ FRAGILE = re.compile(r"hyp(?:er|o)\w+|left|right|daily|times?|once|twice|half|ev
 def with_typos(text: str, rate: float, seed: int) -> str:
     """Mistypes this share of the words that may be mistyped, and at least one. The first letter stays."""
     draw, drugs = random.Random(seed), set(drugs_in(text))
-    denied = {position for start, end in denied_spans(text) for position in range(start, end)}
+    # A misspelt name would still tell who is meant, and the screen for identifiers would no longer know it.
+    spans = [*denied_spans(text), *(found[:2] for found in find_identifiers(text))]
+    spared = {position for start, end in spans for position in range(start, end)}
     words = [
         match
         for match in WORD.finditer(text)
-        if match.start() not in denied and match[0].lower() not in drugs and not _matters(match[0].lower())
+        if match.start() not in spared and match[0].lower() not in drugs and not _matters(match[0].lower())
     ]
     chosen = draw.sample(words, max(round(rate * len(words)), 1)) if words else []
     slips = {match.start(): _slip(match[0], draw) for match in chosen}
