@@ -48,12 +48,14 @@ class Method:
 
 
 def bring_up_to_date(run: job_runner.JobRun, study: Study) -> None:
+    """A purged answer keeps the scores that its words had."""
+    with_words = study.items.live().filter(use=Item.Use.STUDY, case__purged_at=None, study__purged_at=None)
     for question in study.spec.questions:
         if not (isinstance(question, ScoredText) and question.scored_by):
             continue
         stored, methods = Similarity.objects.filter(item__study=study, question=question.key), _methods(study, question)
         stored.exclude(method__in=[method.name for method in methods]).delete()
-        items = list(study.items.live().filter(use=Item.Use.STUDY).order_by("pk").values_list("pk", flat=True))
+        items = list(with_words.order_by("pk").values_list("pk", flat=True))
         for number, batch in enumerate(batches(items, BATCH)):
             before = {(one.item_id, one.rater_id, one.method): one for one in stored.filter(item__in=batch)}
             new = []

@@ -12,7 +12,7 @@ from django.template.defaultfilters import pluralize
 from studies.admin.frame import caller, page_of, refusals_said, render_page, study_page
 from studies.errors import Invalid
 from studies.models import Finding, Study
-from studies.services import identifier_review, identifiers
+from studies.services import endpoints, identifier_review, identifiers
 from studies.text.identifiers import Kind
 
 LARGEST_ID = 2**63 - 1
@@ -44,7 +44,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponseBase:
         "standing": identifiers.standing(study),
         "cleared_count": identifiers.findings_of(study).filter(cleared=True).count(),
         "has_items": study.items.live().exists(),
-        "restricted": study.spec.patient_data or (study.parent is not None and study.parent.spec.patient_data),
+        "restricted": endpoints.holds_patient_data(study),
     }
     return render_page(request, study, "admin/study/identifiers.html", context, title="Patient identifiers")
 

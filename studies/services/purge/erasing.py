@@ -7,9 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from studies.kinds.scoring import RulesOut
 from studies.models import Answer, FiredCheck, Flag, Item, Job, ModelCall, Read, Study, VariantCheck
 from studies.services import identifiers, imports
+from studies.services.attributes import analysed
+from studies.services.releases.privacy import written_keys
 from studies.tables.formats.base import batches
 
 PURGED = "[purged]"
@@ -18,9 +19,7 @@ BATCH = 900
 
 def erase_items(study: Study, items: QuerySet[Item]) -> None:
     """Leaves what answers and metrics rest on: the number of sentences, option codes, coded keys, and strata."""
-    strata, written = {name for stratum in study.spec.strata for name in stratum}, _written_keys(study)
-    strata |= set(study.arms.values_list("name", flat=True))  # An arm that is named after an attribute compares by it.
-    strata |= {question.ruled_out_in for question in study.spec.questions if isinstance(question, RulesOut)}
+    kept, written = analysed(study), written_keys(study.spec)
     alike: dict[str, list[int]] = defaultdict(list)
     rows = items.values_list("pk", "sentences", "options", "keys", "attributes")
     for pk, sentences, options, keys, attributes in rows.iterator(2000):
@@ -28,7 +27,7 @@ def erase_items(study: Study, items: QuerySet[Item]) -> None:
             "sentences": [[0, 0]] * len(sentences),
             "options": [{"code": option["code"], "label": ""} for option in options],
             "keys": {key: value for key, value in keys.items() if key not in written},
-            "attributes": {name: value for name, value in attributes.items() if name in strata},
+            "attributes": {name: value for name, value in attributes.items() if name in kept},
         }
         alike[json.dumps(left)].append(pk)
     for fields, ids in alike.items():
@@ -49,7 +48,7 @@ def erase_reads(study: Study, items: QuerySet[Item]) -> None:
     reads.update(draft={}, locked={}, comment="", skip_reason="")
     answers = Answer.objects.filter(read__in=reads)
     answers.exclude(reason="").update(reason="")
-    answers.filter(question__key__in=_written_keys(study), outcome=Answer.Outcome.ANSWERED).update(value=PURGED)
+    answers.filter(question__key__in=written_keys(study.spec), outcome=Answer.Outcome.ANSWERED).update(value=PURGED)
     flags = Flag.objects.filter(read__in=reads)
     flags.update(reason=PURGED, resolution="")
     flags.filter(resolved_at=None).update(resolved_at=timezone.now())
@@ -63,6 +62,8 @@ def erase_uploads_and_jobs(study: Study, *, everything: bool) -> None:
     ended = unfinished if everything else unfinished.filter(kind="import")
     ended.update(state=Job.State.CANCELLED, finished_at=timezone.now())
     study.jobs.filter(kind="import").update(result={})
+    for job in study.jobs.filter(result__has_key="last_error"):
+        study.jobs.filter(pk=job.pk).update(result=job.result | {"last_error": ""})
     study.jobs.exclude(error="").update(error="The reason was removed by a purge.")
 
 
@@ -75,7 +76,7 @@ def erase_examples(study: Study, items: QuerySet[Item] | None) -> None:
             own = " ".join(example["text"].split())
             if texts is None or any(own in text or text in own for text in texts):
                 example["text"] = PURGED
-                example["answers"] |= dict.fromkeys(example["answers"].keys() & _written_keys(study), PURGED)
+                example["answers"] |= dict.fromkeys(example["answers"].keys() & written_keys(study.spec), PURGED)
 
     for model in study.definition.get("models", ()):
         erase(model)
@@ -89,8 +90,3 @@ def erase_surveys(study: Study) -> None:
     for member in study.members.filter(survey__isnull=False):
         member.survey = {name: value for name, value in (member.survey or {}).items() if not isinstance(value, str)}
         member.save(update_fields=["survey"])
-
-
-def _written_keys(study: Study) -> set[str]:
-    """The questions that are answered in a rater's own words."""
-    return {question.key for question in study.spec.questions if question.measured_at() is None}

@@ -6,7 +6,7 @@ from typing import IO
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Item, Job, Release, Study
-from studies.services import events, identifiers, jobs
+from studies.services import endpoints, events, identifiers, jobs
 from studies.services.releases.options import NAME, NAME_LENGTH, Manifest, ReleaseOptions
 
 DOWNLOADED = "downloaded a release"
@@ -38,7 +38,7 @@ def start_release(
 def cautions(study: Study) -> list[str]:
     """What to know before the texts are published. None of it stops a release."""
     found = []
-    if study.spec.patient_data or (study.parent and study.parent.spec.patient_data):
+    if endpoints.holds_patient_data(study):
         found.append("This study holds patient data. Leave the texts out, unless you may share them.")
     if flagged := identifiers.standing(study).flagged:
         found.append(f"Likely patient identifiers in {flagged:,} of the items have not been reviewed.")

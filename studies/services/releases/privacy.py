@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from studies.models import Rater, Study
+from studies.services.endpoints import holds_patient_data
 from studies.services.raters import group_names
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.spec import StudySpec, build_spec
@@ -43,8 +44,7 @@ def public_spec(study: Study, options: ReleaseOptions, renamed: dict[str, str]) 
     data = public_settings(study.spec.model_dump(mode="json"), study.spec, options)
     for panel in data["panels"]:
         panel["first_of"] = [renamed.get(name, name) for name in panel["first_of"]]
-    patient_data = study.spec.patient_data or bool(study.parent and study.parent.spec.patient_data)
-    return build_spec(data | {"consent": "", "patient_data": patient_data})
+    return build_spec(data | {"consent": "", "patient_data": holds_patient_data(study)})
 
 
 def public_settings(settings: Any, spec: StudySpec, options: ReleaseOptions) -> Any:

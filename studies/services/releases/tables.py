@@ -5,6 +5,7 @@ from typing import Any
 
 from studies.models import ModelCall, Rater, Study
 from studies.services import exports
+from studies.services.attributes import analysed, naming_people
 from studies.services.exports.base import Selection
 from studies.services.exports.items import ITEM_KEY
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
@@ -53,6 +54,10 @@ def exported(study: Study, name: str) -> tuple[list[Column], Iterator[dict[str, 
 
 def items(study: Study, options: ReleaseOptions) -> Table:
     columns, rows = exported(study, "items")
+    needed = {f"attr.{name}" for name in analysed(study)}
+    people = {f"attr.{name}" for name in naming_people(study)} - needed
+    columns = [one for one in columns if one.name not in people]
+    loose = {one.name for one in columns if one.name.startswith("attr.")} - needed
     if not options.text:
         dropped = {"item.feedback", *(f"key.{key}" for key in written_keys(study.spec)), *_long_attributes(study)}
         columns = [one for one in columns if one.name not in dropped and not one.name.startswith("option_")]
@@ -60,6 +65,7 @@ def items(study: Study, options: ReleaseOptions) -> Table:
 
     def public() -> Iterator[list[Any]]:
         for row, (spans, choices) in zip(rows, shapes.iterator(500), strict=True):
+            row |= {name: without_emails(row[name]) for name in loose}
             if not options.text:
                 row |= {"text": "", "prompt": ""}
             if not row["text"]:
@@ -74,7 +80,7 @@ def _long_attributes(study: Study) -> set[str]:
     for attributes in Selection(study).items().values_list("attributes", flat=True).iterator():
         texts = ((name, str(value)) for name, value in attributes.items())
         found |= {name for name, text in texts if len(text) > MOST_CHARACTERS or len(text.split()) > MOST_WORDS}
-    return {f"attr.{name}" for name in found.difference(*study.spec.strata)}
+    return {f"attr.{name}" for name in found - analysed(study)}
 
 
 def reads(study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) -> Table:

@@ -174,8 +174,11 @@ def _profiles(facts: Facts, raters: set[str]) -> Words:
 def blinding(facts: Facts) -> Iterator[Piece]:
     reads = facts.counted("clinician")
     here = reads[reads["rater"].isin(facts.members)]
+    # Whoever coordinates or analyses a parent does so in its child studies too.
+    family = [one for one in (facts.study, facts.study.parent) if one]
+    insiders = Membership.objects.filter(Q(is_coordinator=True) | Q(is_researcher=True), study__in=family)
     seeing = facts.study.members.filter(
-        Q(is_coordinator=True) | Q(is_researcher=True), rater__name__in=set(here["rater"])
+        Q(user__in=insiders.values("user")) | Q(user__is_superuser=True), rater__name__in=set(here["rater"])
     )
     twice = int((reads.groupby(["rater", "case"])["arm"].nunique() > 1).sum())
     said: list[Words] = []
