@@ -3,6 +3,7 @@
 from studies.analysis import arm_terms, audit_terms, preference_terms, reply_terms
 from studies.analysis.grade_terms import GRADES
 from studies.analysis.term import Term as Term
+from studies.analysis.tuning_terms import TUNING
 
 _ICC_FORMS = {
     "1": "raters who may differ from item to item",
@@ -14,6 +15,7 @@ METRICS = {
     **arm_terms.ARMS,
     **audit_terms.AUDIT,
     **GRADES,
+    **TUNING,
     **arm_terms.RELEVANCE,
     **reply_terms.TERMS,
     **preference_terms.TERMS,

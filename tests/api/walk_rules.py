@@ -48,7 +48,7 @@ RULES = [
         admin:results admin:results_freshness admin:results_figure admin:results_compare admin:results_compare_file
         admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
         admin:results_planning admin:results_sample admin:results_sentences admin:results_preferences
-        api:compare_models
+        api:compare_models admin:training admin:tuning admin:tuning_figure api:download_training_set api:list_tunings
         api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
         admin:releases admin:release_bundle admin:release_report admin:compare_releases api:get_plan
         api:list_releases api:get_release api:download_release api:download_report_* api:compare_releases
@@ -68,11 +68,13 @@ VALUES = {
     "account_reset_password_from_key": {"uidb36": "0"},
     "admin:results_figure": {"section": "progress", "key": "arms"},
     "admin:ratings_file": {"key": "metrics"},
+    "admin:tuning_figure": {"key": "loss"},
 }
 
 # Queries, for the routes that name what they show in one.
 QUERIES = {
     "admin:entry": "section=cohorts&name=gp",
+    "api:download_training_set": "labels=m&test_share=0",
     "admin:compare_releases": "before=v1&after=v1",
     "api:compare_models": "new=m&last=m",
     "admin:ratings_file": "level=nominal",
@@ -83,6 +85,7 @@ QUERIES = {
 BODIES = {
     "api:create_study": {"slug": "made", "protocol": "triage"},
     "api:edit_variant": {"text": "A cough."},
+    "api:lend_tuning": {"study": "walked"},
     "api:rule_out_options": {"question": "visit", "options": [], "reason": "Unsafe."},
     "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},

@@ -18,6 +18,7 @@ from tests.factories import VISIT, make_item, make_member, make_study, read_next
 from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
 from tests.releases import make_release, skip_drawing
+from tests.tunings import make_tuning
 
 SLUG, OTHER_SLUG = "walked", "elsewhere"
 PRIVATE = "zqprivate"
@@ -104,6 +105,7 @@ def build_world():
         "key": "visit",
         "extension": "csv",
         "table": "reads",
+        "tuning": make_tuning(study).name,
         "release": "v1",
         "earlier": "v1",
         "document": "md",

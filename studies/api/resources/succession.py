@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import Count, Query, Text
 from studies.api.routing import ANALYSE, Call, route
 from studies.models import Study
 from studies.spec import BASELINE
+from studies.spec.training import Split
 
 Standing = Literal["non_inferior", "inconclusive", "inferior"]
 NOTHING = (
@@ -22,11 +24,15 @@ class Rivals(Query):
     arm: Text = Field(default=BASELINE, description="Empty pools the arms.")
     question: Text = Field(default="", description="By default, all.")
     page: Count = Field(default=1, description="Of each question's newly under-triaged items.")
+    test_share: float = Field(default=0, ge=0, le=1, description="Only the cases that such a training set holds out.")
+    hold_out: Text = Field(default="", description="Likewise. A model that was tuned here brings its own split.")
 
 
 class PairedFigure(BaseModel):
     metric: str
     question: str
+    arm: str
+    stratum: str
     rater: str
     estimate: float | None
     ci_low: float | None
@@ -47,6 +53,7 @@ class ModelVerdict(BaseModel):
     verdict: str
     figures: list[PairedFigure] = []
     newly_under_triaged: list[UnderTriaged] = []
+    remarks: list[str] = []
 
 
 @route("GET", ANALYSE, "non-inferiority/")
@@ -55,7 +62,9 @@ def compare_models(call: Call, study: Study, query: Rivals) -> ModelVerdict:
     from studies.services.dashboard.succession import compare  # Here, so that other routes don't load pandas.
 
     scope = query.margin, query.arm, query.question, str(query.page)
-    found = compare(study, query.new, query.last, *scope) if query.new != query.last else None
+    with judged_by_what_is_stored():
+        split = Split.checked(dict(query)) if query.test_share or query.hold_out else None
+        found = compare(study, query.new, query.last, *scope, split, call.user) if query.new != query.last else None
     if found is None:
         return ModelVerdict(standing="inconclusive", verdict=NOTHING)
     lists = [
@@ -68,4 +77,5 @@ def compare_models(call: Call, study: Study, query: Rivals) -> ModelVerdict:
         for key, one in found.newly_under_triaged.items()
     ]
     figures = [PairedFigure.model_validate(row._asdict()) for row in found.block.table.rows]
-    return ModelVerdict(standing=found.standing, verdict=found.verdict, figures=figures, newly_under_triaged=lists)
+    evidence = {"figures": figures, "newly_under_triaged": lists, "remarks": found.block.remarks}
+    return ModelVerdict.model_validate({"standing": found.standing, "verdict": found.verdict, **evidence})

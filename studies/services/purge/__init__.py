@@ -11,6 +11,7 @@ from studies.services import documents, events, lifecycle, marks, places
 from studies.services.locks import lock_members, lock_study
 from studies.services.purge import erasing, holders
 from studies.services.releases.storing import destroy_bundles
+from studies.services.training.adapters import destroy_adapters
 
 __all__ = ["purge_case", "purge_study", "tombstones"]
 
@@ -85,6 +86,7 @@ def _erase(family: list[Study], items: QuerySet[Item], *, everything: bool) -> N
         places.sync_places(study, own)
         erasing.erase_reads(study, own)
         destroy_bundles(study, own)
+        destroy_adapters(study, own)
         erasing.erase_uploads_and_jobs(study, everything=everything)
         marks.mark_study(study)
 

@@ -9,6 +9,7 @@ from annotator.accounts.models import User
 from studies import access
 from studies.models import Event, Item, ModelCall, Study
 from studies.services.releases import DOWNLOADED
+from studies.services.training.adapters import beyond_a_purge
 
 TAKING_DATA = ("exported a table", "read a table")
 
@@ -16,6 +17,7 @@ TAKING_DATA = ("exported a table", "read a table")
 def still_held_by(family: list[Study], items: QuerySet[Item], by: User | None) -> list[str]:
     found = [*_other_studies(family, items, by), *_endpoints(items), *_exports(family), *_releases(family)]
     found += [
+        *beyond_a_purge(family, items),
         "The files that you uploaded, on your own computer, and any backup of this server made before now.",
         "The browser of a clinician who had an item open, until they leave that page.",
         "This study, which keeps case ids, coded and numeric answers, dates given as answers, the attributes that "

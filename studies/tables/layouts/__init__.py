@@ -4,7 +4,7 @@ from pathlib import Path
 
 from studies.spec import StudySpec
 from studies.tables.faults import Findings
-from studies.tables.layouts import centaur, items, medcalc, medperturb, mentat, names, reads
+from studies.tables.layouts import centaur, exams, items, medcalc, medperturb, mentat, names, reads
 from studies.tables.layouts.base import Layout
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
@@ -18,6 +18,7 @@ LAYOUTS: dict[str, Layout] = {
     "centaur": centaur.LAYOUT,
     "medcalc": medcalc.LAYOUT,
     "mentat": mentat.LAYOUT,
+    "exam": exams.LAYOUT,
 }
 
 
