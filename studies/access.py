@@ -87,7 +87,7 @@ def _own_read(user_id: int, read_id: UUID) -> QuerySet[Read]:
     mine = Read.objects.filter(pk=read_id, rater__user=user_id).exclude(state=Read.State.HIDDEN)
     mine = mine.alias(membership=FilteredRelation("study__members", condition=Q(study__members__user=user_id)))
     accepted = Exists(_accepted(RATE, user_id).filter(study=OuterRef("study")))
-    return mine.filter(accepted).select_related("item__arm", "study", "membership")
+    return mine.filter(accepted).select_related("item__arm", "study", "membership")  # type: ignore[misc]
 
 
 def job(user: Caller, job_id: UUID, roles: tuple[Role, ...] = ANALYSE) -> Job:

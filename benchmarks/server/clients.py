@@ -116,6 +116,9 @@ class RestClinician:
 class PageClinician:
     """On the page, a submit brings the next item with it."""
 
+    read: str
+    version: int
+
     def __init__(self, account: Account) -> None:
         cookies = f"sessionid={account.session}; csrftoken={CSRF_SECRET}"
         self.connection = Connection(

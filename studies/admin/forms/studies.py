@@ -12,7 +12,8 @@ class PlainForm(forms.Form):
     """Faults are told by the page's own summary, and not by the browser's bubbles."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"label_suffix": "", "use_required_attribute": False})
+        options.update(label_suffix="", use_required_attribute=False)
+        super().__init__(*arguments, **options)
 
 
 class NamingForm(PlainForm):
