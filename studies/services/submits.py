@@ -97,7 +97,7 @@ def recent_reads(member: Membership) -> list[Read]:
     adjudicated = later.filter(purpose=Purpose.ADJUDICATION, state__in=[Read.State.HELD, Read.State.SUBMITTED])
     newest = mine.select_related("item__arm", "study").order_by("-submitted_at")
     marked = newest.annotate(final=Exists(repeated) | Exists(adjudicated))
-    return [read for read in marked[:RECENT_READS] if not read.final and read.item.text]
+    return [read for read in marked[:RECENT_READS] if not read.final and read.item.text]  # type: ignore[attr-defined]
 
 
 @transaction.atomic

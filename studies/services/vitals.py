@@ -22,7 +22,7 @@ def read_vitals() -> list[Vital]:
     now = timezone.now()
     by_state = Job.objects.values_list("kind", "state").annotate(count=Count("pk"))
     waiting_since = Job.objects.filter(state=Job.State.QUEUED).aggregate(since=Min("created_at"))["since"] or now
-    alive = {(queue,): jobs.worker_alive(queue) for queue in jobs.QUEUES}
+    alive: dict[tuple[str, ...], float] = {(queue,): jobs.worker_alive(queue) for queue in jobs.QUEUES}
     totals = [
         ("reads_submitted", "Reads that are stored.", Read.objects.submitted()),
         ("reads_held", "Reads that clinicians have open.", Read.objects.filter(lease_until__gt=now)),
