@@ -1,4 +1,4 @@
-"""A new model against the last one, paired by unit, with the clinicians as the judge of both.
+"""A new model against the last one, paired by unit, with the clinicians, or given labels, as the judge of both.
 
 A unit on which a model failed stays in, as a miss: leaving it out would flatter a model that refuses the hard cases.
 """
@@ -13,13 +13,17 @@ from studies.stats import accuracy, comparison
 from studies.stats.estimation import Measure
 from studies.stats.non_inferiority import NOTHING_PAIRED, paired_change
 from studies.stats.statistic import Statistic, mean_of
-from studies.stats.votes import Bools, Ints
+from studies.stats.votes import Bools, Ints, Votes
 
 
-def requests(view: View, new: Side, last: Side) -> Iterator[Request]:
-    """Each model's figure on the paired units, and the change from the last to the new."""
-    for name, measure in (("agreement", _agreement), ("under_triage", _under_triage)):
-        ours, theirs = measure(view, new), measure(view, last)
+def requests(view: View, new: Side, last: Side, labels: Votes | None = None) -> Iterator[Request]:
+    """Each model's figure on the paired units, and the change from the last to the new.
+
+    Given `labels` don't depend on who was drawn for the clinicians, so they take no weights.
+    """
+    weights = view.weights if labels is None else None
+    for name, measure in (("agreement" if labels is None else "accuracy", _agreement), ("under_triage", _under_triage)):
+        ours, theirs = measure(view, new, labels), measure(view, last, labels)
         if ours is None or theirs is None:
             continue
         paired = ours.used & theirs.used
@@ -29,33 +33,32 @@ def requests(view: View, new: Side, last: Side) -> Iterator[Request]:
             (f"paired_{name}", mean_of(theirs.terms[1], paired, "share", NOTHING_PAIRED), last, new),
             (f"{name}_change", paired_change(ours, theirs, paired), new, last),
         ):
-            yield Request(metric, Measure(statistic, view.cases, view.weights), rater.name, versus.name, note=note)
+            yield Request(metric, Measure(statistic, view.cases, weights), rater.name, versus.name, note=note)
 
 
-def newly_under_triaged(view: View, new: Side, last: Side) -> Ints:
+def newly_under_triaged(view: View, new: Side, last: Side, labels: Votes | None = None) -> Ints:
     """The units to which the last model gave enough care, and the new one doesn't."""
-    ours, theirs = _under_triage(view, new), _under_triage(view, last)
+    ours, theirs = _under_triage(view, new, labels), _under_triage(view, last, labels)
     if ours is None or theirs is None:
         return view.rows[:0]
     return view.rows[ours.used & theirs.used & (ours.terms[1] > theirs.terms[1])]
 
 
-def _agreement(view: View, model: Side) -> Statistic | None:
-    scale, clinicians = model.reads.scale, view.clinicians
-    if clinicians is None or not (scale.categorical or scale.tolerance):
+def _agreement(view: View, model: Side, labels: Votes | None) -> Statistic | None:
+    scale, judge = model.reads.scale, view.clinicians.reads if labels is None and view.clinicians else labels
+    if judge is None or not (scale.categorical or scale.tolerance):
         return None
-    read = (clinicians.reads.reads > 0) & ((model.reads.reads > 0) | model.failed)
-    return mean_of(comparison.matching_pairs(model.reads, clinicians.reads), read, "share")
+    read = (judge.reads > 0) & ((model.reads.reads > 0) | model.failed)
+    return mean_of(comparison.matching_pairs(model.reads, judge), read, "share")
 
 
-def _under_triage(view: View, model: Side) -> Statistic | None:
+def _under_triage(view: View, model: Side, labels: Votes | None) -> Statistic | None:
     """A model whose repeats are split has not asked for the care either."""
-    urgent, clinicians = view.ratings.question.urgent, view.clinicians
-    if urgent is None or clinicians is None or clinicians.labels is None or model.labels is None:
+    urgent = view.ratings.question.urgent
+    judge = view.clinicians.labels if labels is None and view.clinicians else labels
+    if urgent is None or judge is None or model.labels is None:
         return None
-    return accuracy.under_triage(
-        model.labels, clinicians.labels, model.labels.scale.values.index(urgent), model.attempted
-    )
+    return accuracy.under_triage(model.labels, judge, model.labels.scale.values.index(urgent), model.attempted)
 
 
 def _failures(paired: Bools, *models: Side) -> str:

@@ -1,14 +1,15 @@
 """A reusable panel: a new model or prompt against the last one."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from studies import access
-from studies.admin.frame import study_page
-from studies.admin.results_forms import CompareForm
+from studies.admin.forms.training import HeldOutCompareForm as CompareForm
+from studies.admin.frame import caller, refusals_on, study_page
 from studies.admin.results_frame import block_response, render_results
 from studies.errors import NotFound
 from studies.models import Rater, Read, Study
@@ -23,22 +24,29 @@ def _form(request: HttpRequest, study: Study) -> CompareForm | None:
     have_read = Exists(Read.objects.counted().filter(rater=OuterRef("pk")))
     models = list(study.raters.filter(have_read, type=Rater.Type.MODEL).order_by("pk").values_list("name", flat=True))
     choices = choices_of(study)
+    graded = [arm for child in study.children.all() for arm in choices_of(child).arms]
+    choices = replace(choices, arms=list(dict.fromkeys([*graded, *choices.arms])))
     return CompareForm(request.GET or None, models, choices) if len(models) > 1 and choices.arms else None
 
 
-def _compare(request: HttpRequest, study: Study, given: dict[str, Any]) -> "Comparison | None":
+def _compare(request: HttpRequest, study: Study, form: CompareForm) -> "Comparison | None":
     from studies.services.dashboard.succession import compare  # Here, so that other pages don't load pandas.
 
+    given = form.cleaned_data
     scope = given["arm"], given["question"], request.GET.get("page")
-    return compare(study, given["new"], given["last"], given["margin"] / 100, *scope)
+    with refusals_on(form):
+        return compare(study, given["new"], given["last"], given["margin"] / 100, *scope, form.split(), caller(request))
+    return None
 
 
 @study_page("results/compare/", "results_compare", roles=access.ANALYSE)
 def compare_page(request: HttpRequest, study: Study) -> HttpResponse:
     form = _form(request, study)
+    comparison = _compare(request, study, form) if form and form.is_valid() else None
     context = {
         "form": form,
-        "comparison": _compare(request, study, form.cleaned_data) if form and form.is_valid() else None,
+        "comparison": comparison,
+        **({"items_url": ""} if comparison and not comparison.traceable else {}),
         "files": reverse("admin:results_compare", args=[study.slug]),
         "query": request.GET.urlencode(),
     }
@@ -48,7 +56,7 @@ def compare_page(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("results/compare/change.<slug:file_format>", "results_compare_file", roles=access.ANALYSE)
 def compare_file(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
     form = _form(request, study)
-    if not (form and form.is_valid() and (comparison := _compare(request, study, form.cleaned_data))):
+    if not (form and form.is_valid() and (comparison := _compare(request, study, form))):
         raise NotFound("There is no such comparison.")
     arm = form.cleaned_data["arm"]
     scope = f"Arm: {arm}." if arm else "All arms pooled."

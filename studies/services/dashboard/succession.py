@@ -2,35 +2,19 @@
 
 from dataclasses import dataclass
 
-from studies.analysis import succession, wording
+from annotator.accounts.models import User
+from studies.analysis import wording
 from studies.analysis.figures.charts import Point
-from studies.analysis.loading import load_study
-from studies.analysis.results import Analysis
-from studies.analysis.rows import MetricRow
-from studies.analysis.views import View
-from studies.kinds import QuestionSpec
 from studies.models import Study
-from studies.services.dashboard.board import CLINICIANS, forest_of, point
+from studies.services.dashboard.board import forest_of, point
 from studies.services.dashboard.content import Block, Group, Line, Number, Table
-from studies.services.dashboard.listing import Listing, listing_of
-from studies.stats.non_inferiority import Standing, standing
+from studies.services.dashboard.evidence import CHANGES, Evidence, Outcome
+from studies.services.dashboard.held_out import borrowers, held_out_for
+from studies.services.dashboard.listing import Listing
+from studies.spec.training import Split
+from studies.stats.non_inferiority import Standing
 
-#: Each change that is tested, and whether higher is better.
-CHANGES = {"agreement_change": True, "under_triage_change": False}
 NAMES = {"non_inferior": "Non-inferior", "inconclusive": "Inconclusive", "inferior": "Inferior"}
-
-
-@dataclass(frozen=True)
-class Outcome:
-    question: QuestionSpec
-    new: MetricRow
-    last: MetricRow
-    change: MetricRow
-    standing: Standing
-
-    @property
-    def measure(self) -> str:
-        return wording.term(self.new.metric).title
 
 
 @dataclass(frozen=True)
@@ -40,38 +24,43 @@ class Comparison:
     block: Block
     #: By question key.
     newly_under_triaged: dict[str, Listing]
+    #: Whether every figure is over a whole arm of this study and against its clinicians, as the items page takes it.
+    traceable: bool
 
 
 def compare(
-    study: Study, new: str, last: str, margin: float, arm: str, question: str = "", page: str | None = None
+    study: Study,
+    new: str,
+    last: str,
+    margin: float,
+    arm: str,
+    question: str = "",
+    page: str | None = None,
+    split: Split | None = None,
+    by: User | None = None,
 ) -> Comparison | None:
-    """`margin` is a share. None where the models and the clinicians have no question in common in this arm."""
-    analysis, outcomes, listings, remarks = Analysis(load_study(study)), [], {}, []
-    for key, ratings in analysis.ratings.items():
-        view = View(ratings, arm)
-        if question not in ("", key) or last not in view.sides or view.clinicians is None:
-            continue
-        if new not in view.sides:
-            remarks.append(f"{new} has not answered “{ratings.question.wording}”, so the verdict leaves that out.")
-            continue
-        ours, theirs = view.sides[new], view.sides[last]
-        rows = analysis.estimate(view, succession.requests(view, ours, theirs))
-        for own, other, change in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
-            found = standing(change.ci_low, change.ci_high, margin, CHANGES[change.metric])
-            outcomes.append(Outcome(ratings.question, own, other, change, found))
-        if unread := int((theirs.attempted & ~ours.attempted & (view.clinicians.reads.reads > 0)).sum()):
-            left = wording.counted(unread, wording.unit_noun(ratings.question))
-            remarks.append(f"On “{ratings.question.wording}”, {new} has still to finish {left} that {last} has read.")
-        if ratings.question.urgent is not None:
-            units = succession.newly_under_triaged(view, ours, theirs)
-            listings[key] = listing_of(ratings, units, [new, last, CLINICIANS], page)
-    if not outcomes:
+    """`margin` is a share. None where the models have nothing in common in this arm that anybody has labelled.
+
+    It covers the study's own questions, the grades of its replies, and the studies to which a tuned model was lent.
+    """
+    held_out = held_out_for(study, (new, last), split)
+    found = Evidence(new, last, margin, tuned=bool(held_out.tunings or split))
+    found.add_answers(study, arm, question, held_out.cases, page)
+    for child in () if question else study.children.order_by("pk"):
+        found.add_grades(child, arm, held_out)
+    for other in () if question else borrowers(study, held_out, by):
+        found.add_borrower(other)
+    if not (tested := [one for one in found.outcomes if one.decides]):
         return None
-    overall, verdict = _verdict(outcomes, new, last, margin)
-    if overall != "inconclusive" and any(one.change.warned for one in outcomes if one.standing == overall):
+    overall, verdict = _verdict(tested, new, last, margin)
+    if overall != "inconclusive" and any(one.change.warned for one in tested if one.standing == overall):
         verdict += " An interval has a warning, so treat this with care."
-    verdict += f" This is provisional: {new} has not read all that {last} has." * bool(remarks)
-    return Comparison(overall, verdict, _block(outcomes, new, last, margin, remarks), listings)
+    verdict += f" This is provisional: {new} has not read all that {last} has." * found.unfinished
+    if held_out.cases is not None:
+        found.remarks.insert(0, f"In this study, only its {len(held_out.cases):,} held-out cases count.")
+    block = _block(found.outcomes, new, last, margin, found.remarks)
+    by_clinicians = all(one.change.metric in ("agreement_change", "under_triage_change") for one in found.outcomes)
+    return Comparison(overall, verdict, block, found.listings, by_clinicians and not found.tuned)
 
 
 def _verdict(outcomes: list[Outcome], new: str, last: str, margin: float) -> tuple[Standing, str]:
@@ -79,7 +68,7 @@ def _verdict(outcomes: list[Outcome], new: str, last: str, margin: float) -> tup
 
     def named(which: Standing) -> str:
         found = [one for one in outcomes if one.standing == which]
-        return wording.listing([f"{one.measure.lower()} ({one.question.key})" for one in found])
+        return wording.listing([f"{one.measure.lower()} ({one.key})" for one in found])
 
     at = f"at a margin of {100 * margin:g} points"
     if failed := named("inferior"):
@@ -93,15 +82,20 @@ def _block(outcomes: list[Outcome], new: str, last: str, margin: float, remarks:
     lines: dict[str, list[Line]] = {}
     points: dict[str, list[Point]] = {}
     for one in outcomes:
-        cells = NAMES[one.standing], Number(one.change), Number(one.new), Number(one.last)
-        lines.setdefault(one.question.wording, []).append(Line(one.measure, cells))
+        cells = (
+            NAMES[one.standing] if one.decides else "Not tested",
+            Number(one.change),
+            Number(one.new),
+            Number(one.last),
+        )
+        lines.setdefault(one.title, []).append(Line(one.measure, cells))
         title = f"{one.measure}: {'higher' if CHANGES[one.change.metric] else 'lower'} is better"
-        points.setdefault(title, []).append(point(one.question.wording, one.change, "model"))
+        points.setdefault(title, []).append(point(one.title, one.change, "model"))
     table = Table(["Measure", "Verdict", "Change", new, last], [Group(*group) for group in lines.items()])
     axis = f"{new} less {last} (percentage points; dashes mark the margin)"
     chart = forest_of(points.items(), axis, "gap", [-margin, 0, margin])
     about = (
-        "To pass, the whole interval of a change must lie on the right side of the margin: agreement may fall, and "
-        "under-triage may rise, by less than that."
+        "To pass, the whole interval of a change must lie on the right side of the margin: what should be high may "
+        "fall, and what should be low may rise, by less than that."
     )
     return Block("change", "The paired changes", table, chart, about, remarks)

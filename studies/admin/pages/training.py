@@ -1,0 +1,79 @@
+"""Training sets to download, and training runs with their curves."""
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+
+from studies import access
+from studies.admin.forms.training import LendForm, SetForm
+from studies.admin.frame import Tab, caller, go_to, posted, refusals_on, render_page, study_page
+from studies.admin.results_frame import block_response
+from studies.errors import NotFound
+from studies.models import Study, Tuning
+from studies.services.training import adapters, curves, runs, sets
+from studies.spec import BASELINE
+
+
+@study_page("training/", "training", roles=access.ANALYSE, tab=Tab("Training", 67, lambda study: not study.parent_id))
+def training(request: HttpRequest, study: Study) -> HttpResponseBase:
+    form, notes = SetForm(request.GET or None, study), []
+    if form.is_valid():
+        with refusals_on(form):
+            kind, file_format = form.cleaned_data["kind"], form.cleaned_data["file_format"]
+            if (asked := request.GET.get("part")) not in ("train", "test"):
+                notes = sets.build(study, kind, form.recipe()).notes
+            else:
+                part: sets.Part = "train" if asked == "train" else "test"
+                lines, _ = sets.export(study, kind, form.recipe(), part, file_format, caller(request))
+                name = content_disposition_header(True, sets.file_name(study, kind, part, file_format)) or ""
+                return StreamingHttpResponse(lines, sets.CONTENT_TYPE, headers={"Content-Disposition": name})
+    context = {
+        "form": form,
+        "notes": notes,
+        "runs": [(one, curves.standing(one)) for one in study.tunings.order_by("-created_at")],
+        "bases": runs.local_models(study),
+    }
+    return render_page(request, study, "admin/study/training/list.html", context, title="Training")
+
+
+def _lend_form(request: HttpRequest, study: Study) -> LendForm:
+    others = access.studies(request.user, access.MANAGE).filter(parent=None).exclude(pk=study.pk)
+    return LendForm(posted(request), others)
+
+
+def _run_page(request: HttpRequest, study: Study, found: Tuning, form: LendForm) -> HttpResponse:
+    context = {
+        "tuning": found,
+        "standing": curves.standing(found),
+        "blocks": list(curves.blocks(found)),
+        "files": reverse("admin:tuning", args=[study.slug, found.name]),
+        "query": f"step={found.step}",
+        "form": form,
+        "baseline": study.items.filter(arm__name=BASELINE).exists(),
+        "lent_to": access.studies(request.user, access.ANALYSE).filter(borrowed_tunings=found),
+    }
+    return render_page(request, study, "admin/study/training/run.html", context, title=found.name)
+
+
+@study_page("training/<str:tuning>/", "tuning", roles=access.ANALYSE)
+def run_page(request: HttpRequest, study: Study, tuning: str) -> HttpResponse:
+    return _run_page(request, study, adapters.named(study, tuning), _lend_form(request, study))
+
+
+@study_page("training/<str:tuning>/lend/", "lend_tuning")
+def lend(request: HttpRequest, study: Study, tuning: str) -> HttpResponse:
+    found, form = adapters.named(study, tuning), _lend_form(request, study)
+    if form.is_valid():
+        with refusals_on(form):
+            adapters.lend(found, other := form.cleaned_data["other"], caller(request))
+            return go_to(request, other, "models", saying=f"{found.name} and its base are here now. Run them both.")
+    return _run_page(request, study, found, form)
+
+
+@study_page("training/<str:tuning>/<slug:key>.<slug:file_format>", "tuning_figure", roles=access.ANALYSE)
+def figure(request: HttpRequest, study: Study, tuning: str, key: str, file_format: str) -> HttpResponse:
+    found = adapters.named(study, tuning)
+    for block in curves.blocks(found):
+        if block.key == key:
+            return block_response(request, block, file_format, f"{study.slug}-{tuning}", "", study.spec.simulated)
+    raise NotFound("There is no such curve.")

@@ -1,0 +1,1 @@
+"""Training examples, rewards, and LoRA tuning. Only `tuning` and `networks` need torch."""

@@ -1,0 +1,1 @@
+"""Training sets, training runs, and the tuned models that they leave."""
