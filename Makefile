@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet $(PIP_OPTIONS)
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -rs $(PYTEST_OPTIONS)
 
 .PHONY: run install test test-faults test-models lint requirements
@@ -39,14 +39,14 @@ $(BIN)/python:
 
 .venv/.runtime: requirements.txt pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv. The first time takes a minute or two."
-	$(PIP) install -r requirements.txt
-	$(PIP) install --no-deps --editable .
+	$(PIP) -r requirements.txt
+	$(PIP) --no-deps --editable .
 	touch $@
 
 .venv/.development: requirements-dev.txt .venv/.runtime
-	$(PIP) install -r requirements-dev.txt
+	$(PIP) -r requirements-dev.txt
 	touch $@
 
 .venv/.local: requirements-local.txt .venv/.development
-	$(PIP) install -r requirements-local.txt
+	$(PIP) -r requirements-local.txt
 	touch $@

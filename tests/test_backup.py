@@ -84,7 +84,7 @@ def test_a_backup_from_an_earlier_schema_is_migrated_and_one_from_a_later_refuse
     assert "or a later one" in installation.run("restore", at("9999_future"), status=1).stderr
     installation.run("restore", at("0002_authenticator_timestamps"))
     installation.run("migrate", "--check")
-    assert "1.50" in installation.run("export", "pilot", "reads").stdout
+    assert ",dose,,1.5," in installation.run("export", "pilot", "reads").stdout
 
 
 def test_the_embedded_default_copies_itself_before_it_migrates(pilot):

@@ -74,6 +74,7 @@ def test_the_queries_do_not_grow_with_the_clinicians(as_role):
     make_item(study, "test", use="qualification", keys=YES)
     make_item(study, "key", use="check", keys=YES)
     client, counts = as_role(study), []
+    client.get("/")  # The first request renews the sign-in.
     for more in (1, 3):
         for _ in range(more):
             read_all(make_member(study), YES)

@@ -4,7 +4,7 @@ import json
 import pandas as pd
 import pytest
 
-from studies.services import exports
+from studies.services import definition, exports
 from tests.api.caller import Caller
 from tests.factories import bearer, make_item, make_member, make_read, make_study
 
@@ -23,7 +23,8 @@ def download(caller, address, **headers):
 
 
 @pytest.mark.parametrize("table", exports.TABLES)
-def test_pages_give_the_rows_of_the_export(rated, researcher, table):
+def test_pages_give_the_rows_of_the_export(study, rated, researcher, table):
+    definition.change_study(study, None, audit={"question": "visit", "source": "ana", "relabeller": "m"})
     exported = [json.loads(line) for line in download(researcher, f"export/{table}.jsonl").splitlines()]
     paged = researcher.rows(f"{table}/?limit={len(exported) // 3 + 1}")
     assert sorted(map(str, paged)) == sorted(map(str, exported))

@@ -62,7 +62,8 @@ def test_exported_offsets_slice_out_exactly_the_sentence_marked(file_format):
 
 
 def test_the_codebook_explains_every_code_and_column():
-    study = make_study(cases=1, questions=[VISIT, {"key": "signs", "kind": "checklist", "options": ["rash"]}])
+    questions = [VISIT, {"key": "signs", "kind": "checklist", "options": ["rash"]}]
+    study = make_study(cases=1, questions=questions, audit={"question": "visit", "relabeller": "m"})
     book = exported_rows(study, "codebook")
     entries = {(row["entry"], row["name"], row["code"]) for row in book}
     assert {("question", "visit", ""), ("value", "visit", "yes"), ("part", "signs", "rash")} <= entries
