@@ -60,6 +60,7 @@ class Recipe(Split):
 
 
 class Schedule(Recipe):
+    model: Text = _names("The study's model to start from, if it has several on local endpoints.")
     steps: int = Field(default=100, ge=1, le=1_000_000, description="Updates of the adapter.")
     batch: int = Field(default=4, ge=1, le=4096, description="Prompts in one step.")
     learning_rate: float | None = Field(default=None, gt=0, le=1, description="By default 2e-4, or 1e-5 for GRPO.")

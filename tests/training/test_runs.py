@@ -36,6 +36,12 @@ def test_a_run_leaves_a_rater_with_its_bases_settings_and_no_checkpoint(trainer)
         adapters.weights_of(tuning)
 
 
+def test_the_adapter_is_kept_in_a_storage_that_is_no_folder(trainer, settings):
+    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
+    assert adapters.weights_of(tuned(labelled_study())) == b"weights"
+    assert not list(settings.HOME.rglob("*.safetensors"))
+
+
 def stopped(study, trainer):
     def interrupt(step):
         if step == 2:

@@ -22,7 +22,7 @@ class HeldOut:
 def held_out_for(study: Study, names: tuple[str, str], split: Split | None) -> HeldOut:
     """A model that was tuned here is never scored on a case that it learnt from, whatever is asked."""
     settings = study.raters.filter(name__in=names, settings__isnull=False).values_list("settings", flat=True)
-    tunings = [found for one in settings if (found := adapters.tuning_behind(study, one["model"]))]
+    tunings = [found for one in settings if one and (found := adapters.tuning_behind(study, one["model"]))]
     own = [tuning for tuning in tunings if tuning.study_id == study.pk]
     splits = [Split.checked(tuning.settings) for tuning in own] + ([split] if split else [])
     if not splits:
