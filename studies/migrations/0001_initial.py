@@ -783,7 +783,7 @@ class Migration(migrations.Migration):
             model_name="case",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="studies.study"
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="studies.study"
             ),
         ),
         migrations.AddField(
