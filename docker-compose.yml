@@ -11,6 +11,7 @@ x-secondread: &secondread
     SECONDREAD_URL: ${SECONDREAD_URL:?set it in .env, beginning with https}
     SECONDREAD_PROXIES: "1"
     SECONDREAD_JSON_LOGS: "true"
+    MALLOC_ARENA_MAX: "2" # otherwise each thread keeps memory of its own
   volumes:
     - files:/data/files # unused where SECONDREAD_S3_BUCKET is set
   depends_on:

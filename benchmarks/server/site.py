@@ -138,7 +138,7 @@ def scratch_site(folder: Path | None = None, **environment: str) -> Iterator[Sit
     """Not yet started. This process joins it as a Django client of its database."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its processes end with it
     with tempfile.TemporaryDirectory(dir=folder) as home, Installation(Path(home)) as installation:
-        installation.env |= {"OPENBLAS_NUM_THREADS": "1", **environment}
+        installation.env |= {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2", **environment}
         os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="annotator.settings")
         installation.run("migrate")
         django.setup()

@@ -12,7 +12,7 @@ from studies.models.study import Arm, Study
 class Case(models.Model):
     """A child study's items point to its parent's cases, and so share their ids and their exposure."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="cases")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="cases", db_index=False)
     name = models.CharField("id", max_length=200)
     purged_at = models.DateTimeField(null=True)
 

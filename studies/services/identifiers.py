@@ -107,7 +107,7 @@ def _stale(items: QuerySet[Item]) -> list[Item]:
 
 def _scan(items: list[Item]) -> None:
     before: dict[tuple[int, Where, str], dict[Span, int]] = defaultdict(dict)
-    for old in Finding.objects.filter(item__in=items):
+    for old in Finding.objects.filter(item__in=[item.pk for item in items]):
         before[old.item_id, Where(old.field, old.name), old.digest][old.start, old.end] = old.pk
     new, gone, inherited = [], [], _found_in_sources(items)
     for item in items:
@@ -130,7 +130,9 @@ def _scan(items: list[Item]) -> None:
 
 def _found_in_sources(items: list[Item]) -> dict[int, dict[str, Kind]]:
     """By derived item. A rewrite may keep a name or a number, and drop the words that gave it away."""
-    findings = Finding.objects.filter(item__derived__in=items, cleared=False).annotate(heir=F("item__derived"))
+    findings = Finding.objects.filter(item__derived__in=[item.pk for item in items], cleared=False).annotate(
+        heir=F("item__derived")
+    )
     found: dict[int, dict[str, Kind]] = defaultdict(dict)
     for finding in findings.select_related("item"):
         text = texts_of(finding.item).get(Where(finding.field, finding.name), "")

@@ -6,8 +6,6 @@ from collections import Counter
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from rapidfuzz.distance import Indel, LCSseq
-
 WORD = re.compile(r"[^\W_]+")
 PIECE = re.compile(r"\s*(?:\d+(?:[.,]\d+)+|\w+(?:['\u2019]\w+)*|\S)|\s+")
 
@@ -43,6 +41,8 @@ def rouge_n(reference: str, candidate: str, n: int = 1) -> float:
 
 def rouge_l(reference: str, candidate: str) -> float:
     """F1 of the longest common subsequence of words, 2 LCS / (|R| + |C|) (Lin, 2004)."""
+    from rapidfuzz.distance import LCSseq  # Here, so that a web process loads it only for a review.
+
     first, second = _numbered(words(reference), words(candidate))
     return 2 * LCSseq.similarity(first, second) / max(len(first) + len(second), 1)
 
@@ -61,6 +61,8 @@ def cosine(first: str, second: str) -> float:
 
 def word_diff(before: str, after: str) -> list[Change]:
     """The fewest words lost and added. `same` and `added` spell `after` exactly; spacing alone is no change."""
+    from rapidfuzz.distance import Indel  # Here, so that a web process loads it only for a review.
+
     old, new = PIECE.findall(before), PIECE.findall(after)
     changes: list[Change] = []
     lost = added = ""

@@ -1,10 +1,13 @@
 """The `reads` table: long, with a row an answer, and wide, with a row a read. Members appear by pseudonym."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Answer, Question, Rater, Read
@@ -52,6 +55,16 @@ class _Read(NamedTuple):
     """(key, outcome, value, reason, scores, positions, probabilities), in order of key."""
 
 
+def _text(field: str) -> Cast:
+    """Making a UUID, or decoding JSON, for every row would be a large part of an export's time."""
+    return Cast(field, TextField())
+
+
+@lru_cache(maxsize=256)
+def _decoded(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
 def _reads(selection: Selection) -> Iterator[_Read]:
     using, study = selection.using, selection.study.pk
     raters = {
@@ -64,13 +77,14 @@ def _reads(selection: Selection) -> Iterator[_Read]:
         reads = Read.objects.using(using).filter(item__in=items, **selection.lookups(_READ_FILTERS))
         given = Answer.objects.using(using).filter(read__in=reads, current=True)
         answers = defaultdict(list)
-        for read_id, question, *answer in given.values_list(
-            "read", "question", "outcome", "value", "reason", "scores", "positions", "probabilities"
+        for read_id, question, outcome, value, reason, *beside in given.values_list(
+            *(_text("read"), "question", "outcome", _text("value"), "reason"),
+            *map(_text, ("scores", "positions", "probabilities")),
         ):
-            answers[read_id].append((keys[question], *answer))
+            answers[read_id].append((keys[question], outcome, _decoded(value), reason, *map(_decoded, beside)))
         found = []
         for pk, state, item, rater, repeat, purpose, excluded, cohort, seconds, at, *remarks in reads.values_list(
-            *("pk", "state", "item", "rater", "repeat", "purpose", "excluded", "cohort"),
+            *(_text("pk"), "state", "item", "rater", "repeat", "purpose", "excluded", "cohort"),
             *("seconds", "submitted_at", "confidence", "comment"),
         ):
             if state == Read.State.SUBMITTED:

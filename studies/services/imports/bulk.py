@@ -26,6 +26,12 @@ def insert_values(
 
     quote = connection.ops.quote_name
     columns, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
-    statement = f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})"
-    with connection.cursor() as cursor:
-        cursor.executemany(statement + " ON CONFLICT DO NOTHING" * unless_there, list(map(prepared, rows)))
+    table = f"{quote(meta.db_table)} ({columns})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql" and not unless_there:
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(prepared(row))
+        else:
+            statement = f"INSERT INTO {table} VALUES ({marks})" + " ON CONFLICT DO NOTHING" * unless_there
+            cursor.executemany(statement, list(map(prepared, rows)))
