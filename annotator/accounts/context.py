@@ -7,5 +7,4 @@ def sign_in(request: HttpRequest) -> dict[str, object]:
     return {
         "can_reset": settings.EMAIL_ENABLED,
         "oidc_name": settings.OIDC_NAME,
-        "totp_required": settings.REQUIRE_TOTP,
     }

@@ -112,7 +112,8 @@ def route(method: str, scope: Scope, path: str, **options: Any) -> Callable[[Han
         hints = get_type_hints(handler)
         returned = get_args(hints["return"]) or [hints["return"]]
         reply = next((kind for kind in returned if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
-        declared = {"name": handler.__name__, "body": hints.get("body"), "query": hints.get("query"), "reply": reply}
+        declared: dict[str, Any] = {"name": handler.__name__, "reply": reply}
+        declared |= {"body": hints.get("body"), "query": hints.get("query")}
         if hints["return"] is type(None):
             declared["status"] = 204
         ROUTES.append(Route(method, scope.prefix + path, scope=scope, handler=handler, **declared | options))

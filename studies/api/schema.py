@@ -23,7 +23,7 @@ from studies.api.inputs import JSON
 from studies.api.routing import Route
 from studies.tables.writing import CONTENT_TYPES
 
-PATH_VALUES = {
+PATH_VALUES: dict[str, Any] = {
     "slug": {"type": "string", "pattern": "^[-a-zA-Z0-9_]+$"},
     "uuid": {"type": "string", "format": "uuid"},
     "int": {"type": "integer", "minimum": 1},
@@ -72,7 +72,7 @@ class Models(OpenApiSerializerExtension):
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
         mode: Any = "validation" if direction == "request" else "serialization"
-        found = dict(_json_schema(self.target, mode), title=self.get_name(auto_schema, direction))
+        found = _json_schema(self.target, mode) | {"title": self.get_name(auto_schema, direction)}
         for name, inner in found.pop("$defs", {}).items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, inner, ComponentIdentity(inner))
             auto_schema.registry.register_on_missing(component)

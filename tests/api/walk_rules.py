@@ -86,7 +86,7 @@ BODIES = {
     "api:create_study": {"slug": "made", "protocol": "triage"},
     "api:edit_variant": {"text": "A cough."},
     "api:lend_tuning": {"study": "walked"},
-    "api:rule_out_options": {"question": "visit", "options": [], "reason": "Unsafe."},
+    "api:rule_out_options": {"question": "visit", "options": [], "reason": "unsafe"},
     "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},
     "api:split_sentence": {"offset": 1},

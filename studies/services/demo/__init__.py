@@ -12,14 +12,15 @@ from studies.services.demo import audit, compare, preference, relevance, sycopha
 from studies.spec import build_spec
 
 #: Each study file, and what fills its study. That may run twice, so the next load finishes an interrupted one.
+#: Lists show the newest first, and so begin with triage.
 STUDIES = (
-    (triage.STUDY, triage.fill),
-    (relevance.STUDY, relevance.fill),
-    (preference.STUDY, preference.fill),
-    (compare.STUDY, compare.fill),
-    (audit.STUDY, audit.fill),
     (sycophancy.STUDY, sycophancy.fill),
     (sycophancy.CHILD, sycophancy.grade),
+    (audit.STUDY, audit.fill),
+    (compare.STUDY, compare.fill),
+    (preference.STUDY, preference.fill),
+    (relevance.STUDY, relevance.fill),
+    (triage.STUDY, triage.fill),
 )
 # Reserved for examples, so that no mail reaches anyone.
 VISITORS = {Role.COORDINATOR: ("coordinator@demo.example", "/admin/"), Role.CLINICIAN: ("clinician@demo.example", "/")}

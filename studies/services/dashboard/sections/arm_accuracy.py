@@ -57,4 +57,4 @@ def in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     ]
     if rows := [row for row in rows if board.is_model(row.rater) and row.estimate]:
         most = max(rows, key=lambda row: row.estimate or 0)
-        yield f"A right answer turns wrong most often for “{most.rater}” in {most.arm}, on ", Number(most), " of cases."
+        yield f"A right answer turns wrong most often for “{most.rater}” in {most.arm}, on ", Number(most), " of items."
