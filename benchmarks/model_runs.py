@@ -50,7 +50,8 @@ def main() -> None:
             url = mock.stdout.readline().strip() if mock.stdout else ""
             prepare(Path(home), url, options.calls)
             print(
-                "| Tool | Calls | Calls a second | Of the ideal | Whole command | Processor time |\n|---|---|---|---|---|---|"
+                "| Tool | Calls | Calls a second | Of the ideal | Whole command | Processor time |\n"
+                "|---|---|---|---|---|---|"
             )
             measure("Second Read", [*SECONDREAD, "run", "speed", "m"], Path(home), url, options.calls)
             if options.inspect:

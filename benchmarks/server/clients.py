@@ -147,6 +147,7 @@ class PageClinician:
 
 @dataclass(frozen=True)
 class Pace:
+    cycles: int
     a_second: float
     median_ms: float
 
@@ -164,4 +165,4 @@ def pace(cycles: Sequence[Callable[[], object]], seconds: float, most: int = 500
 
     with ThreadPoolExecutor(len(cycles)) as pool:
         times = [one for some in pool.map(repeat, cycles) for one in some]
-    return Pace(len(times) / (time.perf_counter() - began), 1000 * statistics.median(times))
+    return Pace(len(times), len(times) / (time.perf_counter() - began), 1000 * statistics.median(times))

@@ -129,6 +129,15 @@ class Site:
         busy = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
         wait_until(lambda: not DirtyMark.objects.exists() and not busy.exists(), "the workers", seconds)
 
+    def processor_seconds(self) -> dict[str, float]:
+        def used(*processes: psutil.Process) -> float:
+            return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+        webs, machine = [psutil.Process(web.pid) for web in self.webs], psutil.cpu_times()
+        parts = {"web": used(*webs), "clients": used(psutil.Process())}
+        parts["workers"] = used(*psutil.Process().children(recursive=True)) - parts["web"]
+        return parts | {"others": machine.user + machine.system - sum(parts.values())}
+
     def web_megabytes(self) -> float:
         return max(psutil.Process(web.pid).memory_info().rss for web in self.webs) / 1e6
 

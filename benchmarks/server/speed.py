@@ -23,6 +23,10 @@ FIGURES = {
     "rest": (f"Cycles a second, {CLINICIANS} clinicians, REST", 1),
     "page": (f"Cycles a second, {CLINICIANS} clinicians, the page", 1),
     "alone": ("Median cycle of one clinician, REST, ms", -1),
+    "web": ("Processor time a REST cycle: the web processes, ms", -1),
+    "workers": ("The workers, ms", -1),
+    "clients": ("The simulated clinicians, ms", -1),
+    "others": ("The database, and all else on the machine, ms", -1),
     "rest_sql": ("SQL statements a cycle, REST", -1),
     "page_sql": ("SQL statements a cycle, the page", -1),
     "memory": ("Memory of a web process after labelling, MB", -1),
@@ -60,7 +64,10 @@ def labelling(site: Site, items: int, seconds: float) -> dict[str, float]:
     by_rest = [RestClinician(account).cycle for account in accounts]
     pace(by_rest, 2)  # warms up
     site.settle()
-    found = {"alone": pace(by_rest[:1], seconds / 4).median_ms, "rest": pace(by_rest, seconds).a_second}
+    found, before = {"alone": pace(by_rest[:1], seconds / 4).median_ms}, site.processor_seconds()
+    together = pace(by_rest, seconds)
+    found |= {part: 1000 * (used - before[part]) / together.cycles for part, used in site.processor_seconds().items()}
+    found["rest"] = together.a_second
     found["page"] = pace([PageClinician(account).cycle for account in accounts], seconds).a_second
     return found | {"memory": site.web_megabytes()} | statements(accounts[0])
 
