@@ -12,7 +12,7 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.development
-	$(PYTEST) --numprocesses 2 --dist loadfile
+	$(PYTEST) --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-faults: .venv/.development
 	$(PYTEST) -m faults

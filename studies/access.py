@@ -69,7 +69,7 @@ def member(user: Caller, slug: str, roles: tuple[Role, ...] = (Role.CLINICIAN,))
 
 @prepared
 def _in_study(roles: tuple[Role, ...], user_id: int, slug: str) -> QuerySet[Membership]:
-    return _accepted(roles, user_id).select_related("study").filter(study__slug=slug)
+    return _accepted(roles, user_id).select_related("study", "rater").filter(study__slug=slug)
 
 
 def own_read(user: Caller, read_id: UUID) -> tuple[Membership, Read]:
@@ -77,7 +77,7 @@ def own_read(user: Caller, read_id: UUID) -> tuple[Membership, Read]:
     for read in _own_read(user_id=user.pk, read_id=read_id) if user.is_active else ():
         membership: Membership = read.membership  # type: ignore[attr-defined]
         if membership.is_adjudicator if read.purpose == Purpose.ADJUDICATION else membership.is_clinician:
-            membership.study = read.study
+            membership.study, membership.rater = read.study, read.rater
             return membership, read
     raise NotFound("There is no such read among yours.")
 
@@ -87,7 +87,7 @@ def _own_read(user_id: int, read_id: UUID) -> QuerySet[Read]:
     mine = Read.objects.filter(pk=read_id, rater__user=user_id).exclude(state=Read.State.HIDDEN)
     mine = mine.alias(membership=FilteredRelation("study__members", condition=Q(study__members__user=user_id)))
     accepted = Exists(_accepted(RATE, user_id).filter(study=OuterRef("study")))
-    return mine.filter(accepted).select_related("item__arm", "study", "membership")  # type: ignore[misc]
+    return mine.filter(accepted).select_related("item__arm", "study", "rater", "membership")  # type: ignore[misc]
 
 
 def job(user: Caller, job_id: UUID, roles: tuple[Role, ...] = ANALYSE) -> Job:

@@ -72,7 +72,7 @@ class Models(OpenApiSerializerExtension):
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
         mode: Any = "validation" if direction == "request" else "serialization"
-        found = _json_schema(self.target, mode) | {"title": self.get_name(auto_schema, direction)}
+        found: dict[str, Any] = _json_schema(self.target, mode) | {"title": self.get_name(auto_schema, direction)}
         for name, inner in found.pop("$defs", {}).items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, inner, ComponentIdentity(inner))
             auto_schema.registry.register_on_missing(component)

@@ -98,18 +98,20 @@ def _quick_find(member: Membership) -> Place | None:
         return place
     if eligibility.is_crossover(member.study):
         return _past_cursor(member, ANY_ARM)
-    arms = [str(pk) for pk in _arms(study=member.study_id)]
-    turn = member.claims.get(Purpose.PLANNED, 0) // len(arms)
-    arms.sort(key=lambda arm: (member.claims.get(arm, 0), seeded_number(member.study, member.rater_id, turn, arm)))
-    for arm in arms:
+    names = {str(pk): name for pk, name in _arms(study=member.study_id)}
+    turn = str(member.rater), member.claims.get(Purpose.PLANNED, 0) // len(names)
+    # By names and not by ids, so that a seed gives the same study on any database.
+    for arm in sorted(
+        names, key=lambda arm: (member.claims.get(arm, 0), seeded_number(member.study, turn, names[arm]))
+    ):
         if place := _past_cursor(member, arm, arm=int(arm)):
             return place
     return None
 
 
 @prepared
-def _arms(study: int) -> QuerySet[Arm, int]:
-    return Arm.objects.filter(study=study).values_list("pk", flat=True)
+def _arms(study: int) -> QuerySet[Arm, tuple[int, str]]:
+    return Arm.objects.filter(study=study).values_list("pk", "name")
 
 
 def _past_cursor(member: Membership, lane: str, **where: int) -> Place | None:

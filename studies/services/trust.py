@@ -96,7 +96,7 @@ def _is_due(member: Membership, purpose: Purpose, rate: float, after: int = 0) -
     given = min(max(member.claims.get(purpose, 0), math.floor((planned - 1) * rate)), math.ceil(planned * rate))
     if given or purpose in member.claims:
         member.claims[purpose] = given
-    return planned * rate > given + seeded_share(member.study, purpose.value, member.rater_id, given)
+    return planned * rate > given + seeded_share(member.study, purpose.value, str(member.rater), given)
 
 
 def grade_qualification(member: Membership) -> None:

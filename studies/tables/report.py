@@ -2,9 +2,9 @@
 
 import codecs
 from dataclasses import astuple
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from studies.tables.faults import Fault
 from studies.tables.formats.base import Column
@@ -35,6 +35,14 @@ class Choice(BaseModel):
 
     option: str
     values: dict[str, str]
+    order: list[str] = []
+    """Of the values, since PostgreSQL doesn't keep the order of an object's keys."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        self.order = self.order or list(self.values)
+        self.values = {value: self.values[value] for value in self.order}
+        return self
 
 
 class Report(BaseModel):

@@ -61,7 +61,7 @@ def test_tools_are_ticked_in_the_form_and_their_use_is_shown_as_text(as_role, mo
             " ", ""
         )
         assert SCRIPT not in page.text.lower()
-    uses = Caller(client.member).get(f"calls/{call.pk - 1}/")["details"]["uses"]
+    uses = Caller(client.member).get(f"calls/{ModelCall.objects.earliest('pk').pk}/")["details"]["uses"]
     assert [use["result"] for use in uses] == [SCRIPT.upper()]
 
 
