@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from studies.services.dashboard.board import Choices
+from studies.spec.planning import Aim
 
 
 def _same(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -82,12 +83,14 @@ class PlanForm(forms.Form):
                 self.add_error(name, "This field is required.")
         if self.errors:
             return
-        if goal == "kappa" and given["reads"] < 2:
-            self.add_error("reads", "Agreement needs at least two reads of each item.")
-        if goal == "shift" and given["arms"] < 2:
-            self.add_error("arms", "A shift needs at least two arms.")
-        if goal == "shift" and not (given["shift"] and 1 <= given["rate"] + given["shift"] <= 99):
-            self.add_error("shift", "Give a shift other than zero that leaves the share of yes between 1% and 99%.")
+        for name, fault in self.aim().faults().items():
+            self.add_error(name, fault)
+
+    def aim(self) -> Aim:
+        given, goal = self.cleaned_data, self.cleaned_data["goal"]
+        aims = {name: given[name] / 100 for name in ("shift", "power")} if goal == "shift" else {}
+        aims |= {} if aims else {"width": given["kappa_width"] if goal == "kappa" else given["rate_width"] / 100}
+        return Aim(goal, given["rate"] / 100, given["kappa"], given["reads"], given["seconds"], given["arms"], **aims)
 
 
 class RatingsFileForm(forms.Form):

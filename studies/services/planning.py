@@ -4,31 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 from studies.analysis import wording
 from studies.analysis.figures.charts import Curve, Curves
 from studies.services.dashboard.content import Block, Group, Line, Table
+from studies.spec.planning import Aim
 from studies.stats import planning
 
 COMPARED_READS = (2, 3, 5)
 CURVE_POINTS = 12
-
-
-@dataclass(frozen=True)
-class Aim:
-    """Shares run from 0 to 1."""
-
-    goal: Literal["kappa", "rate", "shift"]
-    rate: float
-    kappa: float
-    reads: int
-    seconds: float
-    arms: int = 1
-    #: The interval's full width, for the goals `kappa` and `rate`.
-    width: float = 0.2
-    shift: float = 0.1
-    power: float = 0.8
 
 
 @dataclass(frozen=True)

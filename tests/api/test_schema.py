@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", 2))
 # What these accept depends on the study, or on rules across fields, which no schema can state. They answer 400.
 JUDGED_BY_THE_STUDY = {
-    *("add_step", "replace_step", "import_bundle"),
+    *("add_step", "replace_step", "import_bundle", "plan_study_size"),
     *("submit_read", "revise_read", "lock_stage", "flag_item", "start_run", "invite_members", "change_member"),
     *("create_study", "change_study", "replace_study_file", "add_model", "replace_model", "add_document"),
 }

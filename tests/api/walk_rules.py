@@ -24,7 +24,7 @@ RULES = [
         set(CALLERS),
         "healthz prometheus join *account_* mfa_* openid_* admin:login admin:logout api:docs api:schema api:unknown",
     ),
-    (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols"),
+    (set(CALLERS) - {"anonymous"}, "my_studies tokens api:list_studies api:list_protocols api:plan_study_size"),
     (ANALYSTS | {"outsider"}, "admin:index admin:planning admin:planning_file admin:ratings"),
     (COORDINATORS | {"outsider"}, "admin:new_study admin:new_study_from_* api:create_study api:import_bundle"),
     ({"operator"}, "admin:accounts admin:set_active admin:endpoints admin:site_log admin:export_site_log"),

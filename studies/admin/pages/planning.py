@@ -19,19 +19,15 @@ if TYPE_CHECKING:
     from studies.services.planning import Plan
 
 
-def _plan(given: dict[str, Any]) -> "Plan":
-    from studies.services.planning import Aim, plan_for  # Here, so that other pages don't load SciPy.
+def _plan(form: PlanForm) -> "Plan":
+    from studies.services.planning import plan_for  # Here, so that other pages don't load SciPy.
 
-    goal = given["goal"]
-    aims = {name: given[name] / 100 for name in ("shift", "power")} if goal == "shift" else {}
-    aims |= {} if aims else {"width": given["kappa_width"] if goal == "kappa" else given["rate_width"] / 100}
-    design = given["reads"], given["seconds"], given["arms"]
-    return plan_for(Aim(goal, given["rate"] / 100, given["kappa"], *design, **aims))
+    return plan_for(form.aim())
 
 
 def _context(request: HttpRequest, initial: dict[str, Any]) -> dict[str, Any]:
     form = PlanForm(request.GET or None, initial=initial)
-    plan = _plan(form.cleaned_data) if form.is_valid() else None
+    plan = _plan(form) if form.is_valid() else None
     return {"form": form, "plan": plan, "files": reverse("admin:planning"), "query": request.GET.urlencode()}
 
 
@@ -43,7 +39,7 @@ def planning(request: HttpRequest) -> HttpResponse:
 @site_page("planning/<slug:key>.<slug:file_format>", "planning_file")
 def planning_file(request: HttpRequest, key: str, file_format: str) -> HttpResponse:
     form = PlanForm(request.GET)
-    for block in _plan(form.cleaned_data).blocks if form.is_valid() else ():
+    for block in _plan(form).blocks if form.is_valid() else ():
         if block.key == key:
             given = form.cleaned_data
             shift = f", and a shift of {given['shift']:+g} points" if given["goal"] == "shift" else ""
