@@ -97,6 +97,8 @@ class StudySpec(Settings):
     ask_confidence: bool = False
     ask_comment: bool = False
     survey: bool = False
+    markdown: bool = False
+    """Items' texts are drawn as Markdown. Replies that stand side by side always are."""
 
     reads_per_item: Reads = 3
     max_reads_per_item: Reads | None = None

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 Span = tuple[int, int]
-Shape = Literal["prose", "table", "aligned"]
+Shape = Literal["prose", "table", "aligned", "markdown"]
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 LEAD_IN = re.compile(r"[^\W\d][\w'’/.-]*(?: [\w'’/.&-]+){0,3}:(?=\s|$)")
@@ -35,6 +35,8 @@ class Block:
     shape: Shape
     rows: list[list[list[Piece]]]
     """By row and cell. Only a table has more than one of either."""
+    html: str = ""
+    """In place of rows, for Markdown."""
 
 
 def lay_out(text: str, sentences: Sequence[Span] = ()) -> list[Block]:

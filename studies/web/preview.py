@@ -11,8 +11,7 @@ from studies.models import Item
 from studies.services.sheets import Sheet, as_asked, replies_shown
 from studies.text.sentences import split_sentences
 from studies.web.markdown import render_markdown
-from studies.web.passage import lay_out
-from studies.web.screens import replies_of, widgets_of
+from studies.web.screens import passage_of, replies_of, widgets_of
 
 SAMPLE_TEXT = (
     "A 58-year-old has had a tight chest when climbing stairs for two weeks. It eases with rest. "
@@ -22,7 +21,11 @@ SAMPLE_OPTIONS = tuple(Option(code=code, label=f"The item's option {code.upper()
 
 
 def preview_page(
-    request: HttpRequest, questions: Sequence[QuestionSpec], item: Item | None = None, instructions: str = ""
+    request: HttpRequest,
+    questions: Sequence[QuestionSpec],
+    item: Item | None = None,
+    instructions: str = "",
+    markdown: bool = False,
 ) -> HttpResponse:
     """A whole page, for a frame. Every stage shows at once and unshuffled, on a made-up vignette by default."""
     item = item or Item(text=SAMPLE_TEXT)
@@ -52,7 +55,7 @@ def preview_page(
         "preview": True,
         "is_last": True,
         "sheet": sheet,
-        "passage": lay_out(sheet.text, sentences),
+        "passage": passage_of(sheet, markdown, numbered=True),
         "replies": replies_of(sheet),
         "widgets": widgets_of(sheet, sheet.last_stage, {}, {}),
         "instructions": render_markdown(instructions),

@@ -18,6 +18,7 @@ from studies.spec import StudySpec
 from studies.web import fields
 from studies.web.guard import from_script
 from studies.web.markdown import render_markdown
+from studies.web.marked_up import lay_out_markdown
 from studies.web.passage import Block, lay_out
 from studies.web.widgets import Widget, widget_for
 from studies.web.wording import compare, in_words
@@ -57,7 +58,7 @@ def show_read(request: HttpRequest, member: Membership, read: Read, showing: Sho
         "action": reverse(action, args=[sheet.read]),
         "stage": stage,
         "is_last": is_last,
-        "passage": lay_out(sheet.text, sheet.sentences if any(w.question.needs_sentences for w in widgets) else ()),
+        "passage": passage_of(sheet, spec.markdown, numbered=any(w.question.needs_sentences for w in widgets)),
         "replies": replies_of(sheet),
         "locked": [
             (a.question.wording, in_words(a, sheet.locked[a.question.key]))
@@ -85,7 +86,7 @@ def show_feedback(request: HttpRequest, member: Membership, read: Read, feedback
     context = {
         "heading": HEADINGS["practice"],
         "sheet": sheet,
-        "passage": lay_out(sheet.text, sheet.sentences if numbered else ()),
+        "passage": passage_of(sheet, member.study.spec.markdown, numbered),
         "replies": replies_of(sheet),
         "verdicts": verdicts,
         "right": sum(verdict.right for verdict in feedback.verdicts),
@@ -106,8 +107,15 @@ def render_screen(
     return render(request, "reading/page.html", context | page, status=status)
 
 
+def passage_of(sheet: Sheet, markdown: bool, numbered: bool) -> list[Block]:
+    """Sentences are spans of the text as typed, so Markdown isn't drawn where any are to be marked."""
+    if markdown and not any(asked.question.needs_sentences for asked in sheet.questions):
+        return lay_out_markdown(sheet.text)
+    return lay_out(sheet.text, sheet.sentences if numbered else ())
+
+
 def replies_of(sheet: Sheet) -> list[tuple[str, list[Block]]]:
-    return [(reply.name, lay_out(reply.text)) for reply in sheet.replies]
+    return [(reply.name, lay_out_markdown(reply.text, top_heading=3)) for reply in sheet.replies]
 
 
 def open_questions(sheet: Sheet, stage: int) -> list[Asked]:

@@ -62,7 +62,7 @@ LISTS: dict[str, EntryList] = {
 SECTIONS = {
     "clinicians": Section(
         "What clinicians see",
-        ("title", "instructions", "consent", "ask_profile", "ask_confidence", "ask_comment", "survey"),
+        ("title", "instructions", "consent", "ask_profile", "ask_confidence", "ask_comment", "survey", "markdown"),
     ),
     "reads": Section(
         "Reads",

@@ -24,6 +24,9 @@ STUDY = {
     ),
     "ask_profile": Words("Ask clinicians for their role, specialty and years in practice"),
     "ask_confidence": Words("Ask how confident they are of each read"),
+    "markdown": Words(
+        "Draw Markdown in items", "Bold, lists and tables, as models write them. Not where sentences are marked."
+    ),
     "ask_comment": Words("Offer a comment box with each read"),
     "survey": Words("End with a short survey on how ambiguous the task was"),
     "reads_per_item": Words("Reads of each item", "By different clinicians. 3 allows a majority; 0 is models only."),

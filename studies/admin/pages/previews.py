@@ -35,7 +35,7 @@ def preview_questions(request: HttpRequest, study: Study) -> HttpResponse:
     if not any("clinician" in question.asked_of for question in questions):
         return _plain(request, nothing="There is nothing here for clinicians to answer.")
     item = study.items.readable().filter(use=Item.Use.STUDY).first()
-    return preview_page(request, questions, item, spec.instructions)
+    return preview_page(request, questions, item, spec.instructions, spec.markdown)
 
 
 @study_page("settings/preview/", "preview_welcome")
