@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from studies.errors import Conflict, Invalid
+from studies.llm.exchange import Provider
 from studies.llm.probe import Report, probe
 from studies.llm.providers import connect
 from studies.models import Endpoint, Study
@@ -76,9 +77,12 @@ def for_study(study: Study, name: str) -> Endpoint:
     return endpoint
 
 
-def examine(endpoint: Endpoint, model: str) -> Report:
-    """Tests what the endpoint honours for this model. Later runs ask only for that."""
-    report = probe(connect(endpoint.connection), model)
+def examine(endpoint: Endpoint, model: str, provider: Provider | None = None) -> Report:
+    """Tests what the endpoint honours for this model. Later runs ask only for that.
+
+    A tuned model brings its own `provider`, since the endpoint doesn't know its name.
+    """
+    report = probe(provider or connect(endpoint.connection), model)
     with transaction.atomic():
         stored = Endpoint.objects.select_for_update().get(pk=endpoint.pk)
         stored.unsupported[model] = sorted(report.unsupported)

@@ -70,3 +70,6 @@ class Schedule(Recipe):
     every: int = Field(default=25, ge=1, description="Steps between checkpoints, each with a held-out score.")
     scored: int = Field(default=64, ge=0, description="The most held-out examples behind that score.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="For training. The split goes by the study's seed.")
+
+    def rate_for(self, method: str) -> float:
+        return self.learning_rate or {"sft": 2e-4, "grpo": 1e-5}[method]

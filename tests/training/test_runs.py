@@ -1,14 +1,18 @@
 import importlib.util
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from studies.errors import Conflict
+from studies.llm.exchange import Reply
 from studies.services import endpoints, model_raters, purge, runs
 from studies.services.training import adapters
 from tests.factories import make_read, make_study
-from tests.tunings import labelled_study, tuned
+from tests.model_runs import run
+from tests.releases import files_of, make_release
+from tests.tunings import labelled_study, make_tuning, tuned
 
 pytestmark = pytest.mark.django_db
 
@@ -112,3 +116,34 @@ def test_a_purge_ends_a_run_under_way(trainer):
         tuned(study)
     tuning = study.tunings.get(state="destroyed", file="")
     assert not adapters.checkpoints_of(tuning).exists()
+
+
+def test_the_endpoints_test_loads_a_tuned_model_with_its_adapter(trainer, monkeypatch):
+    study, loaded = labelled_study(), []
+    tuning = tuned(study)
+
+    def load(source, adapter):
+        loaded.append((source, adapter.read()))
+        return SimpleNamespace(answer=lambda request, messages: Reply("green", "stop"))
+
+    monkeypatch.setattr("studies.llm.providers.tuned._load", load)
+    monkeypatch.setattr(
+        "studies.llm.providers.local.Local.__init__", lambda self, connection: setattr(self, "folder", "")
+    )
+    assert run(study, "test", "tuned").state == "done"
+    assert set(loaded) == {("x", b"weights")}
+    assert adapters.model_id(tuning) in endpoints.named("lab").tests
+
+
+def test_a_releases_report_tells_of_each_run_finished_or_not(trainer):
+    study = labelled_study(8)
+    tuning = tuned(study, labels="clinicians", batch=2, learning_rate=0.001)
+    make_tuning(study, "abandoned")
+    report = files_of(make_release(study))["report.md"].decode().replace("\\", "")
+    assert "tuned is x with a LoRA adapter of rank 16, trained by supervised fine-tuning" in report
+    assert "3 steps of 2 prompts, a learning rate of 0.001" in report
+    assert f"It learnt from {len(trainer.tasks[0].train)} examples" in report
+    assert "the labels of clinicians." in report
+    assert tuning.sha256 in report
+    assert "| Loss: training | 1 at step 1 | 0.333 at step 3 |" in report
+    assert "The run is unfinished, at step 1" in report

@@ -17,7 +17,6 @@ from studies.llm.training.examples import Example
 from studies.llm.training.reward import RIGHT
 from studies.spec.training import Method, Schedule
 
-LEARNING_RATES = {"sft": 2e-4, "grpo": 1e-5}
 #: Our name for each of the trainer's figures that the curve keeps.
 MEASURES = {
     "sft": {"loss": "loss", "eval_loss": "held_out_loss", "eval_mean_token_accuracy": "held_out_token_accuracy"},
@@ -101,7 +100,7 @@ def _settings(task: Task, sequences: int) -> dict[str, Any]:
         "max_steps": schedule.steps,
         "per_device_train_batch_size": at_once,
         "gradient_accumulation_steps": sequences // at_once,
-        "learning_rate": schedule.learning_rate or LEARNING_RATES[task.method],
+        "learning_rate": schedule.rate_for(task.method),
         "seed": schedule.seed,
         "logging_steps": 1,
         "logging_nan_inf_filter": False,

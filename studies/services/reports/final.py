@@ -6,7 +6,7 @@ from studies.analysis import wording
 from studies.analysis.glossary import INTERVALS
 from studies.services import plans
 from studies.services.dashboard.board import SIMULATED
-from studies.services.reports import changes, conduct, design, findings, model_use
+from studies.services.reports import changes, conduct, design, findings, model_use, training
 from studies.services.reports.checklists import checklists
 from studies.services.reports.document import (
     Blank,
@@ -37,6 +37,7 @@ def final_report(facts: Facts) -> Document:
         "Clinicians": conduct.clinicians(facts),
         "Blinding": conduct.blinding(facts),
         "Models": model_use.models(facts),
+        "Training": training.runs(facts),
         "Statistics": _statistics(facts),
         "Plan and later changes": changes.since_the_lock(facts.study, facts.renamed),
         "Ethics and funding": _ethics(facts),

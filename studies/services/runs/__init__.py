@@ -16,6 +16,7 @@ from studies.services.runs.engine import converse, wait_for_predecessor
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import Reading, readings, store_readings
 from studies.services.runs.reparse import reparse
+from studies.services.training.adapters import provider_for
 
 Mode = Literal["run", "trial", "retry", "reparse", "test"]
 TITLES: dict[Mode, str] = {
@@ -81,7 +82,8 @@ def run_model(run: JobRun) -> dict[str, Any]:
     if model.identity() != job.parameters["identity"]:
         raise Conflict("The model's settings were changed, so this run has ended. Start another.")
     if mode == "test":
-        endpoints.examine(endpoints.named(model.endpoint), model.model)
+        endpoint = endpoints.named(model.endpoint)
+        endpoints.examine(endpoint, model.model, provider_for(job.study, model.model, endpoint))
         return {}
 
     wait_for_predecessor(run)
