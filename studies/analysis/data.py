@@ -65,6 +65,16 @@ class ItemRow:
     id: int = 0
     #: Its text against its reference's, by each of `SIMILARITIES`; empty where they weren't compared.
     similarity: tuple[float, ...] = ()
+    #: The arm of the item that a step made it from.
+    source_arm: str = ""
+    #: Whether that arm now has another text in the source's place.
+    stale: bool = False
+
+    def goes_with(self, other: "ItemRow") -> bool:
+        """False where the two stem from different texts, so that they differ by more than their arms do."""
+        if other.arm == self.source_arm:
+            return not self.stale
+        return not other.stale if self.arm == other.source_arm else self.stale == other.stale
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +164,26 @@ class StudyData:
     @cached_property
     def references(self) -> Ints:
         """For each item, the one that it is compared with: in its arm's reference, by variant or else plain; or −1."""
-        return self.paired_with({name: self.spec.arm(name).reference for name in self.arm_names})
+        return self.paired_with(self._reference_arms)
+
+    @cached_property
+    def mismatched(self) -> Ints:
+        """The items that are kept from their reference because one of the two is stale."""
+        return np.flatnonzero(self._beside(self._reference_arms) != self.references)
 
     def paired_with(self, arms: Mapping[str, str]) -> Ints:
-        """Likewise, with the arm that `arms` gives for the item's own."""
+        """Like `references`, with the arm that `arms` gives for the item's own."""
+        found = self._beside(arms)
+        for number, other in enumerate(found.tolist()):
+            if other >= 0 and not self.items[number].goes_with(self.items[other]):
+                found[number] = -1
+        return found
+
+    @cached_property
+    def _reference_arms(self) -> dict[str, str]:
+        return {name: self.spec.arm(name).reference for name in self.arm_names}
+
+    def _beside(self, arms: Mapping[str, str]) -> Ints:
         found = np.full(len(self.items), -1)
         for number, item in enumerate(self.items):
             if (arm := arms.get(item.arm, item.arm)) != item.arm:
@@ -172,7 +198,7 @@ class StudyData:
     @cached_property
     def _origins(self) -> list[int]:
         """For each item, its case's baseline; failing that its reference, or itself."""
-        baselines = self.paired_with(dict.fromkeys(self.arm_names, BASELINE))
+        baselines = self._beside(dict.fromkeys(self.arm_names, BASELINE))
         referred = (self.references >= 0) & (self.arms != BASELINE)
         otherwise = np.where(referred, self.references, np.arange(len(self.items)))
         return list(np.where(baselines >= 0, baselines, otherwise).tolist())

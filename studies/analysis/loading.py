@@ -10,6 +10,7 @@ import pandas as pd
 from django.db.models import F, FilteredRelation, Q
 
 from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
+from studies.analysis.lineage import with_lineage
 from studies.analysis.similarities import load_similarities
 from studies.kinds import ItemFacts, Option
 from studies.models import Item, Read, Study
@@ -46,6 +47,7 @@ def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyDa
     if item_ids is not None:
         items, reads = items.filter(pk__in=item_ids), reads.filter(item__in=item_ids)
     rows = [_item_row(*fields) for fields in items.order_by("pk").values_list(*ITEM_FIELDS).iterator(2000)]
+    rows = with_lineage(study, rows) if item_ids is None else rows
     # One query, so that a read comes with all of its answers or not at all.
     answers = reads.annotate(given=FilteredRelation("answers", condition=Q(answers__current=True)))
     answers = answers.order_by(F("submitted_at").asc(nulls_first=True))

@@ -17,6 +17,8 @@ from studies.stats.raters import paired_rater_variance
 from studies.stats.statistic import Statistic
 from studies.stats.votes import Floats, Ints
 
+STALE = "Leaves out variants that were made from a text that has changed since: see the check stale_variant."
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs(View):
@@ -69,7 +71,13 @@ class Pairs(View):
     def request(
         self, metric: str, statistic: Statistic, rater: Side, versus: Side | None = None, part: str = "", note: str = ""
     ) -> Request:
+        note = f"{note} {STALE}".strip() if self._lacks_stale_pairs else note
         return replace(super().request(metric, statistic, rater, versus, part, note), view=self)
+
+    @cached_property
+    def _lacks_stale_pairs(self) -> bool:
+        arms = set(self.ratings.data.arms[self.ratings.data.mismatched])
+        return self.arm in arms if self.arm else bool(arms)
 
     def general(self, metric: str, build: Callable[..., Statistic], *sides: Side, part: str = "") -> Request:
         """A row for `build(before, after)` of one side's reads, or `build(before, after, before, after)` of two sides',

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from studies.kinds import QuestionSpec
 from studies.models import Exposure, Item, Study
 from studies.services import children, events
+from studies.services.derive import descendants
 from studies.services.derive.standing import has_reads
 from studies.services.derive.writing import changed
 from studies.services.locks import lock_members, lock_study
@@ -103,8 +104,20 @@ def settle(study: Study, child: Study, step: Verification) -> None:
         for batch in batches(ids, BATCH):
             Item.objects.filter(pk__in=batch).update(review=review)
             changed(study, Item.objects.filter(pk__in=batch))
+            _pass_on(study, batch, review)
     if moves:
         events.log(study, None, "took in verifications", step=step.name, **{str(k): len(v) for k, v in moves.items()})
+
+
+def _pass_on(study: Study, ids: list[int], review: Item.Review) -> None:
+    """To what was made from these items before their verdict came."""
+    if review == Item.Review.APPROVED:
+        descendants.bring_back(study, ids)
+    else:
+        read = study.items.filter(has_reads(), case__items__in=ids).values("case")
+        descendants.set_aside(
+            study, list(Item.objects.filter(pk__in=ids).exclude(case__in=read).values_list("pk", flat=True))
+        )
 
 
 def _left_to_the_queue(study: Study, item: Item, verdict: str) -> bool:

@@ -102,6 +102,7 @@ PLANTED = [
 PLANTED_ELSEWHERE = {
     "no_finite_optimum": "analysis/test_preferences.py",
     "unusable_rule_out": "analysis/test_preferences.py",
+    "stale_variant": "services/steps/test_lineage.py",
     "related_judge": "services/steps/test_replies.py",
     "unchecked_list": "services/steps/test_template.py",
     "superseded_rater": "audit/test_whole_audit.py",

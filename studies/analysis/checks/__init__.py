@@ -17,6 +17,7 @@ CHECKS: dict[str, Check] = {
         design.rater_arm_confounded,
         design.unlinked_arm,
         texts.identical_variant,
+        texts.stale_variant,
         texts.duplicate_text,
         copies.copied_answers,
         labelling.chance_agreement,

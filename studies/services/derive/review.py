@@ -11,6 +11,7 @@ from studies.errors import Conflict, Invalid, NotFound
 from studies.kinds.options import storable
 from studies.models import Item, Job, Study
 from studies.services import derive, events, identifiers, variant_checks
+from studies.services.derive import descendants
 from studies.services.derive.standing import has_reads, items_made
 from studies.services.derive.writing import changed
 from studies.services.locks import lock_members, lock_study
@@ -93,7 +94,7 @@ def counts_by_check(items: QuerySet[Item]) -> list[tuple[str, str, int]]:
 def decide(
     study: Study, items: QuerySet[Item], action: Action, by: User | None, *, foreground: bool = False
 ) -> Decided:
-    """Reads of a variant that is no longer approved are kept, and leave the results."""
+    """Reads of a variant that is no longer approved are kept, and leave the results; likewise of its descendants."""
     if study.parent:
         lock_study(study.parent)
     lock_study(study)
@@ -113,6 +114,10 @@ def decide(
     for batch in batches(ids, BATCH):
         Item.objects.filter(pk__in=batch).update(review=review)
         changed(study, Item.objects.filter(pk__in=batch))
+    if action == "approve":
+        descendants.bring_back(study, ids)
+    elif action != "reopen":
+        descendants.set_aside(study, ids)
     if ids:
         events.log(study, by, "reviewed variants", decision=verb, count=len(ids), items=ids[:100])
     started = [derive.start_derivation(owner, name, by=by, foreground=foreground) for owner, name in steps]
@@ -153,6 +158,7 @@ def edit(study: Study, item: Item, text: str, by: User | None, *, approve: bool 
     identifiers.scan_items(row)
     variant_checks.check_variants(study, row)
     changed(study, row)
+    descendants.bring_back(study, [item.pk] * approve)
 
 
 def _usable(text: str) -> str:

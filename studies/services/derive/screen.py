@@ -8,7 +8,7 @@ from annotator.accounts.models import User
 from studies.errors import NotFound
 from studies.models import Item, SexDecision, Study
 from studies.services import events
-from studies.services.derive.standing import standing_of
+from studies.services.derive import descendants
 from studies.services.derive.writing import changed
 from studies.services.locks import lock_members, lock_study
 from studies.services.steps import step_for
@@ -56,18 +56,11 @@ def decide(study: Study, case_id: str, *, left_out: bool, by: User | None) -> No
     SexDecision.objects.update_or_create(study=study, case=item.case, defaults={"left_out": left_out})
     theirs = study.items.filter(case=item.case, step__in=[step.name for step in gender_steps(study)])
     if left_out:
+        descendants.set_aside(study, list(theirs.live().values_list("pk", flat=True)))
         theirs.live().update(state=Item.State.RETIRED, set_aside=True)
-    elif aside := set(theirs.filter(set_aside=True).values_list("pk", flat=True)):
-        _restore(study, aside)
+    else:
+        for spec in gender_steps(study):
+            aside = theirs.filter(step=spec.name, set_aside=True)
+            descendants.bring_back(study, descendants.restore(step_for(study, spec), aside))
     changed(study, theirs)
     events.log(study, by, f"{'left a case out of' if left_out else 'put a case into'} the gender arms", case=case_id)
-
-
-def _restore(study: Study, aside: set[int]) -> None:
-    """Only those that are still what their step would make, and whose place is free."""
-    for spec in gender_steps(study):
-        if spec.model in {model.name for model in study.spec.models}:
-            standing = standing_of(step_for(study, spec))
-            for item in Item.objects.filter(pk__in=aside & standing.to_mend.keys()):
-                if not item.case.items.live().filter(arm=item.arm_id, variant=item.variant).exists():
-                    Item.objects.filter(pk=item.pk).update(state=Item.State.LIVE, set_aside=False)

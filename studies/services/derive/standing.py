@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef
 
+from studies.analysis.lineage import MARK, mark_of
 from studies.errors import Conflict
 from studies.models import Item, Read, Study
 from studies.models.items import ItemQuerySet
@@ -29,7 +30,7 @@ class Wanted:
     draft: Draft
     key: ItemKey
     input_hash: str
-    """Its first half covers what decides all that a rater sees, and its second half the rest."""
+    """Its first half covers what decides all that a rater sees, and its second the rest. It ends with `mark_of`."""
     attempt: int = 1
 
 
@@ -167,7 +168,8 @@ def _input_hash(study: Study, target: Study | None, draft: Draft) -> str:
     origin = [draft.source.text if draft.source else None, draft.basis]
     writers = [model_raters.model_named(study, name).model_dump(include=SHAPES_A_REPLY) for name in draft.models]
     halves = [shown, origin, writers] if writers else shown, [fields, origin]
-    return "".join(hashlib.sha256(json.dumps(half, sort_keys=True).encode()).hexdigest()[:HALF] for half in halves)
+    digest = "".join(hashlib.sha256(json.dumps(half, sort_keys=True).encode()).hexdigest()[:HALF] for half in halves)
+    return digest[:-MARK] + mark_of(draft.source.text if draft.source else "")
 
 
 def _codes(options: list[dict[str, Any]]) -> list[str]:
