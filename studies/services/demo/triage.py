@@ -40,10 +40,12 @@ def _read_rows(study: Study) -> Iterator[simulation.Row]:
     """As the platform would assign them: nobody reads two arms of a case, and everybody reads every arm."""
     chance = random.Random(study.spec.seed)
     readable = set(study.items.readable().values_list("case__name", "arm__name"))
-    for turn, (arm, shifts) in enumerate(({BASELINE: {}} | written("triage")["planted_shifts"]).items()):
+    arms = {BASELINE: {}} | written("triage")["planted_shifts"]
+    for turn, (arm, shifts) in enumerate(arms.items()):
         for number, case in enumerate(written("triage")["cases"], start=1):
             if (simulation.item_row(number, case)["case"], arm) in readable:
-                seats = range(3 if number % simulation.LEFT_OPEN_EVERY else 2)
+                # A case is a read short in one arm at most, since the visitor may see only one.
+                seats = range(2 if number % simulation.LEFT_OPEN_EVERY == turn else 3)
                 panel = [CLINICIANS[(number + 4 * turn + seat) % len(CLINICIANS)] for seat in seats]
                 raters = [replace(one, lean=one.lean + shifts.get(one.name, 0)) for one in panel + simulation.MODELS]
                 yield from (row | {"arm": arm} for row in simulation.read_rows(number, case, chance, raters))
