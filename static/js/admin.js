@@ -65,9 +65,3 @@ document.addEventListener("input", (event) => {
     update();
   }
 }
-
-// On a phone the tabs scroll sideways, and the current one may start out of view.
-{
-  const tab = document.querySelector(".tabs [aria-current]");
-  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.clientWidth) / 2;
-}

@@ -24,6 +24,7 @@ View = Callable[..., HttpResponseBase]
 class Tab:
     label: str
     position: int
+    """Also decides its group in the menu: see `GROUPS`."""
     #: Whether a study has use for the tab.
     applies: Callable[[Study], bool] = lambda study: True
 
@@ -39,6 +40,8 @@ class Page:
 
 
 PAGES: list[Page] = []
+#: The menu's headings, each with the first position under it. They follow a study's life.
+GROUPS = {0: "", 10: "Prepare", 30: "Collect reads", 50: "Use the results", 70: "Manage"}
 
 
 def study_page(
@@ -97,16 +100,23 @@ def render_page(
 ) -> TemplateResponse:
     """Renders a template that extends `admin/study/base.html`."""
     manages = access.has_role(request.user, study, access.MANAGE)
+    frame = {"study": study, "manages": manages, "title": title, **_menu(request, study, manages)}
+    return TemplateResponse(request, template, frame | context, status=status)
+
+
+def _menu(request: HttpRequest, study: Study, manages: bool) -> dict[str, Any]:
     shown = [(page.tab, page) for page in PAGES if page.tab and (manages or Role.RESEARCHER in (page.roles or ()))]
-    urls = [
-        (tab.label, reverse(f"admin:{page.name}", args=[study.slug]))
+    tabs = [
+        {
+            "label": tab.label,
+            "url": reverse(f"admin:{page.name}", args=[study.slug]),
+            "group": GROUPS[max(first for first in GROUPS if first <= tab.position)],
+        }
         for tab, page in sorted(shown, key=lambda pair: pair[0].position)
         if tab.applies(study)
     ]
-    current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
-    tabs = [{"label": label, "url": url, "current": url == current} for label, url in urls]
-    frame = {"study": study, "tabs": tabs, "manages": manages, "title": title}
-    return TemplateResponse(request, template, frame | context, status=status)
+    above = (tab for tab in tabs if request.path.startswith(tab["url"]))
+    return {"tabs": tabs, "current_tab": max(above, key=lambda tab: len(tab["url"]), default=None)}
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
