@@ -48,7 +48,7 @@ def verify(path: Path) -> Verdict:
         try:
             verdict.manifest = contents.manifest
             verdict.faults += _table_faults(contents)
-            verdict.faults += _recomputed_faults(contents)
+            verdict.faults += _recomputed_faults(contents, verdict.notes)
         except Invalid as fault:
             verdict.faults.append(str(fault))
         except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
@@ -70,10 +70,23 @@ def _table_faults(contents: Contents) -> Iterator[str]:
             yield f"{table_path(table, 'csv')} differs from {table_path(table)}."
 
 
-def _recomputed_faults(contents: Contents) -> Iterator[str]:
+def _recomputed_faults(contents: Contents, notes: list[str]) -> Iterator[str]:
+    """Another version may have had fewer metrics, and worded its notes otherwise. Every figure must still agree."""
     analysis = Analysis(inputs.study_data(contents, inputs.reads_frame(contents)))
-    for table, key, rows in (("labels", LABEL_KEY, analysis.labels()), ("metrics", METRIC_KEY, analysis.metrics())):
-        yield from differences(table, key, contents.rows(table, *key), (row._asdict() for row in rows))
+    labels: Iterable[dict[str, Any]] = (row._asdict() for row in analysis.labels())
+    metrics = [row._asdict() for row in analysis.metrics()]
+    if contents.manifest.software.get("secondread") != VERSION:
+        known = {row["metric"] for row in contents.rows("metrics", "metric")}
+        if others := sorted({row["metric"] for row in metrics} - known):
+            notes.append(f"This version also gives metrics that the bundle lacks: {', '.join(others)}.")
+        labels = map(_without_note, labels)
+        metrics = [_without_note(row) for row in metrics if row["metric"] in known]
+    yield from differences("labels", LABEL_KEY, contents.rows("labels", *LABEL_KEY), labels)
+    yield from differences("metrics", METRIC_KEY, contents.rows("metrics", *METRIC_KEY), metrics)
+
+
+def _without_note(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: cell for name, cell in row.items() if name != "note"}
 
 
 def differences(

@@ -109,6 +109,25 @@ def test_new_checksums_do_not_hide_a_changed_read_label_or_metric(folder):
     assert verifying.verify(repacked(folder)).faults == ["csv/labels.csv differs from data/labels.parquet."]
 
 
+def test_a_later_version_may_add_metrics_and_reword_notes_but_change_no_figure(folder, monkeypatch):
+    def as_an_earlier_version_had_it(rows):
+        for row in rows:
+            row["note"] = "In other words."
+        rows[:] = [row for row in rows if row["metric"] != "gwet_ac1"]
+        manifest = json.loads((folder / "manifest.json").read_text())
+        manifest["rows"]["metrics"] = len(rows)
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+
+    change_table(folder, "metrics", as_an_earlier_version_had_it)
+    assert any("gwet_ac1" in fault for fault in verifying.verify(repacked(folder)).faults)
+    monkeypatch.setattr(verifying, "VERSION", "99.0")
+    verdict = verifying.verify(repacked(folder))
+    assert verdict.faults == []
+    assert "that the bundle lacks: gwet_ac1." in verdict.notes[0]
+    change_table(folder, "metrics", lambda rows: rows[0].update(estimate=0.51))
+    assert len(verifying.verify(repacked(folder)).faults) == 1
+
+
 def test_made_up_settings_are_named_and_import_nothing(folder):
     model = {"name": "m", "endpoint": "lab", "model": "x"}
     for name, content, cause in [
