@@ -4,8 +4,10 @@ from django.urls import reverse
 
 from studies.models import Job, Upload
 from studies.services import imports, jobs
+from tests.audit.benchmark import medcalc_row
 from tests.factories import make_member, make_study
 from tests.files import exported_rows, workbook
+from tests.results import as_csv
 
 pytestmark = pytest.mark.django_db
 
@@ -40,6 +42,20 @@ def test_the_preview_guesses_columns_and_imports_only_what_is_ticked(client, stu
     work()
     assert [item.attributes for item in study.items.order_by("pk")] == [{"Site": "North"}, {"Site": "South"}]
     assert "Imported" in client.get(page.request["PATH_INFO"]).text
+
+
+def test_a_published_table_sent_as_plain_items_is_offered_its_own_layout(client, work):
+    study = make_study("pain", protocol="audit")
+    client.force_login(make_member(study, "coordinator").user)
+    assert "Read it that way" not in upload(client, ITEMS).text
+    page = upload(client, as_csv([medcalc_row(1, "2.5", "decimal")]))
+    assert "looks like “The MedCalc-Bench table" in page.text
+    address = reverse("admin:upload_layout", args=["pain", page.context["upload"].pk])
+    page = client.post(address, {"layout": page.context["fitting"]}, follow=True)
+    assert "Read it that way" not in page.text
+    send(client, page, "import")
+    work()
+    assert exported_rows(study, "reads", "rater", "value") == [("original", "2.5")]
 
 
 def test_a_guess_can_be_changed_but_not_to_take_two_columns_as_one(client, study, work):
