@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from django.core.management import load_command_class
 
 from annotator.cli import overview
+from studies.analysis.checks import CHECKS
+from studies.analysis.glossary import INTERVALS
+from studies.kinds import KINDS
+from studies.spec import StudySpec
+from studies.spec.models import ModelSpec
+from studies.spec.steps import STEP_KINDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
@@ -38,6 +46,19 @@ def test_every_link_leads_somewhere_and_the_readme_to_every_page():
 def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs/command.md").read_text()
     assert [name for name in re.findall(r"^  (\w+)", overview(), re.MULTILINE) if f"`{name} " not in manual] == []
+
+
+def test_every_setting_kind_step_and_check_is_in_the_manual():
+    words = set(re.findall(r"\w+", " ".join(page.read_text() for page in PAGES)))
+    fields = [name for settings in (StudySpec, ModelSpec, *KINDS.values()) for name in settings.model_fields]
+    assert {*fields, *KINDS, *STEP_KINDS, *CHECKS, *INTERVALS} - words == set()
+
+
+def test_every_example_command_has_options_that_exist():
+    examples = [line for page in PAGES for line in re.findall(r"^secondread (.+)", page.read_text(), re.MULTILINE)]
+    assert len(examples) > 20
+    for name, *words in (shlex.split(line, comments=True) for line in examples):
+        load_command_class("studies", name).create_parser("secondread", name).parse_args(words)
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the tutorial is written for a POSIX shell")
