@@ -506,6 +506,7 @@ class Migration(migrations.Migration):
                 (
                     "arm",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="places",
@@ -515,6 +516,7 @@ class Migration(migrations.Migration):
                 (
                     "case",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="places",
@@ -543,7 +545,10 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="places", to="studies.study"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="studies.study",
                     ),
                 ),
             ],
@@ -681,7 +686,10 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="labels", to="studies.study"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="labels",
+                        to="studies.study",
                     ),
                 ),
             ],
@@ -1292,6 +1300,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(fields=["study", "use", "state"], name="items_by_use"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("use", "study"), _negated=True), fields=["study"], name="test_items"
+            ),
         ),
         migrations.AddConstraint(
             model_name="item",

@@ -84,7 +84,11 @@ class Item(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["case", "arm", "variant"], condition=Q(state="live"), name="one_live_item")
         ]
-        indexes = [models.Index(fields=["study", "use", "state"], name="items_by_use")]
+        indexes = [
+            models.Index(fields=["study", "use", "state"], name="items_by_use"),
+            # Every claim looks for these few.
+            models.Index(fields=["study"], condition=~Q(use="study"), name="test_items"),
+        ]
 
     @property
     def facts(self) -> ItemFacts:

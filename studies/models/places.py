@@ -10,11 +10,11 @@ from studies.models.study import Arm, Study
 
 
 class Place(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="places")
     item = models.ForeignKey(Item, models.CASCADE, related_name="places", db_index=False)
-    # The item's own, repeated so that a claim needs no join.
-    arm = models.ForeignKey(Arm, models.CASCADE, related_name="places", db_index=False)
-    case = models.ForeignKey(Case, models.CASCADE, related_name="places", db_index=False)
+    # The item's own, repeated so that a claim needs no join. The item's constraints guard them.
+    study = models.ForeignKey(Study, models.CASCADE, related_name="places", db_constraint=False)
+    arm = models.ForeignKey(Arm, models.CASCADE, related_name="places", db_index=False, db_constraint=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="places", db_index=False, db_constraint=False)
     purpose = models.CharField(max_length=15, choices=Purpose, default=Purpose.PLANNED)
     cohort = models.CharField(max_length=100, blank=True)
     number = models.PositiveSmallIntegerField()
@@ -38,6 +38,9 @@ class Place(models.Model):
 
 class Exposure(models.Model):
     """A clinician has seen a case. Written at the claim, it outlives skips and expiry."""
+
+    #: The round of a case's author, who is barred in every round and under every rule.
+    AUTHOR = 0
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="exposures")

@@ -32,7 +32,7 @@ class Results(models.Model):
 class Label(models.Model):
     """A row of the labels table: one for each part, where the question has parts."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="labels")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="labels", db_constraint=False)  # the item's own
     item = models.ForeignKey(Item, models.CASCADE, related_name="labels", db_index=False)
     question = models.CharField(max_length=60)
     part = models.CharField(max_length=100, blank=True)

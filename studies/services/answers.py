@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotator.prepared import prepared
+from annotator.prepared import insert, prepared
 from studies.errors import Conflict, Invalid
 from studies.kinds import Given, QuestionSpec, clean_answers
 from studies.models import Answer, Purpose, Question, Read
@@ -56,7 +56,7 @@ def store(read: Read, answers: Mapping[str, Given]) -> None:
     ids = {row.key: row.pk for row in question_rows(study=read.study_id)}
     rows = [
         Answer(
-            read=read,
+            read_id=read.pk,
             question_id=ids[key],
             revision=read.revision,
             value=given.value,
@@ -65,7 +65,7 @@ def store(read: Read, answers: Mapping[str, Given]) -> None:
         )
         for key, given in answers.items()
     ]
-    Answer.objects.bulk_create(rows)
+    insert(*rows)
 
 
 def _positions(order: list[str] | None, given: Given) -> dict[str, int] | None:

@@ -7,14 +7,16 @@ leases, and often two arms of one case.
 import random
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotator.prepared import prepared
+from annotator.prepared import insert, prepared, update
 from studies.models import Arm, Exposure, Item, Membership, Place, Purpose, Read
 from studies.services import answers, eligibility, escalation, gates, leases, trust
+from studies.services.eligibility import Reader
 from studies.services.gates import NoRead
 from studies.services.locks import lock_member
 from studies.services.seeds import seeded_number
@@ -84,7 +86,7 @@ def _resume(member: Membership, *, adjudicating: bool) -> Read | None:
                 continue
         read.study, read.state = member.study, Read.State.HELD
         _present(member, read)
-        read.save(update_fields=["state", "lease_until", "asked", "order"])
+        update(read, "state", "lease_until", "asked", "order")
         return read
     return None
 
@@ -118,24 +120,21 @@ def _past_cursor(member: Membership, lane: str, **where: int) -> Place | None:
     cursor = member.cursors.get(lane, 0)
     if cursor == EXHAUSTED:
         return None
-    place = _first_for(member, rank__gte=cursor, **where)
+    place = _first_for(member, False, rank__gte=cursor, **where)
     member.cursors[lane] = place.rank if place else EXHAUSTED
     return place
 
 
-def _first_for(member: Membership, **where: int) -> Place | None:
-    if eligibility.is_crossover(member.study):  # Its washout depends on the time, so its query can't be prepared.
-        return _first_free(eligibility.places_for(member).filter(**where))
-    who = {"study": member.study_id, "user": member.user_id, "rater": member.rater_id, "cohort": member.cohort}
-    return next(iter(_first_outside_a_crossover(member.study.spec.exposure, **who, **where)), None)
+def _first_for(member: Membership, reopened: bool, **where: int) -> Place | None:
+    reader = Reader.of(member)
+    return next(iter(_first_in_lane(reader.exposure, reopened, **where, **reader.values)), None)
 
 
 @prepared
-def _first_outside_a_crossover(
-    exposure: str, study: int, user: int, rater: int, cohort: str, **where: int
-) -> QuerySet[Place]:
-    places = eligibility.places_outside_a_crossover(exposure, study=study, user=user, rater=rater, cohort=cohort)
-    return _free_in_order(places.filter(**where))[:1]
+def _first_in_lane(exposure: str, reopened: bool, **values: Any) -> QuerySet[Place]:
+    lane = {name: values.pop(name) for name in ("arm", "rank__gte") if name in values}
+    places = Reader(exposure, **values).places().filter(**lane)
+    return _free_in_order(places.filter(reopened=True) if reopened else places)[:1]
 
 
 def _take(
@@ -155,8 +154,8 @@ def _take(
         if eligibility.is_crossover(member.study):
             place = _counterbalanced(member, places_for(member), place)
         member.claims[str(place.arm_id)] = member.claims.get(str(place.arm_id), 0) + 1
-    read = _begin(member, place.item, Purpose(place.purpose))
-    Place.objects.filter(pk=place.pk).update(read=read)
+    place.read = read = _begin(member, place.item, Purpose(place.purpose))
+    update(place, "read")
     return read
 
 
@@ -206,11 +205,10 @@ def _begin(member: Membership, item: Item, purpose: Purpose) -> Read:
         claimed_at=timezone.now(),
     )
     _present(member, read)
-    read.save(force_insert=True)
-    seen = Exposure(user_id=member.user_id, case_id=item.case_id, round=member.study.round)
-    Exposure.objects.bulk_create([seen], ignore_conflicts=True)
+    insert(read)
+    insert(Exposure(user_id=member.user_id, case_id=item.case_id, round=member.study.round), ignore_conflicts=True)
     member.claims[purpose] = member.claims.get(purpose, 0) + 1
-    member.save(update_fields=["claims", "cursors"])
+    update(member, "claims", "cursors")
     return read
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from annotator.prepared import update
 from studies.errors import Conflict, Invalid
 from studies.models import Membership, Read
 from studies.services import answers, leases
@@ -90,4 +91,4 @@ def _keep(read: Read, seconds: float | None, *fields: str) -> None:
     note_time(read, seconds)
     if read.lease_until is not None:
         read.lease_until = leases.lease_end(read.study)
-    read.save(update_fields=["seconds", "lease_until", *fields])
+    update(read, "seconds", "lease_until", *fields)

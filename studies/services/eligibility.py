@@ -1,45 +1,70 @@
 """Who may be given what: the rule of one read per item and one arm per case, in one place."""
 
-from datetime import timedelta
-from types import SimpleNamespace
-from typing import cast
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from studies.models import Exposure, Item, Membership, Place, Purpose, Read, Study
 from studies.services import gates
 
+CROSSOVER = "one_arm_per_round"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """All that decides what a member may be given, as bare values, so that a prepared query can take them."""
+
+    exposure: str
+    study: int
+    round: int
+    user: int
+    rater: int | None
+    cohort: str
+    washout_start: datetime | None = None
+    """A case that they have seen since is not given again."""
+
+    @classmethod
+    def of(cls, member: Membership) -> "Reader":
+        study, start = member.study, None
+        if is_crossover(study) and study.round > 1 and study.spec.washout_days:
+            start = timezone.now() - timedelta(days=study.spec.washout_days)
+        return cls(study.spec.exposure, study.pk, study.round, member.user_id, member.rater_id, member.cohort, start)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """`Reader(exposure, **values)` is this again. The rule of exposure shapes a query, and these fill it."""
+        return {name: value for name, value in vars(self).items() if name != "exposure" and value is not None}
+
+    def places(self) -> QuerySet[Place]:
+        """The clinicians' places, free or not, that they could take."""
+        return _places_of_cohort(self).filter(self.new_to("item"))
+
+    def new_to(self, item: str) -> Q:
+        """For rows with a `case` and an item in the field named: they may be shown it."""
+        return _never_shown(self, item) & _unseen_case(self) & _washed_out(self)
+
 
 def is_crossover(study: Study) -> bool:
-    return study.spec.exposure == "one_arm_per_round"
-
-
-def new_to(member: Membership, item: str = "item") -> Q:
-    """For rows with a `case` and an item in the field named: the member may be shown it."""
-    return _never_shown(member, item) & _unseen_case(member) & _washed_out(member)
+    return study.spec.exposure == CROSSOVER
 
 
 def places_for(member: Membership) -> QuerySet[Place]:
-    """The clinicians' places, free or not, that this member could take."""
-    return _places_of_cohort(member).filter(new_to(member))
-
-
-def places_outside_a_crossover(exposure: str, *, study: int, user: int, rater: int, cohort: str) -> QuerySet[Place]:
-    """`places_for` from bare values, for a prepared query. The stand-in lacks all else, so nothing else is baked in."""
-    rules = SimpleNamespace(spec=SimpleNamespace(exposure=exposure))
-    stand_in = SimpleNamespace(study=rules, study_id=study, user_id=user, rater_id=rater, cohort=cohort)
-    return places_for(cast(Membership, stand_in))
+    return Reader.of(member).places()
 
 
 def places_this_round(member: Membership) -> QuerySet[Place]:
     """In a crossover, the free places that the member can take in this round, now or after their washout."""
-    return places_in_any_round(member).filter(_unseen_case(member))
+    return places_in_any_round(member).filter(_unseen_case(Reader.of(member)))
 
 
 def places_in_any_round(member: Membership) -> QuerySet[Place]:
-    return _places_of_cohort(member).filter(_never_shown(member, "item"), read=None)
+    reader = Reader.of(member)
+    return _places_of_cohort(reader).filter(_never_shown(reader, "item"), _not_their_own(member), read=None)
 
 
 def may_return_to(crossover: bool) -> Q:
@@ -57,13 +82,13 @@ def may_repeat(member: Membership) -> Q:
     """For reads: in a crossover, a hidden repeat stays within the round of its first go."""
     if not is_crossover(member.study):
         return Q()
-    this_round = _exposures(member.study).filter(user=member.user_id, case=OuterRef("item__case"))
+    this_round = Exposure.objects.filter(user=member.user_id, case=OuterRef("item__case"), round=member.study.round)
     return may_return_to(crossover=True) & Q(Exists(this_round))
 
 
 def adjudications_for(member: Membership) -> QuerySet[Place]:
-    """An adjudicator never decides an item that they read, but may decide several arms of one case."""
-    places = Place.objects.filter(study=member.study_id, purpose=Purpose.ADJUDICATION)
+    """An adjudicator never decides an item that they read or wrote, but may decide several arms of one case."""
+    places = Place.objects.filter(_not_their_own(member), study=member.study_id, purpose=Purpose.ADJUDICATION)
     return places.exclude(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef("item"))))
 
 
@@ -78,8 +103,8 @@ def stuck_places(study: Study) -> QuerySet[Place]:
     In a crossover, a place that only waits for a later round is not stuck.
     """
     reads = Read.objects.filter(item=OuterRef(OuterRef("item")), rater=OuterRef("rater"))
-    seen = _exposures(study).filter(case=OuterRef(OuterRef("case")), user=OuterRef("user"))
-    fresh = ~Exists(reads) if is_crossover(study) else ~Exists(reads) & ~Exists(seen)
+    for_good = _exposures("any" if is_crossover(study) else study.spec.exposure, study.round)
+    fresh = ~Exists(reads) & ~Exists(for_good.filter(case=OuterRef(OuterRef("case")), user=OuterRef("user")))
     able = clinicians_at_work(study).filter(
         fresh | Exists(reads.filter(may_return_to(is_crossover(study)), state="expired"))
     )
@@ -88,27 +113,39 @@ def stuck_places(study: Study) -> QuerySet[Place]:
     return free.filter(Q(~Exists(able), cohort="") | ~Q(cohort="") & ~Exists(able.filter(cohort=OuterRef("cohort"))))
 
 
-def _places_of_cohort(member: Membership) -> QuerySet[Place]:
-    places = Place.objects.filter(study=member.study_id, cohort__in={"", member.cohort})
+def _places_of_cohort(reader: Reader) -> QuerySet[Place]:
+    places = Place.objects.filter(Q(cohort="") | Q(cohort=reader.cohort), study=reader.study)
     return places.exclude(purpose=Purpose.ADJUDICATION)
 
 
-def _never_shown(member: Membership, item: str) -> Q:
-    return ~Q(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef(item))))
+def _none(rows: QuerySet[Any]) -> Q:
+    """`~Exists`, in a form that is looked up row by row.
+
+    PostgreSQL turns NOT EXISTS into a join, and where its statistics are old, then goes through all that a clinician
+    has read at each claim.
+    """
+    return Q(IsNull(Subquery(rows.values("pk")[:1]), True))
 
 
-def _unseen_case(member: Membership) -> Q:
-    return ~Q(Exists(_exposures(member.study).filter(user=member.user_id, case=OuterRef("case"))))
+def _never_shown(reader: Reader, item: str) -> Q:
+    # The sum leaves the planner only the index by item, which has a few reads for each; a clinician can have thousands.
+    return _none(Read.objects.alias(by=F("rater") + 0).filter(item=OuterRef(item), by=reader.rater or 0))
 
 
-def _washed_out(member: Membership) -> Q:
+def _unseen_case(reader: Reader) -> Q:
+    return _none(_exposures(reader.exposure, reader.round).filter(user=reader.user, case=OuterRef("case")))
+
+
+def _not_their_own(member: Membership) -> Q:
+    return _none(Exposure.objects.filter(user=member.user_id, case=OuterRef("case"), round=Exposure.AUTHOR))
+
+
+def _washed_out(reader: Reader) -> Q:
     """The washout runs for each clinician and case, so that it holds for a slow reader too."""
-    study = member.study
-    if not is_crossover(study) or study.round == 1 or not study.spec.washout_days:
+    if (since := reader.washout_start) is None:
         return Q()
-    since = timezone.now() - timedelta(days=study.spec.washout_days)
     recent = Read.objects.filter(Q(claimed_at__gt=since) | Q(submitted_at__gt=since), item=OuterRef("pk"))
-    shown = Item.objects.filter(Exists(recent.filter(rater=member.rater_id)), case=OuterRef("case"))
+    shown = Item.objects.filter(Exists(recent.filter(rater=reader.rater)), case=OuterRef("case"))
     return ~Q(Exists(shown))
 
 
@@ -125,10 +162,10 @@ def _at_their_cap(study: Study) -> QuerySet[Membership]:
     return capped.filter(cap__lte=done)
 
 
-def _exposures(study: Study) -> QuerySet[Exposure]:
+def _exposures(rule: str, round: int) -> QuerySet[Exposure]:
     """The exposures that bar a case."""
-    if study.spec.exposure == "any":
-        return Exposure.objects.none()
-    if is_crossover(study):
-        return Exposure.objects.filter(round=study.round)
+    if rule == "any":
+        return Exposure.objects.filter(round=Exposure.AUTHOR)
+    if rule == CROSSOVER:
+        return Exposure.objects.filter(Q(round=Exposure.AUTHOR) | Q(round=round))
     return Exposure.objects.all()

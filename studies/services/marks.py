@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable
 
-from studies.models import DirtyMark, Study
+from annotator.prepared import insert
+from studies.models import DirtyMark, Read, Study
+
+
+def mark_read(read: Read) -> None:
+    insert(DirtyMark(study_id=read.study_id, item_id=read.item_id))
 
 
 def mark_items(study: Study, item_ids: Iterable[int]) -> None:

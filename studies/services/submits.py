@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotator.prepared import prepared
+from annotator.prepared import prepared, update
 from studies.errors import Conflict, Invalid
 from studies.kinds import Given
 from studies.kinds.text import clean_text
@@ -151,7 +151,7 @@ def _places_of(read: UUID) -> QuerySet[Place, int]:
 
 def _end(read: Read, state: Read.State) -> None:
     read.state, read.lease_until, read.draft = state, None, {}
-    read.save(update_fields=SET_AT_THE_END)
+    update(read, *SET_AT_THE_END)
 
 
 def _counts(read: Read) -> bool:
@@ -169,7 +169,7 @@ def _lock_for_escalation(read: Read) -> None:
 
 
 def _follow_up(member: Membership, read: Read) -> None:
-    marks.mark_items(read.study, [read.item_id])
+    marks.mark_read(read)
     if _escalates(read):
         escalation.escalate(read.study, read.item)
     if read.purpose == Purpose.CHECK:

@@ -7,8 +7,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotator.prepared import prepared
 from studies.kinds import Value
@@ -53,22 +54,22 @@ class KeyScore:
 def next_test_item(member: Membership) -> Item | None:
     """A practice item, else one of the qualification test, else a hidden key item if one is due."""
     check_is_due = _is_due(member, Purpose.CHECK, member.study.spec.key_checks.rate)
-    if not _any_test_item(study=member.study_id):
-        return None
-    unread = ~Q(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef("pk"))))
-    wanted = Q(unread, use=Item.Use.PRACTICE)
-    if member.qualification == Membership.Qualification.PENDING:
-        wanted |= Q(unread, use=Item.Use.QUALIFICATION)
-    if check_is_due:
-        wanted |= Q(eligibility.new_to(member, "pk"), use=Item.Use.CHECK)
-    items = member.study.items.readable().filter(wanted, use__in=TEST_USES, cohort__in={"", member.cohort})
-    candidates = sorted(items.values_list("use", "pk"), key=lambda row: (TEST_USES.index(Item.Use(row[0])), row[1]))
-    return Item.objects.select_related("arm").get(pk=candidates[0][1]) if candidates else None
+    reader, untested = eligibility.Reader.of(member), member.qualification == Membership.Qualification.PENDING
+    return next(iter(_first_test_item(untested, check_is_due, reader.exposure, **reader.values)), None)
 
 
 @prepared
-def _any_test_item(study: int) -> QuerySet[Item, int]:
-    return Item.objects.live().filter(study=study, use__in=TEST_USES).values_list("pk", flat=True)[:1]
+def _first_test_item(untested: bool, check_is_due: bool, exposure: str, **values: Any) -> QuerySet[Item]:
+    reader = eligibility.Reader(exposure, **values)
+    unread = ~Q(Exists(Read.objects.filter(rater=reader.rater, item=OuterRef("pk"))))
+    wanted = Q(unread, use=Item.Use.PRACTICE)
+    if untested:
+        wanted |= Q(unread, use=Item.Use.QUALIFICATION)
+    if check_is_due:
+        wanted |= Q(reader.new_to("pk"), use=Item.Use.CHECK)
+    items = Item.objects.readable().filter(wanted, Q(cohort="") | Q(cohort=reader.cohort), study=reader.study)
+    turn = Case(*(When(use=use, then=number) for number, use in enumerate(TEST_USES)))
+    return items.exclude(use=Item.Use.STUDY).select_related("arm").order_by(turn, "pk")[:1]
 
 
 def next_repeat(member: Membership) -> Item | None:
