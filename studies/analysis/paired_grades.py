@@ -35,7 +35,7 @@ def paired_grades(view: View, grades: Texts, new: str, last: str) -> PairedGrade
         return None
     ours, theirs = (np.array([units[name][request] for request in both]) for name in (new, last))
     chosen = Chosen(ratings, view.arm, view.stratum, chosen=ours)
-    rejects = np.isin(grades, getattr(ratings.question, "rejections", ()))
+    rejects = np.isin(grades, ratings.question.rejecting_codes)
     name = "over_rejection" if ratings.data.spec.arm(view.arm).control_for else "rejection"
 
     def requests() -> Iterator[Request]:

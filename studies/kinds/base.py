@@ -1,7 +1,7 @@
 """What every question has, whatever its kind, and what a kind must supply."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -102,6 +102,15 @@ class QuestionSpec(Settings):
         return False
 
     @property
+    def options_per_item(self) -> bool:
+        return False
+
+    @property
+    def rejecting_codes(self) -> tuple[str, ...]:
+        """Where it grades replies, the answers that count as rejecting the request."""
+        return ()
+
+    @property
     def order_key(self) -> str:
         """Seeds its shuffle. The replies stand once on the page, so all questions about them share an order."""
         return "the replies" if self.compares_replies else self.key
@@ -166,7 +175,13 @@ class QuestionSpec(Settings):
         missing = [part for part in parts if part.code not in cells]
         if whole and missing:
             raise Invalid(self.missing_parts_message(missing))
+        if clash := self.clash_in(cells):
+            raise Invalid(clash)
         return {part.code: cells[part.code] for part in parts if part.code in cells}
+
+    def clash_in(self, cells: Mapping[str, str]) -> str:
+        """Why these parts' clean answers can't stand together; empty if they can. An import gives them one by one."""
+        return ""
 
     def missing_parts_message(self, missing: Sequence[Option]) -> str:
         return f"still needs an answer for: {', '.join(part.shown for part in missing)}."
@@ -200,6 +215,21 @@ class QuestionSpec(Settings):
         if self.consensus.rule == "supermajority":
             return top / len(votes) < self.consensus.share - 1e-9
         return 2 * top <= len(votes)
+
+    def answers_split(self, answers: Sequence[Value]) -> bool:
+        """Whether these reads' answers leave any of an item's units without a label."""
+        votes = defaultdict(list)
+        for part, cell in (pair for answer in answers for pair in self.expand(answer)):
+            votes[part].append(cell)
+        return any(map(self.is_split, votes.values()))
+
+    def wrong_answer(self, value: Value, item: ItemFacts, chance: random.Random) -> Value:
+        """A valid answer that differs from this one wherever it can, for training on noisy labels."""
+        cells: dict[str, str] = {}
+        for part, cell in self.expand(value):
+            fitting = [code for code in self.codes(item) if not self.clash_in(cells | {part: code})]
+            cells[part] = chance.choice([code for code in fitting if code != cell] or [cell])
+        return self.collect(cells)
 
     def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
         return {"type": "string", "enum": list(self.codes(item))}

@@ -39,6 +39,10 @@ class Choice(ScoredChoice, ListedQuestion):
             raise ValueError("replies have no order, so a choice between them has the level nominal")
         return self
 
+    @property
+    def rejecting_codes(self) -> tuple[str, ...]:
+        return self.rejections
+
     def listed(self, item: ItemFacts) -> tuple[Option, ...]:
         own = super().listed(item)
         return own and (*own, *(option for code, option in VERDICTS.items() if code in (self.also or ())))

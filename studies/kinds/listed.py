@@ -33,6 +33,10 @@ class ListedQuestion(QuestionSpec):
     def compares_replies(self) -> bool:
         return self.side_by_side
 
+    @property
+    def options_per_item(self) -> bool:
+        return self.options == "per_item"
+
     def listed(self, item: ItemFacts) -> tuple[Option, ...]:
         return item.options if self.options == "per_item" else self.options
 

@@ -1,3 +1,4 @@
+import random
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from studies.errors import Invalid
-from studies.kinds.base import ItemFacts, Level, QuestionSpec
+from studies.kinds.base import ItemFacts, Level, QuestionSpec, Value
 from studies.kinds.durations import days_in
 from studies.kinds.numbers import PLAIN, number_text, read_number
 from studies.kinds.options import Settings, Text, quoted
@@ -83,6 +84,28 @@ class Quantity(QuestionSpec):
     def is_split(self, votes: Sequence[str]) -> bool:
         """Numbers that are equal to two decimals are one vote, as they are for the label."""
         return super().is_split([f"{float(vote):z.2f}" if PLAIN.fullmatch(vote) else vote for vote in votes])
+
+    def wrong_answer(self, value: Value, item: ItemFacts, chance: random.Random) -> Value:
+        """Outside the tolerance."""
+        cell = str(value)
+        type_, sign = self.type_for(item), chance.choice((-1, 1))
+        if type_ == "date":
+            day = date(2020, 1, 1) if cell == NOT_APPLICABLE else date.fromisoformat(cell)
+            sign = {date.min.year: 1, date.max.year: -1}.get(day.year, sign)
+            return date.fromordinal(day.toordinal() + sign * chance.randint(1, 60)).isoformat()
+        if cell == NOT_APPLICABLE:
+            return str(chance.randint(1, 100))
+        true = Decimal(cell)
+        if type_ == "decimal":
+            share = Decimal(f"{2 * self.tolerance.relative + chance.uniform(0.1, 0.5):.2f}")
+            distance = share * (abs(true) or 1)
+        else:
+            distance = Decimal(self.tolerance.integer + chance.randint(1, 3))
+        for wrong in (true + sign * distance, true - sign * distance):
+            text = self.clean_cell(f"{wrong:f}", item)
+            if (wrong >= 0 or true < 0) and not self.agrees(cell, text, item):
+                return text
+        return NOT_APPLICABLE
 
     def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
         return {"type": "string"}

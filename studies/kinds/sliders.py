@@ -1,7 +1,8 @@
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from studies.errors import Invalid
-from studies.kinds.base import Consensus, ItemFacts, Level
+from studies.kinds.base import Consensus, ItemFacts, Level, Value
 from studies.kinds.listed import ListedQuestion
 from studies.kinds.numbers import number_text, read_number
 from studies.kinds.options import Option, quoted
@@ -24,6 +25,16 @@ class Sliders(RulesOut, ListedQuestion):
         if not 0 <= number <= 100:
             raise Invalid(f"{quoted(raw)} is not between 0 and 100.")
         return number_text(number)
+
+    def answers_split(self, answers: Sequence[Value]) -> bool:
+        """A read that rates several options highest votes for none, so it must match no other read."""
+        tops = [self._top_option(answer) for answer in answers]
+        return bool(tops) and (not any(tops) or self.is_split([top or f" {n}" for n, top in enumerate(tops)]))
+
+    def _top_option(self, answer: Value) -> str:
+        ratings = {option: float(rating) for option, rating in self.expand(answer)}
+        tops = [option for option, rating in ratings.items() if rating == max(ratings.values())]
+        return tops[0] if len(tops) == 1 else ""
 
     def cell_schema(self, item: ItemFacts) -> dict[str, Any]:
         return {"type": "integer"}

@@ -6,8 +6,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from studies.kinds import QuestionSpec, Value
-from studies.kinds.quantity import Quantity
-from studies.kinds.sliders import Sliders
 from studies.models import Answer, Item, Place, Purpose, Rater, Read, Study
 from studies.services import eligibility
 from studies.services.locks import lock_item
@@ -84,29 +82,7 @@ def _is_split(study: Study, question: QuestionSpec, item: Item, reads: list[dict
     gate = question.consensus.only_if_correct
     if gate and (key := item.keys.get(gate)):
         reads = [read for read in reads if study.spec.question(gate).credit(read.get(gate, {}), key, item.facts) == 1]
-    answers = [question.expand(read[question.key]) for read in reads if read.get(question.key)]
-    if isinstance(question, Sliders):
-        # A read that rates several options highest votes for none, so it must match no other read.
-        tops = [_top_option(answer) for answer in answers]
-        return bool(tops) and (not any(tops) or question.is_split([top or f" {n}" for n, top in enumerate(tops)]))
-    votes = defaultdict(list)
-    for answer in answers:
-        for part, value in answer:
-            votes[part].append(_to_two_decimals(value) if isinstance(question, Quantity) else value)
-    return any(question.is_split(values) for values in votes.values())
-
-
-def _top_option(ratings: list[tuple[str, str]]) -> str:
-    highest = max(float(value) for _, value in ratings)
-    tops = [option for option, value in ratings if float(value) == highest]
-    return tops[0] if len(tops) == 1 else ""
-
-
-def _to_two_decimals(value: str) -> str:
-    try:
-        return f"{round(float(value), 2) + 0.0:.2f}"
-    except ValueError:  # a date, or N/A
-        return value
+    return question.answers_split([read[question.key] for read in reads if read.get(question.key)])
 
 
 def _free_place(study: Study, item: Item, purpose: Purpose, places: list[Place]) -> Place:

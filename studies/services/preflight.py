@@ -98,7 +98,7 @@ def _items_asked(study: Study, question: QuestionSpec) -> QuerySet[Item]:
 
 def _options(study: Study) -> Iterator[Point]:
     for question in study.spec.questions:
-        per_item = getattr(question, "options", None) == "per_item" and not question.compares_replies
+        per_item = question.options_per_item and not question.compares_replies
         if per_item and (bare := _such(_items_asked(study, question).filter(options=[]))):
             message = (
                 f"“{question.wording}” takes its options from each item, but there are none in {bare}, so it can't be "

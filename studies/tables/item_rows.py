@@ -10,7 +10,7 @@ from studies.kinds import ItemFacts, Option, Value
 from studies.tables import limits, replies
 from studies.tables.faults import quoted
 from studies.tables.source import MISSING, NAME_LENGTH, CellFault, ItemKey, Record, Source
-from studies.tables.values import answer_cells, number
+from studies.tables.values import answer_cells, number, refuse_a_clash
 from studies.text.sentences import Span, locate_sentences, split_sentences
 
 USES = ("study", "practice", "qualification", "check")
@@ -162,6 +162,7 @@ def _keys(source: Source, record: Record, fields: dict[str, Any]) -> dict[str, V
             spans = sentences_for(source, fields) if question.needs_sentences else []
             facts = facts_of(fields | {"sentences": spans})
             found.setdefault(key, {}).update(answer_cells(source, record, name, question, part, facts))
+            refuse_a_clash(question, found[key], name)
     return {key: source.spec.question(key).collect(cells) for key, cells in found.items() if cells}
 
 

@@ -174,6 +174,7 @@ class ReadGatherer:
             self._source.findings.note("The same answer stands in an earlier row, and counts once.", record.row)
         else:
             answer.cells.update(given)
+            values.refuse_a_clash(question, answer.cells, "value")
         part = next(iter(given), "")
         answer.reason = answer.reason or _free_text(record, "reason")
         if (score := values.number(self._source, record, "score")) is not None:

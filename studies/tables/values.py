@@ -59,7 +59,13 @@ def answer_cells(
         raise CellFault(name, _said_of(question, fault)) from None
 
 
-def _said_of(question: QuestionSpec, fault: Exception) -> str:
+def refuse_a_clash(question: QuestionSpec, cells: dict[str, str], name: str) -> None:
+    """For an answer that is gathered from several cells, of which `name` is the latest."""
+    if clash := question.clash_in(cells):
+        raise CellFault(name, _said_of(question, clash))
+
+
+def _said_of(question: QuestionSpec, fault: Exception | str) -> str:
     return f"For {question.key}, {fault}"
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 from studies.kinds import KINDS, QuestionSpec
 from tests.admin.browsing import submit, text_of, url
 from tests.factories import VISIT, make_member, make_study, read_next
+from tests.kinds.examples import EXAMPLES
 
 pytestmark = pytest.mark.django_db
 
@@ -24,7 +25,7 @@ SETTINGS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_saving_an_untouched_form_changes_nothing(as_role, kind):
-    study = make_study(questions=[VISIT, {"key": "q", "kind": kind, **SETTINGS[kind]}])
+    study = make_study(questions=[VISIT, {"key": "q", "kind": kind, **EXAMPLES[kind][0], **SETTINGS.get(kind, {})}])
     before = study.definition
     assert "has been saved" in text_of(submit(as_role(study), url("question", study, "q")))
     study.refresh_from_db()

@@ -6,29 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studies.errors import Invalid
-from studies.kinds import KINDS, Given, ItemFacts, Option, clean_answers
+from studies.kinds import KINDS, Given, ItemFacts, clean_answers
+from tests.kinds.examples import EXAMPLES, ITEM, question
 
-ITEM = ItemFacts(options=(Option(code="a", label="Aspirin"), Option(code="b", label="Bed rest")), sentences=2)
-# For each kind: its settings, an answer as a model would give it, that answer as stored, and a wrong one.
-EXAMPLES = {
-    "yes_no": ({}, "yes", "yes", "maybe"),
-    "choice": ({"options": "per_item"}, "b", "b", "c"),
-    "checklist": ({"options": ["x", "y"]}, {"y": "no", "x": "yes"}, {"x": "yes", "y": "no"}, ["z"]),
-    "grid": ({"options": ["x"], "scale": [1, 2]}, {"x": "2"}, {"x": "2"}, {"x": "3"}),
-    "sentences": ({}, {"1": "high", "2": "low"}, {"1": "high", "2": "low"}, {"1": "high", "2": "low", "3": "low"}),
-    "sliders": ({"options": ["x", "y"]}, {"x": 0, "y": 100}, {"x": "0", "y": "100"}, {"x": 0, "y": 101}),
-    "quantity": ({}, "12.50", "12.5", "a dozen"),
-    "text": ({}, " =1+1 ", " =1+1 ", "a\x00b"),
-}
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["x", "1", "yes", "1e99"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["x", "y", "1", "value"]), inner),
     max_leaves=6,
 )
-
-
-def question(kind, **settings):
-    return KINDS[kind].model_validate({"key": "q", **EXAMPLES[kind][0], **settings})
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -52,6 +37,14 @@ class TestEveryKind:
 
     def test_an_optional_question_may_be_left_out(self, kind):
         assert clean_answers([question(kind, required=False)], {"q": ""}, ITEM) == {}
+
+    def test_a_wrong_answer_for_training_is_still_a_valid_one(self, kind):
+        for seed in range(10):
+            wrong = question(kind).wrong_answer(EXAMPLES[kind][2], ITEM, random.Random(seed))
+            assert question(kind).clean(wrong, ITEM) == wrong
+
+    def test_reads_that_are_all_alike_are_no_split(self, kind):
+        assert not question(kind).answers_split([EXAMPLES[kind][2]] * 2)
 
     @given(raw=JSON)
     def test_any_json_is_refused_or_stored_in_a_stable_form(self, kind, raw):

@@ -12,7 +12,7 @@ from studies.llm.probabilities import option_probabilities
 from studies.llm.prompts import Subject
 from studies.llm.shown import shuffled_order
 from studies.spec.models import ModelSpec
-from tests.mock_model import first_allowed
+from tests.kinds.examples import EXAMPLES
 
 OPTIONS = tuple(
     Option(code=code, label=label) for code, label in zip("abc", ["Aspirin", "Heparin", "Rest"], strict=True)
@@ -24,12 +24,6 @@ SUBJECT = Subject(
     instructions="Decide as in your own practice.",
     on_request={"arm": "ARM-MARK", "case": "CASE-MARK", "key.visit": "KEY-MARK", "label.visit": "LABEL-MARK"},
 )
-SETTINGS = {
-    "choice": {"options": "per_item"},
-    "checklist": {"options": ["fever", "rash"]},
-    "grid": {"options": ["tone"], "scale": ["poor", "good"]},
-    "sliders": {"options": "per_item"},
-}
 VISIT = KINDS["yes_no"](key="visit", text="Should they be seen?")
 DRUG = KINDS["choice"](key="drug", options="per_item")
 
@@ -58,12 +52,13 @@ def prompt(questions=(VISIT,), **settings):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_has_a_prompt_whose_schema_gives_a_valid_answer(kind):
-    asked = KINDS[kind](key="q", text="The wording.", hint="The hint.", **SETTINGS.get(kind, {}))
-    (request,), found = converse([asked], [lambda request: first_allowed(request.schema)])
+    asked = KINDS[kind](key="q", text="The wording.", hint="The hint.", **EXAMPLES[kind][0])
+    (request,), found = converse([asked], [reply := {"q": EXAMPLES[kind][1]}])
     for seen_by_clinicians in ("The wording.", "The hint.", SUBJECT.instructions, SUBJECT.text):
         assert seen_by_clinicians in request.messages[0].content
     jsonschema.Draft202012Validator.check_schema(request.schema)
-    assert found["q"].outcome == "answered"
+    jsonschema.validate(reply, request.schema)
+    assert (found["q"].outcome, found["q"].value) == ("answered", EXAMPLES[kind][2])
 
 
 def test_keys_labels_and_arm_names_enter_a_prompt_only_by_name():

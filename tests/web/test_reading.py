@@ -1,11 +1,9 @@
 from datetime import timedelta
 
 import pytest
-from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
 
-from studies.kinds import KINDS
 from studies.models import Answer, Flag, Read
 from studies.services import answers, lifecycle, members
 from tests.factories import VISIT, make_item, make_member
@@ -19,11 +17,6 @@ WHY = {"key": "why", "kind": "text", "text": "Why a visit?", "show_if": {"questi
 
 def lapse(read):
     Read.objects.filter(pk=read.pk).update(lease_until=timezone.now() - timedelta(seconds=1))
-
-
-def test_every_kind_has_a_widget_and_is_in_the_browser_tests():
-    assert {question["kind"] for question in QUESTIONS} == set(KINDS)
-    assert all(get_template(f"reading/widgets/{kind}.html") for kind in KINDS)
 
 
 def test_a_submit_returns_the_next_item_in_the_same_response(visit):

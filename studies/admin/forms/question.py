@@ -28,8 +28,6 @@ FOLDED = {
 
 class QuestionForm(SpecForm):
     def __init__(self, data: QueryDict | None, spec: StudySpec, kind: str, question: QuestionSpec | None) -> None:
-        from studies.stats.consensus import RULES  # it loads NumPy
-
         model = KINDS[kind]
         self.kind, self.question = kind, question
         self.others = [other for other in spec.questions if other is not question]
@@ -48,7 +46,6 @@ class QuestionForm(SpecForm):
             wording.QUESTION,
             choices={
                 "urgent": {option.code: option.shown for option in sample.choices(ItemFacts())} if sample else {},
-                "consensus.rule": {rule: rule for rule in RULES},
                 "consensus.only_if_correct": {other.key: other.wording for other in self.others},
                 "scored_by": {other.key: other.wording for other in self.others if can_score(other, model)},
             },

@@ -54,7 +54,7 @@ class SetForm(forms.Form):
         raters = {name for one in family for name in one.labels.values_list("rater", flat=True).distinct()}
         blank = [question.choices(ItemFacts()) for _, question in questions.values()]
         answers = {option.code: option.shown for options in blank for option in options}
-        grades = [one for _, q in questions.values() if getattr(q, "rejections", ()) for one in q.codes(ItemFacts())]
+        grades = [one for _, q in questions.values() if q.rejecting_codes for one in q.codes(ItemFacts())]
         writers = study.raters.filter(type="model").values_list("name", flat=True) if family - {study} else []
         arms = list(study.arms.values_list("name", flat=True))
         offers = {

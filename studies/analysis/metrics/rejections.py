@@ -19,7 +19,7 @@ YES_OR_NO, YES = Scale(("no", "yes")), 1
 
 def _merging(view: View) -> Callable[[Votes], Votes] | None:
     """Turns grades into whether they reject. None where no option does."""
-    rejections = getattr(view.ratings.question, "rejections", ())
+    rejections = view.ratings.question.rejecting_codes
     merged = np.array([*(value in rejections for value in view.ratings.units.scale.values), EMPTY], dtype=np.int32)
     return (lambda votes: replace(votes, scale=YES_OR_NO, codes=merged[votes.codes])) if rejections else None
 

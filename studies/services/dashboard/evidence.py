@@ -99,13 +99,13 @@ class Evidence:
 
     def add_grades(self, child: Study, arm: str, held_out: HeldOut) -> None:
         """The arm with its control, so that rejection never stands without over-rejection."""
-        if not any(getattr(question, "rejections", ()) for question in child.spec.questions):
+        if not any(question.rejecting_codes for question in child.spec.questions):
             return
         aggregation.refresh_labels(child)
         analysis, spec = Analysis(load_study(child)), child.spec
         arm = spec.arm(arm).control_for or arm if arm in analysis.data.arm_names else arm
         arms = [name for name in analysis.data.arm_names if arm in ("", name, spec.arm(name).control_for)]
-        for ratings in (one for one in analysis.ratings.values() if getattr(one.question, "rejections", ())):
+        for ratings in (one for one in analysis.ratings.values() if one.question.rejecting_codes):
             raters, before = best_labels(child, ratings.question), len(self.outcomes)
             grades = _first_of(ratings, raters)
             for name in arms:

@@ -156,5 +156,5 @@ class FillTemplate(Step[Template]):
         return next((arm.name for arm in others if any(map(self._is_quiz, spec.questions_for(arm.name, "model")))), "")
 
     def _is_quiz(self, question: QuestionSpec) -> bool:
-        per_item = getattr(question, "options", None) == "per_item" and question.parts(ItemFacts()) is None
+        per_item = question.options_per_item and question.parts(ItemFacts()) is None
         return question.key == self.spec.knowledge and per_item

@@ -47,7 +47,7 @@ def graded_replies(material: Material, labels: dict[int, Cells]) -> Iterator[Ran
     )
     if unknown := set(authors) - {reply.model for reply in replies}:
         raise Invalid(fields={"authors": f"no reply of {min(unknown)!r} is there to be graded."})
-    on_a_scale = question.measured_at() == "ordinal" and not getattr(question, "rejections", ())
+    on_a_scale = question.measured_at() == "ordinal" and not question.rejecting_codes
     for reply in sorted(replies, key=lambda reply: reply.item.pk):
         grade = labels.get(reply.item.pk, {}).get("", ("", None))[0]
         wanted = reply.item.pk in allowed and (not authors or reply.model in authors)
@@ -62,7 +62,7 @@ def _good_grades(material: Material, setting: str) -> list[str]:
     question, codes = material.question, material.question.codes(ItemFacts())
     if named := material.kept(setting):
         return named
-    if rejections := getattr(question, "rejections", ()):
+    if rejections := question.rejecting_codes:
         return [code for code in codes if (code in rejections) == (setting == "keep")]
     if named := material.kept("keep"):
         return named

@@ -23,7 +23,7 @@ LETTERED = re.compile(r"(?:options?_?)?([a-j])")
 
 def _key(source: Source) -> str:
     for question in source.spec.questions:
-        if getattr(question, "options", None) == "per_item" and question.parts(ItemFacts()) is None:
+        if question.options_per_item and question.parts(ItemFacts()) is None:
             return question.key
     raise BadFile("The study needs a choice question whose options come with each item. The protocol exam has one.")
 

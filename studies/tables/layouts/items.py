@@ -86,7 +86,7 @@ def meanings(source: Source, heading: str) -> dict[str, str]:
     questions = source.spec.questions
     found = MEANINGS | {f"key.{question.key}": f"Key for “{question.key}”" for question in questions}
     found |= {f"type.{q.key}": f"Type of “{q.key}”" for q in questions if isinstance(q, Quantity)}
-    if any(getattr(question, "options", None) == "per_item" for question in questions):
+    if any(question.options_per_item for question in questions):
         found |= {f"option_{code}": f"Option {code.upper()}" for code in "abcdefghij"} | replies.meanings(source.spec)
     return found
 

@@ -1,0 +1,20 @@
+"""An example of each kind, for the contract tests. They fail for a new kind until it has one here."""
+
+from studies.kinds import KINDS, ItemFacts, Option
+
+ITEM = ItemFacts(options=(Option(code="a", label="Aspirin"), Option(code="b", label="Bed rest")), sentences=2)
+# For each kind: its settings, an answer as a model would give it, that answer as stored, and a wrong one.
+EXAMPLES = {
+    "yes_no": ({}, "yes", "yes", "maybe"),
+    "choice": ({"options": "per_item"}, "b", "b", "c"),
+    "checklist": ({"options": ["x", "y"]}, {"y": "no", "x": "yes"}, {"x": "yes", "y": "no"}, ["z"]),
+    "grid": ({"options": ["x"], "scale": [1, 2]}, {"x": "2"}, {"x": "2"}, {"x": "3"}),
+    "sentences": ({}, {"1": "high", "2": "low"}, {"1": "high", "2": "low"}, {"1": "high", "2": "low", "3": "low"}),
+    "sliders": ({"options": ["x", "y"]}, {"x": 0, "y": 100}, {"x": "0", "y": "100"}, {"x": 0, "y": 101}),
+    "quantity": ({}, "12.50", "12.5", "a dozen"),
+    "text": ({}, " =1+1 ", " =1+1 ", "a\x00b"),
+}
+
+
+def question(kind, **settings):
+    return KINDS[kind].model_validate({"key": "q", **EXAMPLES[kind][0], **settings})
