@@ -239,7 +239,7 @@ class Window(Generic[C]):
             gate.admit()
             self.account.charge(reserve, calls=1)
             self.waiting.remove(conversation)
-            call = conversation.next_call(**self.owners, cost=reserve)
+            call = conversation.next_call(**self.owners, cost=reserve, sent_at=gate.now)
             flights.append(Flight(conversation, call, request, conversation.ask.then))
         insert_rows([flight.call for flight in flights])
         return flights

@@ -179,7 +179,16 @@ def run_side_by_side(studies):
 
 @pytest.mark.django_db(transaction=True)
 def test_concurrency_holds_across_workers(mock):
-    mock.latency = 0.15
+    full = threading.Event()
+
+    def answer(call):
+        """The first calls wait for each other, however slowly they come."""
+        if mock.in_flight >= 4:
+            full.set()
+        full.wait(60)
+        return YES
+
+    mock.answer, mock.latency = answer, 0.15
     run_side_by_side([study_with_model(mock, endpoint={"concurrency": 4}, cases=8) for _ in range(3)])
     assert (Read.objects.count(), mock.most_in_flight) == (24, 4)
 
@@ -189,4 +198,4 @@ def test_requests_per_minute_hold_across_workers(mock):
     run_side_by_side([study_with_model(mock, endpoint={"requests_per_minute": 600}, cases=6) for _ in range(2)])
     sent = list(ModelCall.objects.order_by("sent_at").values_list("sent_at", flat=True))
     assert len(sent) == 12
-    assert (sent[-1] - sent[0]).total_seconds() >= 0.85
+    assert (sent[-1] - sent[0]).total_seconds() >= 0.9
