@@ -8,6 +8,7 @@ from typing import Literal
 from django.db.models import Avg, Count, QuerySet
 from django.db.models.functions import Length
 
+from studies.analysis.wording import counted
 from studies.kinds import QuestionSpec
 from studies.models import Endpoint, Item, Membership, Purpose, Study
 from studies.services import eligibility, gates, identifiers, places, replies, workload
@@ -61,17 +62,13 @@ def preflight(study: Study) -> list[Point]:
     return sorted(points, key=lambda point: ("warning", "note", "ok").index(point.severity))
 
 
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _such(items: QuerySet[Item]) -> str:
     """Such as `12 items (cases 4, 7, 9…)`, or nothing where there is none."""
     cases = list(dict.fromkeys(items.order_by("pk").values_list("case__name", flat=True)[:30]))
     if not cases:
         return ""
     named = f"case{'s' * (len(cases) > 1)} {', '.join(cases[:3])}{'…' * (len(cases) > 3)}"
-    return f"{_some(items.count(), 'item')} ({named})"
+    return f"{counted(items.count(), 'item')} ({named})"
 
 
 def _content(study: Study) -> Iterator[Point]:
@@ -162,10 +159,10 @@ def _panel(study: Study, demands: dict[str, Demand], panel: list[Membership]) ->
         if not demand.reads or (cohort == ANYONE and (short or all_by_cohort)):
             continue
         size, who = (sizes[cohort], f"The cohort {cohort}") if cohort else (len(panel), "The study")
-        why = f"{_some(demand.reads_per_item, 'read')} of each item"
+        why = f"{counted(demand.reads_per_item, 'read')} of each item"
         if demand.clinicians > demand.reads_per_item:
             why += f", in {demand.items_per_case} arms of a case, and nobody sees a case twice"
-        has = f"{who} has {_some(size, 'clinician')} and needs at least {demand.clinicians}: {why}."
+        has = f"{who} has {counted(size, 'clinician')} and needs at least {demand.clinicians}: {why}."
         if size < demand.clinicians:
             designs = tuple(workload.designs_for(study, demand, size))
             yield Point("panel_too_small", "warning", "people", f"{has} As it stands it can't be finished.", designs)
@@ -184,7 +181,7 @@ def _caps(demand: Demand, panel: list[Membership]) -> Iterator[Point]:
     caps = [cap for member in panel if (cap := gates.cap_of(member)) is not None]
     if panel and len(caps) == len(panel) and sum(caps) < demand.reads:
         message = (
-            f"The clinicians' limits add up to {_some(sum(caps), 'read')}, and the study needs {demand.reads:,}. "
+            f"The clinicians' limits add up to {counted(sum(caps), 'read')}, and the study needs {demand.reads:,}. "
             "Raise the limit, or invite more clinicians."
         )
         yield Point("caps_too_low", "warning", "settings", message)
@@ -192,10 +189,10 @@ def _caps(demand: Demand, panel: list[Membership]) -> Iterator[Point]:
 
 def _people(panel: list[Membership]) -> Iterator[Point]:
     if waiting := sum(member.invitation is not None and member.invitation.used_at is None for member in panel):
-        message = f"Still to accept their invitation: {_some(waiting, 'clinician')}. They can do so after you open."
+        message = f"Still to accept their invitation: {counted(waiting, 'clinician')}. They can do so after you open."
         yield Point("not_joined", "note", "people", message)
     if seeing := sum(member.is_coordinator or member.is_researcher for member in panel):
-        message = f"Not blinded: {_some(seeing, 'clinician')} who can also see keys and others' reads in the admin."
+        message = f"Not blinded: {counted(seeing, 'clinician')} who can also see keys and others' reads in the admin."
         yield Point("not_blinded", "note", "people", message)
 
 
@@ -211,7 +208,7 @@ def _hours(study: Study, demand: Demand, panel: int) -> Iterator[Point]:
     total = demand.reads * seconds
     each = f", or {_duration(total / panel)} each" if panel > 1 else ""
     message = (
-        f"{_some(demand.reads, 'read')} in all: about {_duration(total)} of clinicians' time{each}, "
+        f"{counted(demand.reads, 'read')} in all: about {_duration(total)} of clinicians' time{each}, "
         f"at {seconds:.0f} seconds a read ({basis})."
     )
     yield Point("hours", "note", "settings", message)
@@ -232,7 +229,7 @@ def _guessed_seconds(study: Study) -> float:
 
 def _duration(seconds: float) -> str:
     minutes = max(round(seconds / 60), 1)
-    return _some(minutes, "minute") if minutes < 120 else _some(round(minutes / 60), "hour")
+    return counted(minutes, "minute") if minutes < 120 else counted(round(minutes / 60), "hour")
 
 
 def _identifiers(study: Study) -> Iterator[Point]:
@@ -242,12 +239,12 @@ def _identifiers(study: Study) -> Iterator[Point]:
         standing = identifiers.standing(study)
     if standing.flagged:
         message = (
-            f"Likely patient identifiers in {_some(standing.flagged, 'item')} have not been reviewed. "
+            f"Likely patient identifiers in {counted(standing.flagged, 'item')} have not been reviewed. "
             "Clinicians would see them."
         )
         yield Point("unreviewed_identifiers", "warning", "identifiers", message)
     elif standing.unscanned:
-        message = f"Not yet screened for patient identifiers: {_some(standing.unscanned, 'item')}."
+        message = f"Not yet screened for patient identifiers: {counted(standing.unscanned, 'item')}."
         yield Point("unscanned", "note", "identifiers", message)
     elif study.items.live().exists():
         message = "No likely patient identifier awaits review. This is a screen, not de-identification."

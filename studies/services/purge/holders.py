@@ -7,6 +7,7 @@ from django.db.models import Count, Max, QuerySet
 
 from annotator.accounts.models import User
 from studies import access
+from studies.analysis.wording import counted
 from studies.models import Event, Item, ModelCall, Study
 from studies.services.releases import DOWNLOADED
 from studies.services.training.adapters import beyond_a_purge
@@ -43,7 +44,7 @@ def _endpoints(items: QuerySet[Item]) -> Iterator[str]:
     calls = ModelCall.objects.filter(item__in=items).values_list("endpoint__name")
     for name, count, last in calls.annotate(n=Count("*"), last=Max("sent_at")).order_by("endpoint__name"):
         yield (
-            f"The model endpoint {name}, which was sent the text in {count:,} call{'s' * (count > 1)}, the last on "
+            f"The model endpoint {name}, which was sent the text in {counted(count, 'call')}, the last on "
             f"{last:%d %b %Y}. Ask its provider what they keep."
         )
 
@@ -52,7 +53,7 @@ def _exports(family: list[Study]) -> Iterator[str]:
     taken = Event.objects.filter(study__in=family, action__in=TAKING_DATA).values_list("actor__email")
     for email, count, last in taken.annotate(n=Count("*"), last=Max("at")).order_by("last"):
         who = email or "the operator at the command line"
-        yield f"What {who} exported: {count:,} table{'s' * (count > 1)}, the last on {last:%d %b %Y}."
+        yield f"What {who} exported: {counted(count, 'table')}, the last on {last:%d %b %Y}."
 
 
 def _releases(family: list[Study]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg, Count, Q
 
+from studies.analysis.wording import counted
 from studies.llm import tokens
 from studies.llm.exchange import Request
 from studies.llm.tools import LONGEST_RESULT
@@ -44,7 +45,7 @@ class Estimate:
             return f"Nothing is left that the model may read.{waiting.replace(' more', '')}"
         if not self.calls:
             return f"{self.reads:,} to read, from replies that are already stored.{waiting}"
-        calls = f"{self.reads:,} to read, in about {self.calls:,} call{'' if self.calls == 1 else 's'}"
+        calls = f"{self.reads:,} to read, in about {counted(self.calls, 'call')}"
         if self.calls_at_most > self.calls:
             calls += f" (up to {self.calls_at_most:,} with tools)"
         size = f"about {self.input_tokens:,} tokens in and {self.output_tokens:,} out"

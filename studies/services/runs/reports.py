@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
+from studies.analysis.wording import counted
 from studies.kinds import ItemFacts
 from studies.models import Answer, Job, ModelCall
 from studies.services.runs.plan import TRIAL_ITEMS, Plan
@@ -36,14 +37,14 @@ def summary(job: Job) -> str:
     if mode in ("trial", "test") or job.state != Job.State.DONE:
         return ""
     verb = {"run": "made", "retry": "asked again", "reparse": "changed"}[mode]
-    sentences = [f"{result['rater']}: {_counted(result['reads'], 'read')} {verb}."]
+    sentences = [f"{result['rater']}: {counted(result['reads'], 'read')} {verb}."]
     if result.get("unread"):
-        sentences.append(f"{_counted(result['unread'], 'read')} couldn't be made.")
+        sentences.append(f"{counted(result['unread'], 'read')} couldn't be made.")
     if result.get("held_back"):
-        sentences.append(f"{_counted(result['held_back'], 'item')} held back for likely patient identifiers.")
+        sentences.append(f"{counted(result['held_back'], 'item')} held back for likely patient identifiers.")
     if result.get("unlabelled"):
         sentences.append(
-            f"{_counted(result['unlabelled'], 'item')} left until the clinicians have marked the sentences."
+            f"{counted(result['unlabelled'], 'item')} left until the clinicians have marked the sentences."
         )
     return " ".join(sentences)
 
@@ -86,10 +87,6 @@ def _attribution_notes(plan: Plan, replied: QuerySet[ModelCall]) -> Iterator[str
                 stale.add(item)
     if stale:
         yield (
-            f"On {_counted(len(stale), 'item')} the clinicians now keep another number of sentences than when the "
+            f"On {counted(len(stale), 'item')} the clinicians now keep another number of sentences than when the "
             "model's were marked. Parse the replies again to follow them: it makes no call."
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
