@@ -1,6 +1,7 @@
 """Cases that wait for a second clinician's check, and taking in the verdicts from the child study that asks for it."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -62,15 +63,26 @@ def _key(question: QuestionSpec, item: Item) -> str:
     return f"\nThe author's answer to “{question.wording}”: {'; '.join(cells)}"
 
 
-def bar_authors(study: Study, child: Study, step: Verification) -> None:
-    """An author has seen their own case."""
+def bar_authors(study: Study, step: Verification) -> None:
+    """From their own cases, here and in the child study, whatever the rule of exposure."""
     users: dict[str, int] = {}
     for user, email, pseudonym in study.members.values_list("user", "user__email", "rater__name"):
         users |= {name.casefold(): user for name in (email, pseudonym) if name}
     written = candidates(study, step).values_list("case", "attributes")
     authors = {(users.get(attributes.get(step.author, "").strip().casefold()), case) for case, attributes in written}
-    seen = [Exposure(user_id=user, case_id=case, round=child.round) for user, case in authors if user]
+    seen = [Exposure(user_id=user, case_id=case, round=Exposure.AUTHOR) for user, case in authors if user]
     Exposure.objects.bulk_create(seen, ignore_conflicts=True, batch_size=BATCH)
+
+
+def standing(study: Study, child: Study, step: Verification) -> Counter[str]:
+    """Cases by their verdict: `yes`, `no`, or empty while there is none."""
+    verdicts = _verdicts(child)
+    return Counter(verdicts.get((one.items[0].case_id, one.digest), "") for one in dossiers(study, step))
+
+
+def _verdicts(child: Study) -> dict[tuple[int, str], str]:
+    labels = child.labels.filter(question=QUESTION, rater=RESERVED_NAMES[0], item__state=Item.State.LIVE)
+    return {(case, digest): value for case, digest, value in labels.values_list("item__case", "item__variant", "value")}
 
 
 def take_verdicts(child: Study) -> None:
@@ -87,10 +99,7 @@ def settle(study: Study, child: Study, step: Verification) -> None:
     """Approves what was verified, rejects what was refused, and holds the rest. An item that has reads stays in use."""
     lock_study(study)
     lock_members(study)
-    labels = child.labels.filter(question=QUESTION, rater=RESERVED_NAMES[0], item__state=Item.State.LIVE)
-    verdicts = {
-        (case, digest): value for case, digest, value in labels.values_list("item__case", "item__variant", "value")
-    }
+    verdicts = _verdicts(child)
     waiting = Item.Review.PENDING if step.hold else Item.Review.APPROVED
     in_use = set(candidates(study, step).filter(has_reads()).values_list("pk", flat=True))
     moves: dict[Item.Review, list[int]] = {}

@@ -1,7 +1,7 @@
 import pytest
 
 from studies.errors import Conflict, Invalid
-from studies.models import Item, Read
+from studies.models import Item, Membership, Read, Study
 from studies.services import aggregation, children, claims, lifecycle, metrics, rule_outs
 from studies.services.definition import change_study
 from studies.text.filling import filler
@@ -145,6 +145,34 @@ def test_a_case_is_used_only_once_a_clinician_other_than_its_author_has_verified
     change_study(study, None, steps=[{"name": "verification", "source": "template", "hold": False}])
     run_step(study, "verification")
     assert sorted(set(study.items.values_list("review", flat=True))) == ["approved", "rejected"]
+
+
+@pytest.mark.parametrize("exposure", ["any", "one_arm_per_round"])
+def test_an_author_never_rates_their_own_case(exposure):
+    unheld = [{"name": "verification", "source": "template", "hold": False}, "demographics"]
+    study = study_of(question(1, ""), derived=False, exposure=exposure, steps=unheld)
+    author, other = make_member(study, email="author@example.org"), make_member(study)
+    study.items.update(attributes={"author": "author@example.org"})
+    run_step(study, "verification")
+    run_step(study, "demographics")
+    lifecycle.open_study(study, None)
+    Study.objects.filter(pk=study.pk).update(round=2)
+    assert not isinstance(claims.claim(Membership.objects.get(pk=author.pk)), Read)
+    assert isinstance(claims.claim(Membership.objects.get(pk=other.pk)), Read)
+
+
+def test_a_verdict_reaches_what_was_made_before_it_came(client):
+    study = study_of(question(1, ""), question(2, ""), question(3, ""))
+    run_step(study, "verification")
+    assert not live(study)
+    child = children.child_named(study, "verification")
+    for case, verdict in (("1", "yes"), ("2", "no")):
+        make_read(child.items.get(case__name=case), "C01", {"sound": verdict})
+    aggregation.refresh_labels(child)
+    assert {item.case.name for item in live(study)} == {"1"}
+    client.force_login(make_member(study, "coordinator").user)
+    page = text_of(client.get(url("step", study, "verification")))
+    assert "1 verified, 1 turned down, 1 awaiting a verdict" in page
 
 
 @pytest.fixture

@@ -91,6 +91,10 @@ class Step(Generic[S]):
         """The study that gets the items. None: a child study that `prepare` has yet to make."""
         return self.study
 
+    def outcome(self) -> str:
+        """For the step's page: what has come of its items, where there is more to say than how many there are."""
+        return ""
+
     def new_arm(self, name: str) -> ArmSpec | None:
         """The entry for an arm that the target's study file lacks. None: the defaults will do."""
         here = self.target() == self.study and name != self.spec.source

@@ -39,12 +39,18 @@ class Verify(Step[Verification]):
             ],
         }
         child = children.ensure_child(self.study, self.spec.name, study_file, by)
-        verification.bar_authors(self.study, child, self.spec)
+        verification.bar_authors(self.study, self.spec)
         aggregation.refresh_labels(child)
         verification.settle(self.study, child, self.spec)
 
     def target(self) -> Study | None:
         return children.child_named(self.study, self.spec.name)
+
+    def outcome(self) -> str:
+        if (child := self.target()) is None:
+            return ""
+        cases = verification.standing(self.study, child, self.spec)
+        return f"Cases: {cases['yes']:,} verified, {cases['no']:,} turned down, {cases['']:,} awaiting a verdict."
 
     def plan(self) -> Iterator[Draft]:
         for dossier in verification.dossiers(self.study, self.spec):
