@@ -70,3 +70,8 @@ def test_a_child_study_is_linked_both_ways_and_can_take_the_parents_clinicians(a
     assert url("study", child) in client.get(url("derive", parent)).content.decode()
     assert "Child study of Chest pain" in text_of(client.get(url("study", child)))
     assert "1 clinician added" in text_of(client.post(url("add_parents_clinicians", child), follow=True))
+
+
+def test_a_step_whose_arm_was_uploaded_does_not_look_empty(as_role):
+    study = make_study(cases=2, arms_used=("baseline", "typos"), steps=["typos"])
+    assert "Its arm has 2 uploaded items" in text_of(as_role(study).get(url("derive", study)))

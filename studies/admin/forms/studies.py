@@ -6,6 +6,12 @@ from studies.spec import protocols
 from studies.spec.syntax import MAX_BYTES
 
 BLANK = "blank"
+#: The protocols for a whole study. The others, which serve child studies and exams, follow them.
+LEADING = ("triage", "relevance", "preference", "audit", "sycophancy", "compare")
+
+
+def _rank(protocol: str) -> int:
+    return LEADING.index(protocol) if protocol in LEADING else len(LEADING)
 
 
 class PlainForm(forms.Form):
@@ -36,7 +42,7 @@ class NewStudyForm(NamingForm):
         label="Start from",
         help_text="You can change every question afterwards.",
         choices=lambda: [
-            *sorted(((name, file["title"]) for name, file in protocols().items()), key=lambda p: p[0] != "triage"),
+            *sorted(((name, file["title"]) for name, file in protocols().items()), key=lambda p: _rank(p[0])),
             (BLANK, "A blank study: write your own questions"),
         ],
         widget=forms.RadioSelect,

@@ -37,6 +37,11 @@ class Overview:
         """Its live items, by review state."""
         return review.tally(items_made(self.step).live().filter(case__purged_at=None))
 
+    @cached_property
+    def imported(self) -> int:
+        """The items that an upload has put in the arm of its name."""
+        return self.study.items.live().filter(arm__name=self.spec.name, step="").count()
+
     @property
     def standing(self) -> Standing | None:
         """None where there is an obstacle. It takes a pass over all the sources."""
