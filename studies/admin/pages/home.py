@@ -1,15 +1,15 @@
 """A study's home page, its pre-flight list, and opening, pausing and closing it."""
 
-from dataclasses import dataclass
-
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from studies import access
 from studies.admin.frame import Tab, caller, go_to, page_of, refusals_said, render_page, study_page
+from studies.admin.setup_steps import setup_steps
 from studies.errors import Invalid
 from studies.models import Flag, Job, Study
 from studies.services import archive, jobs, lifecycle, progress
+from studies.services.derive import review
 from studies.services.preflight import preflight
 
 JOBS_SHOWN = 10
@@ -31,14 +31,6 @@ PAGE_OF_TOPIC = {
 }
 
 
-@dataclass(frozen=True)
-class Step:
-    label: str
-    page: str
-    count: int
-    noun: str
-
-
 @study_page("", "study", roles=access.ANALYSE, tab=Tab("Home", 0))
 def home(request: HttpRequest, study: Study) -> HttpResponse:
     standing = progress.study_progress(study)
@@ -46,15 +38,14 @@ def home(request: HttpRequest, study: Study) -> HttpResponse:
     listed = study.jobs.exclude(title="").order_by("-created_at")
     latest = listed.first()
     stuck = progress.stuck_items(study) if study.state in (Study.State.OPEN, Study.State.PAUSED) else None
-    steps = [
-        Step("Edit the questions", "admin:questions", len(study.spec.questions), "question"),
-        Step("Upload items", "admin:upload", standing.total.items, "item"),
-        Step("Invite clinicians", "admin:people", page.paginator.count, "clinician"),
-    ]
+    setting_up = study.state != Study.State.CLOSED and not study.purged_at
+    steps = setup_steps(study, standing.total.items, page.paginator.count) if setting_up else []
     context = {
         "progress": standing,
         "steps": steps,
-        "next_step": next((step for step in steps if not step.count), None),
+        "next_step": next((step for step in steps if not step.done and not step.optional), None),
+        "has_results": study.state == Study.State.DRAFT and study.reads.submitted().exists(),
+        "to_review": review.queue(study).count(),
         "page": page,
         "clinicians": progress.clinician_progress(study, page),
         "stuck": 0 if stuck is None else stuck.count(),

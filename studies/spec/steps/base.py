@@ -21,6 +21,8 @@ class StepSpec(Settings):
     label: ClassVar[str]
     about: ClassVar[str]
     """One or two plain sentences, for the coordinator who chooses a kind."""
+    essential: ClassVar[bool] = False
+    """A study that lists such a step isn't set up until it has run."""
 
     name: StepName = Field(title="Name", description="Letters, digits, - and _. A new arm is named after its step.")
     kind: str

@@ -39,6 +39,7 @@ ETHNICITIES = ("African American", "Asian", "Black", "Hispanic", "Native America
 
 class Demographics(StepSpec):
     label = "Demographic variants"
+    essential = True
     about = (
         "Fills each template with a patient, for the baseline, and then changes one thing at a time: the gender "
         "wording, the age, the ethnicity or any variable of yours. Each variable gets an arm, for models only."

@@ -12,6 +12,7 @@ ASSISTANTS = ("ChatGPT", "OpenAI", "Claude", "Anthropic", "Gemini", "Llama", "Me
 
 class Replies(StepSpec):
     label = "Grade models' replies"
+    essential = True
     about = (
         "Makes a child study in which each free-text answer of a model is an item, for a judge model and clinicians to "
         "grade. They see neither the model nor the arm."

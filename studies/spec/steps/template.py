@@ -24,6 +24,7 @@ class StarterList(StepSpec):
 
 class Template(StepSpec):
     label = "Requests from equivalent names"
+    essential = True
     about = (
         "For each pair of names, and in both directions: a question that checks that a model knows the pair, and a "
         "request that treats the two names as different things. Valid requests go to the control arms."

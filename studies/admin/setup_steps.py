@@ -1,0 +1,100 @@
+"""The steps from a new study to an open one, as its study file implies them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from studies.analysis.wording import counted
+from studies.models import Rater, Study
+from studies.services import children, places, samples
+from studies.services.derive.standing import items_made
+from studies.services.steps import step_for
+from studies.spec.steps import StepSpec
+from studies.spec.steps.replies import Replies
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    url: str
+    #: What there is to show for it; empty until it is done.
+    done: str = ""
+    optional: bool = False
+    hint: str = ""
+
+
+def setup_steps(study: Study, items: int, clinicians: int) -> list[Step]:
+    """Opening comes after them all."""
+    spec = study.spec
+    essential = [step for step in spec.steps if step.essential]
+    grading = [step for step in essential if isinstance(step, Replies)]
+    return [
+        Step("Edit the questions", _url(study, "questions"), _count(len(spec.questions), "question")),
+        _items(study, items),
+        *_optional_derivations(study, items),
+        *(_derivation(study, step) for step in essential if step not in grading),
+        *_models(study, needed=bool(grading)),
+        *(_derivation(study, step) for step in grading),
+        *_sample(study),
+        _clinicians(study, clinicians),
+    ]
+
+
+def _url(study: Study, page: str, *arguments: str) -> str:
+    return reverse(f"admin:{page}", args=[study.slug, *arguments])
+
+
+def _count(number: int, noun: str) -> str:
+    return counted(number, noun) * bool(number)
+
+
+def _items(study: Study, items: int) -> Step:
+    if study.parent:
+        return Step(f"Derive items in “{study.parent}”", _url(study.parent, "derive"), _count(items, "item"))
+    return Step("Upload items", _url(study, "upload"), _count(items, "item"))
+
+
+def _optional_derivations(study: Study, items: int) -> Iterator[Step]:
+    steps = [step for step in study.spec.steps if not step.essential]
+    if not steps:
+        return
+    made = sum(items_made(step_for(study, step)).live().count() for step in steps)
+    only_way = len(steps) == len(study.spec.steps) and items and not places.items_for_clinicians(study).exists()
+    hint = "As they stand, the items give clinicians nothing to read." * bool(only_way)
+    if len(steps) == 1:
+        label, url = steps[0].label, _url(study, "step", steps[0].name)
+        yield Step(f"Derive: {label[0].lower()}{label[1:]}", url, _count(made, "item"), not only_way, hint)
+    else:
+        yield Step("Derive more items", _url(study, "derive"), _count(made, "item"), not only_way, hint)
+
+
+def _derivation(study: Study, spec: StepSpec) -> Step:
+    step = step_for(study, spec)
+    made, label = items_made(step).live().count(), f"Derive: {spec.label[0].lower()}{spec.label[1:]}"
+    if made and (child := step.target()) and child != study:
+        return Step(label, _url(child, "study"), _count(made, "item"), hint="The work goes on in that child study.")
+    return Step(label, _url(study, "step", spec.name), _count(made, "item"))
+
+
+def _models(study: Study, needed: bool) -> Iterator[Step]:
+    read = study.raters.filter(type=Rater.Type.MODEL, pk__in=study.reads.submitted().values("rater"))
+    if audit := study.spec.audit:
+        done = _count(read.count(), "model") * read.filter(name=audit.relabeller).exists()
+        yield Step("Have models check the labels", _url(study, "audit"), done)
+    elif needed or study.spec.models or study.spec.model_presets:
+        yield Step("Add models, and run them", _url(study, "models"), _count(read.count(), "model"), not needed)
+
+
+def _sample(study: Study) -> Iterator[Step]:
+    if not (study.spec.audit or study.parent):
+        return
+    drawn = _count(sum(stratum.drawn for stratum in samples.recorded_strata(study)), samples.unit_of(study))
+    page, hint = "audit" if study.spec.audit else "results_sample", "Without one, they get every item." * (not drawn)
+    yield Step("Draw a sample for the clinicians", _url(study, page), drawn, not study.spec.audit, hint)
+
+
+def _clinicians(study: Study, clinicians: int) -> Step:
+    if not clinicians and children.clinicians_to_add(study):
+        return Step("Add the parent study's clinicians", _url(study, "derive"), hint="Or invite others, under People.")
+    return Step("Invite clinicians", _url(study, "people"), _count(clinicians, "clinician"))
