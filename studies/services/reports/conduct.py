@@ -128,7 +128,9 @@ def clinicians(facts: Facts) -> Iterator[Piece]:
     yield sentences(
         [
             f"{counted(len(each), 'clinician')} gave a median of {each.median():g} reads each "
-            f"(range {each.min():,} to {each.max():,}).",
+            f"(range {each.min():,} to {each.max():,})."
+            if len(each) > 1
+            else f"One clinician gave {counted(len(reads), 'read')}.",
             f"Of the {counted(len(per_item), 'item')} that they read, {(per_item > 1).sum():,} had two or more reads.",
             f"By cohort, there were {listing([f'{n} in {name}' for name, n in cohorts.items()])}." * bool(len(cohorts)),
             f"They read {when}." if (when := period(reads)) else Blank("the dates of the reads"),
@@ -183,11 +185,15 @@ def blinding(facts: Facts) -> Iterator[Piece]:
     twice = int((reads.groupby(["rater", "case"])["arm"].nunique() > 1).sum())
     said: list[Words] = []
     if len(here):
-        said.append(
+        purposes = set(facts.reads["purpose"])
+        said += [
             f"Clinicians made {counted(len(here), 'read')} in Second Read, independently: the page shows no other "
-            "rater's answer, and no key, label, case id, arm name or attribute. Practice items show their key "
-            "afterwards, and an adjudicator sees the reads without names."
-        )
+            "rater's answer, and no key, label, case id, arm name or attribute.",
+            "Replies stood side by side without their authors, in a random order for each read."
+            * any(question.compares_replies for question in facts.spec.questions),
+            "Practice items showed their key afterwards." * ("practice" in purposes),
+            "An adjudicator saw the reads without names." * ("adjudication" in purposes),
+        ]
     if unblinded := seeing.count():
         said.append(
             f"{counted(unblinded, 'clinician')} could also see keys and others' reads, as coordinator or researcher."

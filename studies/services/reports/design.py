@@ -50,19 +50,21 @@ def _rule(question: QuestionSpec) -> str:
 def allocation(spec: StudySpec, arms: list[str]) -> Iterator[str]:
     """In the present tense, since these are settings and not events."""
     wanted = {arm: sum(spec.places_for(arm).values()) for arm in arms or [BASELINE]}
-    if not any(wanted.values()):
+    if not (most := max(wanted.values())):
         yield "The design asks for no reads by clinicians."
         return
     if len(set(wanted.values())) == 1:
-        yield f"The design asks for {counted(max(wanted.values()), 'read')} of each item, by different clinicians."
+        who = "different clinicians" if most > 1 else "a clinician"
+        yield f"The design asks for {counted(most, 'read')} of each item, by {who}."
     else:
-        by_arm = listing([f"{reads} in {arm}" for arm, reads in wanted.items()])
+        by_arm = listing([f"{reads} in {arm}" for arm, reads in wanted.items() if reads])
+        by_arm += "; in the other arms, none" * (0 in wanted.values())
         yield f"The design asks for this many reads of each item, by different clinicians: {by_arm}."
     if cohorts := [f"{one.reads_per_item} from {one.name}" for one in spec.cohorts if one.reads_per_item]:
         yield f"By cohort, they are {listing(cohorts)}."
     if len(wanted) > 1:
         yield EXPOSURE[spec.exposure]
-    if any(question.escalate for question in spec.questions):
+    if most > 1 and any(question.escalate for question in spec.questions):
         more = spec.max_reads_per_item and spec.max_reads_per_item > spec.reads_per_item
         yield (
             f"Where clinicians split, the item gets up to {spec.max_reads_per_item} reads, and then an adjudicator."

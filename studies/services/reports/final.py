@@ -6,7 +6,7 @@ from studies.analysis import wording
 from studies.analysis.glossary import INTERVALS
 from studies.services import plans
 from studies.services.dashboard.board import SIMULATED
-from studies.services.reports import changes, conduct, design, findings, model_use, training
+from studies.services.reports import audit, changes, conduct, design, findings, model_use, training
 from studies.services.reports.checklists import checklists
 from studies.services.reports.document import (
     Blank,
@@ -31,6 +31,7 @@ def final_report(facts: Facts) -> Document:
         "Design": [
             sentences([conduct.summary(facts), *design.allocation(spec, facts.analysis.data.arm_names)]),
             *typed(facts.plan.sample_size, "how the numbers of cases and clinicians were chosen"),
+            *audit.methods(facts),
         ],
         "Cases": conduct.cases(facts),
         "Questions": [design.questions_table(spec), *conduct.instructions(facts)],

@@ -69,6 +69,8 @@ def _described(facts: Facts, name: str) -> Iterator[Words]:
     yield f"{name} is {model.model}, called through {apis} {between(totals['first'], totals['last'])}."
     yield f"The endpoint reported the model as {listing(served)}." * (bool(served) and served != [model.model])
     yield f"It ran with {_settings(model, unsent)}."
+    if "search" in model.tools and not calls.filter(request__tools__icontains='"search"').exists():
+        yield "It was never offered the search tool, since the study had no reference documents."
     for task in sorted(calls.exclude(task="").values_list("task", flat=True).distinct()):
         yield f"It was also used for {task}." if len(reads) else f"It was used for {task}."
     names = template.names_in(model.prompt) | template.names_in(model.system)

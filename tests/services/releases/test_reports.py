@@ -3,19 +3,23 @@ import re
 from datetime import date
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from markdown_it import MarkdownIt
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from studies.errors import Conflict, Invalid
-from studies.services import curation, definition, endpoints, lifecycle, plans
+from studies.services import curation, definition, documents, endpoints, lifecycle, plans, review_triage
 from studies.services.reports import ethics
 from studies.services.reports.document import Bullets, Document, Paragraph, Table, Verbatim, as_html
 from studies.services.reports.markdown import as_markdown
+from tests.audit.benchmark import medcalc_row
 from tests.factories import VISIT, make_member, make_study, read_next
+from tests.files import import_file
 from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
 from tests.releases import VOTES, files_of, make_release, voted_study
+from tests.results import as_csv
 
 pytestmark = pytest.mark.django_db
 
@@ -132,3 +136,24 @@ def test_a_users_text_stays_text(text):
     shown, plain = render(as_markdown(document(text))), render(as_markdown(document("zq")))
     assert shown == plain.replace("zq", text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
     assert tags(as_html(document(text), {})) == tags(as_html(document("zq"), {}))
+
+
+def test_an_audits_report_gives_its_threshold_its_strata_and_the_tools_really_offered():
+    with MockModel(lambda call: {"value": "22"}) as mock:
+        endpoints.save_endpoint("lab", "openai", url=mock.url)
+        study = make_study(
+            protocol="audit", models=[{"preset": "relabel", "endpoint": "lab", "model": "x", "repeats": 1}]
+        )
+        import_file(study, "medcalc", as_csv([medcalc_row(case, "1.5") for case in range(3)]))
+        run(study, name="relabel")
+        review_triage.triage(study, None, 2, threshold=0.1)
+        report = report_of(study)
+        assert "was over 10%, the dates differed" in report
+        assert "| flagged | 3 | 2 | 0.667 |" in report
+        assert "1 read of each item, by a clinician." in report
+        assert "never offered the search tool" in report
+
+        documents.add_document(study, SimpleUploadedFile("a.txt", b"The formula."), None)
+        import_file(study, "medcalc", as_csv([medcalc_row(3, "1.5")]))
+        run(study, name="relabel")
+    assert "never offered" not in report_of(study, "v2")
