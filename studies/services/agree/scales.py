@@ -73,9 +73,9 @@ def read_scale(
         return Measurement(key=key, level=level), values
     if not options.level and level == "nominal" and len(distinct) > 2:
         findings.note(
-            f"The ratings for {key} were taken as categories. If they have an order, choose the ordinal level."
+            f"{listed(sorted(distinct))} were taken as categories. If they have an order, choose the ordinal level."
         )
-    order = list(options.order) or _natural_order(key, distinct, bool(words), level)
+    order = list(options.order) or _natural_order(distinct, bool(words), level)
     codes = {code.casefold(): code for code in order}
     for cell in cells:
         if (code := codes.get(values[cell].casefold()) or codes.get(cell.casefold())) is None:
@@ -116,14 +116,12 @@ def _without_missing(cells: list[str], numbers: dict[str, str], options: SheetOp
     return cells
 
 
-def _natural_order(key: str, values: set[str], has_words: bool, level: Level) -> list[str]:
+def _natural_order(values: set[str], has_words: bool, level: Level) -> list[str]:
     if not has_words:
         return sorted(values, key=Decimal)
     for known in KNOWN_ORDERS:
         if all(value.casefold() in known for value in values):
             return sorted(values, key=lambda value: known.index(value.casefold()))
     if level == "ordinal" and len(values) > 2:
-        raise Invalid(
-            f"The order of the ratings for {key} is not known. Give it, lowest first: {listed(sorted(values))}."
-        )
+        raise Invalid(f"The order of the ratings {listed(sorted(values))} is not known. Give it, lowest first.")
     return sorted(values)

@@ -41,7 +41,8 @@ class RatingSheet:
         lines = [f"The sheet has {shape}, {ids}, {len(data.items):,} items, and the raters {listed(data.rater_names)}."]
         for question in data.spec.questions:
             codes = question.codes(ItemFacts())
-            lines.append(f"{question.key} is {question.measured_at()}: {listed(codes) if codes else 'any number'}.")
+            scale = "The scale" + f" of {quoted(question.key)}" * (len(data.spec.questions) > 1)
+            lines.append(f"{scale} is {question.measured_at()}: {listed(codes) if codes else 'any number'}.")
         return lines
 
 

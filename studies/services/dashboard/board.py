@@ -104,6 +104,13 @@ class Board:
         rows = self._rows[metric, question.key].values()
         return [row for row in rows if all(getattr(row, name) == value for name, value in wanted.items())]
 
+    def is_read_once(self, question: QuestionSpec) -> bool:
+        """Whether no two clinicians have read one item, and by design none will, so that nothing compares them."""
+        arms = [self.arm] if self.arm else [arm for arm in self.choices.arms if arm]
+        pairs = self.find("percent_agreement", question, CLINICIANS)
+        planned = (sum(self.study.spec.places_for(arm).values()) for arm in arms)
+        return pairs is not None and not pairs.n and all(reads <= 1 for reads in planned)
+
     @cached_property
     def _types(self) -> dict[str, str]:
         return dict(self.study.raters.values_list("name", "type"))

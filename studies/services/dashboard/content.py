@@ -1,5 +1,6 @@
 """What a section gives the page: sentences, and blocks that each hold a table and usually its figure."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,6 +62,11 @@ def cell(row: MetricRow | None) -> Cell:
     return "" if row is None else Number(row)
 
 
+def _footnote(row: MetricRow) -> str:
+    """Where the count of cases is the n that stands beside the figure, one warning serves for them all."""
+    return re.sub(rf"with only {row.n} cases?,", "with so few cases,", row.note)
+
+
 @dataclass(frozen=True)
 class Line:
     name: str
@@ -101,7 +107,7 @@ class Table:
     @cached_property
     def notes(self) -> list[str]:
         """The footnotes: reasons for undefined figures, warnings and remarks, each once."""
-        return list(dict.fromkeys(row.note for row in self.rows if row.note))
+        return list(dict.fromkeys(_footnote(row) for row in self.rows if row.note))
 
     @property
     def has_undefined(self) -> bool:
@@ -113,7 +119,7 @@ class Table:
         numbers = {note: number for number, note in enumerate(self.notes, 1)}
 
         def with_marks(line: Line) -> list[tuple[str, Cell, int]]:
-            marks = (numbers.get(one.row.note, 0) if isinstance(one, Number) else 0 for one in line.cells)
+            marks = (numbers.get(_footnote(one.row), 0) if isinstance(one, Number) else 0 for one in line.cells)
             return list(zip(self.headers[1:], line.cells, marks, strict=True))
 
         return [(group, [(line.name, with_marks(line)) for line in group.lines]) for group in self.groups]

@@ -1,6 +1,6 @@
 """The table and figure for a sheet of ratings that belongs to no study. Importing it loads pandas."""
 
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 from studies.analysis import wording
@@ -26,7 +26,8 @@ def headings_of(path: Path, sheet: str) -> list[str]:
 def sheet_block(sheet: agree.RatingSheet, rows: list[MetricRow]) -> Block:
     groups, points = [], []
     for (question, arm), same in groupby(agree.headline(sheet, rows), lambda row: (row.question, row.arm)):
-        title = question + f", {arm or 'all arms'}" * (len(sheet.data.arm_names) > 1)
+        several = len(sheet.data.spec.questions) > 1, len(sheet.data.arm_names) > 1
+        title = ", ".join(compress([question, arm or "all arms"], several))
         named = [(_name(row), row) for row in same]
         groups.append(
             Group(title, [Line(name, [Number(row), wording.term(row.metric).meaning]) for name, row in named])

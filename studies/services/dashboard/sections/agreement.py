@@ -17,6 +17,7 @@ ABOUT = (
     "Raw agreement is how often two reads of one item match. The coefficients allow for the agreement that chance "
     "would give: 0 is no better than chance, and 1 is perfect."
 )
+READ_ONCE = "Each item here gets one clinician's read, so agreement among clinicians isn't measured. That takes two."
 WHY_THEY_DIFFER = (
     "Kappa and alpha take that to mean that clinicians would often match by chance, so they can be low while raw "
     "agreement is high. AC1 expects less by chance when one answer dominates. Report them with the prevalence."
@@ -25,9 +26,11 @@ WHY_THEY_DIFFER = (
 
 def build(board: Board) -> Content | None:
     blocks = [block for block in (_clinicians(board), _others(board), _repeats(board)) if block.table.groups]
-    if not blocks:
+    once = [question for question in board.questions if board.is_read_once(question)]
+    if not blocks and not once:
         return None
-    return Content(blocks, ABOUT, {question.key: list(_in_short(board, question)) for question in board.questions})
+    in_short = {one.key: list(_in_short(board, one)) for one in board.questions if one not in once}
+    return Content(blocks, " ".join([READ_ONCE] * bool(once) + [ABOUT] * bool(blocks)), in_short)
 
 
 def _rows(board: Board, question: QuestionSpec, rater: str) -> list[MetricRow | None]:
@@ -50,6 +53,8 @@ def _prevalence(board: Board, question: QuestionSpec) -> tuple[MetricRow, str] |
 def _clinicians(board: Board) -> Block:
     lines, groups, lopsided = [], [], []
     for question in board.questions:
+        if board.is_read_once(question):
+            continue
         rows = _rows(board, question, CLINICIANS)
         prevalence: Cell = ""
         if rows[0] and rows[0].n and (found := _prevalence(board, question)):

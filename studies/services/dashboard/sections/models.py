@@ -28,11 +28,13 @@ CLAIMS = {
 
 
 def build(board: Board) -> Content | None:
-    reads, labels = _table(board, READS), _table(board, LABELS)
+    # The gap is to a second clinician's read.
+    has_gap = not all(board.is_read_once(one) for one in board.questions if board.rows(READS[0], one))
+    reads, labels = _table(board, READS if has_gap else READS[1:]), _table(board, LABELS)
     if not reads.groups:
         return None
     gaps = board.forest(reads, "agreement_gap", "Agreement gap (percentage points)", [0])
-    blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS)]
+    blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS * has_gap)]
     if labels.groups:
         kappas = board.forest(labels, "cohen_kappa", "Cohen's kappa with the clinicians' label", [0], [1])
         blocks.append(Block("labels", "Label against label", labels, kappas, ABOUT_LABELS))
@@ -43,8 +45,15 @@ def _table(board: Board, columns: tuple[str, ...]) -> Table:
     groups = []
     for question in board.questions:
         rows = board.rows(columns[0], question, versus=CLINICIANS, part="")
+        # A follow-up question may never have been put to both sides.
+        rows = [row for row in rows if question.show_if is None or _has_met(board, question, row.rater)]
         groups.append(board.side_by_side(question, rows, columns))
     return Table.of(["Rater", *(METRICS[metric].title for metric in columns)], groups)
+
+
+def _has_met(board: Board, question: QuestionSpec, rater: str) -> bool:
+    row = board.find("pairwise_agreement", question, rater, CLINICIANS)
+    return bool(row and row.n)
 
 
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:

@@ -27,7 +27,8 @@ def build(board: Board) -> Content | None:
         blocks.append(Block(f"scores-{question.key}", f"Mean scores: {question.wording}", table, chart))
         if question in declared and question not in binary:
             title = f"Each answer's rate: {question.wording}"
-            blocks.append(_rates(board, f"rates-{question.key}", title, [question], folded=bool(table.groups)))
+            secondary = bool(table.groups or question.show_if)
+            blocks.append(_rates(board, f"rates-{question.key}", title, [question], folded=secondary))
     blocks = [block for block in blocks if block.table.groups]
     return Content(blocks, ABOUT) if blocks else None
 

@@ -29,7 +29,8 @@ class Verdicts:
 def build(board: Board) -> Content | None:
     if not board.questions:
         return None
-    verdicts = [(one.wording, rows) for one in board.questions if (rows := board.rows(TEST[0], one))]
+    testable = [one for one in board.questions if not board.is_read_once(one)]
+    verdicts = [(one.wording, rows) for one in testable if (rows := board.rows(TEST[0], one))]
     blocks = [block for block in (_powered(board), _test(board)) if block.table.groups]
     extra = Verdicts(verdicts, "" if verdicts else _missing(board))
     lone = [rows[0] for _, rows in verdicts if len(rows) == 1 and rows[0].estimate is not None]
@@ -50,6 +51,8 @@ def _missing(board: Board) -> str:
         return "There is no verdict yet: no model has read these items. Run a model, or import its reads."
     if CLINICIANS not in raters:
         return "There is no verdict yet: no clinician has read these items."
+    if any(map(board.is_read_once, board.questions)):
+        return "There is no verdict: the test needs two clinicians' reads of each item, and these items get one."
     return "There is no verdict: the test needs a question on which both clinicians and a model have labels."
 
 
@@ -66,7 +69,7 @@ def _test(board: Board) -> Block:
 def _powered(board: Board) -> Block:
     groups, points = [], []
     for question in board.questions:
-        rows = board.rows("ppi_rate", question)
+        rows = [row for row in board.rows("ppi_rate", question) if row.n or question.show_if is None]
         for part in dict.fromkeys(row.part for row in rows):
             found = [("Clinicians alone", board.find("rate", question, CLINICIANS, part=part))]
             for row in rows:
