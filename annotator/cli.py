@@ -1,5 +1,6 @@
 """The `secondread` command: the project's management commands, under a help page of their own."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 
 def main() -> None:
+    gc.set_threshold(10_000)  # At Python's 700, a seventh of a command's start goes on looking for garbage.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
     words = sys.argv[1:]
     if words in (["--version"], ["version"]):
