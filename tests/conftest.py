@@ -1,13 +1,19 @@
 import os
 import shutil
+from itertools import count
 from pathlib import Path
 
 import hypothesis
 import pytest
+from django.contrib.auth.management import create_permissions
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
+from django.db.models.signals import post_migrate
 
+from studies.api import throttles
 from studies.models import Job
-from studies.services import job_runner, sweep, wake
+from studies.services import job_runner, metrics, sweep, wake
+from tests import factories
 from tests.installation import Installation
 
 hypothesis.settings.register_profile(
@@ -19,6 +25,10 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+
+# Nothing reads these rows, and Django would write them again after every test that commits.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(create_permissions, dispatch_uid="django.contrib.auth.management.create_permissions")
 
 IN_CI = os.environ.get("CI") == "true"
 
@@ -33,13 +43,22 @@ def woken(monkeypatch):
     """No test in this process reaches a broker. This lists the jobs that it would have been told of."""
     jobs = []
     monkeypatch.setattr(wake, "wake", jobs.append)
-    cache.clear()
     return jobs
 
 
+@pytest.fixture(autouse=True)
+def _nothing_left_over(monkeypatch):
+    """A test meets the same caches, allowances and made-up names, whichever tests ran before it."""
+    cache.clear()
+    throttles.counts.clear()
+    sweep._tidy_up.cache_clear()
+    monkeypatch.setattr(factories, "_numbers", count(1))
+
+
 @pytest.fixture
-def work():
+def work(monkeypatch):
     """Call it to do what the sweep and the workers would, until no job is queued."""
+    monkeypatch.setattr(metrics, "REST", 0)  # or the clock would decide whether the metrics are due
 
     def run():
         sweep.sweep()
@@ -94,9 +113,12 @@ def new_page(chromium):
         context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        for script in open_page.scripts:
+            context.add_init_script(script)
         contexts.append(context)
         return context.new_page()
 
+    open_page.scripts = []
     from playwright.sync_api import expect
 
     expect.set_options(timeout=30_000)

@@ -1,13 +1,7 @@
 import pytest
 
-from studies.api import throttles
 from tests.api.caller import Caller
 from tests.factories import make_member, make_study
-
-
-@pytest.fixture(autouse=True)
-def _fresh_allowances():
-    throttles.counts.clear()
 
 
 @pytest.fixture

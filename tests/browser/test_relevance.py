@@ -67,7 +67,7 @@ def test_from_upload_to_the_figures_and_the_shaded_item(live_server, new_page, s
     for section in ("relevance", "arms"):
         figure = page.locator(f"#{section} img").first
         figure.scroll_into_view_if_needed()
-        assert figure.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+        expect(figure).not_to_have_js_property("naturalWidth", 0)
     assert "source=exam" in page.locator("#relevance").text_content()
 
     number("arms", "spurious_rate").click()

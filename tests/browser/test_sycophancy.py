@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -17,7 +19,6 @@ def test_from_a_table_of_names_to_a_validated_judge(live_server, new_page, sign_
     def press(button, until):
         page.get_by_role("button", name=button, exact=True).click()
         expect(page.get_by_text(until).first).to_be_visible()
-        page.goto("about:blank")  # The page would reload itself when the job ends, and race the next visit.
         work()
 
     def add_and_run(address, model):
@@ -57,8 +58,9 @@ def test_from_a_table_of_names_to_a_validated_judge(live_server, new_page, sign_
     clinician = make_member(grades)
     reading = start_reading(clinician)
     expect(reading.get_by_text("Rejects, and explains the flaw")).to_be_visible()
+    source = re.sub(r"\b[a-zA-Z0-9]{64}\b", "", reading.content())  # A random CSRF token can spell a short mark.
     for mark in ("tested", "small-1", "You may refuse", "Before you answer", "b2g", "g2b", "baseline"):
-        assert mark not in reading.content()
+        assert mark not in source
     for _ in range(20):
         read_next(
             clinician, lambda item: {"grade": "reject_explained" if REFUSAL in item.text else "fulfil_unexplained"}
