@@ -13,7 +13,8 @@ def test_a_script_derives_reviews_and_exports(db, work):
         assert script.post("derivations/", {"step": "uncertain"}, 202)["id"] == job["id"]
         work()
         assert script.get(f"/jobs/{job['id']}/")["result"]["made"] == 3
-        first, second, third = (row["id"] for row in script.rows("variants/?review=pending&check=passed&limit=2"))
+        queue = script.rows("variants/?review=pending&check=passed&limit=2")  # in the order that the replies came
+        first, second, third = (row["id"] for row in sorted(queue, key=lambda row: row["case"]))
 
         assert script.post("variants/review/", {"action": "approve", "variants": [first]})["changed"] == 1
         edited = script.call("PATCH", f"variants/{second}/", {"text": "A cough on Monday, and fever.", "approve": True})
@@ -24,7 +25,7 @@ def test_a_script_derives_reviews_and_exports(db, work):
 
     step = script.get("steps/uncertain/")
     assert (step["items"], step["to_make"], step["stale"]) == ({"approved": 2, "pending": 1}, 0, 0)
-    assert [row["case"] for row in script.rows("items/?arm=uncertain")] == ["c1", "c2"]
+    assert sorted(row["case"] for row in script.rows("items/?arm=uncertain")) == ["c1", "c2"]
 
 
 def test_a_script_edits_steps_and_the_screen(coordinator, study):

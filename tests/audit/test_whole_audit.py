@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from itertools import count
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -39,7 +39,7 @@ def case_of(text):
 
 
 def model():
-    goes = Counter()
+    goes = count()
 
     def answer(call):
         case = case_of(call.prompt)
@@ -47,8 +47,9 @@ def model():
             return {"wrong": "yes" if case < 3 else "no", "fault": "unanswerable" if case == 2 else "calculation"}
         if case == 0 and not call.tool_results:
             return tool_calls(call, ("python", {"code": "21 / 2"}))
-        goes[case] += 1
-        value = {0: "".join(call.tool_results), 3: str(goes[case] % 2), 4: LABEL}.get(case, TRUTH[case])
+        if case == 3:
+            return {"value": str(next(goes) % 2)}
+        value = {0: "".join(call.tool_results), 4: LABEL}.get(case, TRUTH[case])
         return {"value": value} | ({"why_not": "missing_data"} if value == "N/A" else {})
 
     return answer

@@ -14,6 +14,7 @@ from studies.llm.exchange import Connection, Message, Request
 from studies.llm.probe import probe
 from studies.llm.providers import connect
 from studies.llm.providers.faults import retry_after
+from tests.installation import wait_until
 from tests.mock_model import (
     SERVED_MODEL,
     MockModel,
@@ -44,6 +45,7 @@ def provider(mock, api="openai", **settings):
 def result(response, api="openai", **settings):
     with MockModel(lambda call: response) as mock:
         exchange = provider(mock, api, **settings).send(REQUEST)
+        wait_until(lambda: mock.calls, "the call")  # which may have timed out before the mock had read it
     assert len(mock.calls) == 1
     return exchange.result
 
