@@ -3,16 +3,23 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet $(PIP_OPTIONS)
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -rs $(PYTEST_OPTIONS)
+SHARED := --numprocesses 2 --dist worksteal $(if $(SEED),--random-order-seed=$(SEED))
+# Without cached bytecode, every process that a test starts would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test test-faults test-models lint requirements
+.PHONY: run install test test-whole test-faults test-models lint requirements
 
 run: install
 	$(BIN)/secondread serve --demo --port $(PORT)
 
 install: .venv/.runtime
 
+# With SEED=7, in the random order that this seed gives.
 test: .venv/.development
-	$(PYTEST) --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) $(SHARED)
+
+test-whole: .venv/.development
+	$(PYTEST) $(SHARED) -m whole
 
 test-faults: .venv/.development
 	$(PYTEST) -m faults

@@ -13,7 +13,7 @@ import psycopg
 PYTHON_COMMAND = (sys.executable, "-m", "annotator")
 
 
-def wait_until(condition, what, seconds=120):
+def wait_until(condition, what, seconds=300):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

@@ -11,6 +11,8 @@ import requests
 
 from tests.installation import Installation
 
+pytestmark = pytest.mark.whole
+
 SET_UP = """
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage

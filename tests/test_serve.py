@@ -5,6 +5,7 @@ import re
 import socket
 
 import httpx2 as httpx
+import pytest
 
 from tests.installation import PYTHON_COMMAND, Installation, wait_until
 
@@ -15,6 +16,7 @@ def signed_in(link):
     return browser, browser.post(link, data={"csrfmiddlewaretoken": token})
 
 
+@pytest.mark.whole
 def test_the_demo_starts_with_pages_static_files_and_a_working_worker(tmp_path):
     command = (os.environ["SECONDREAD"],) if "SECONDREAD" in os.environ else PYTHON_COMMAND
     with Installation(tmp_path, command) as installation:

@@ -71,6 +71,7 @@ class Walker:
         for name, user in world.users.items():
             self.client.cookies.clear()
             self.client.force_login(user)
+            self.client.get("/healthz")  # which renews the session once, and not again in each visit that is undone
             self.sessions[name] = self.client.cookies[settings.SESSION_COOKIE_NAME].value
 
     def visit(self, stop, caller, **instead):
@@ -129,7 +130,8 @@ def test_every_name_in_the_rules_is_a_route():
 
 
 @pytest.mark.django_db
-def test_every_route_lets_in_just_the_roles_that_it_is_for():
+def test_every_route_lets_in_just_the_roles_that_it_is_for(monkeypatch):
+    monkeypatch.setattr("annotator.accounts.sessions.RENEW_EVERY_SECONDS", 3600)
     walker, faults, shut_out, let_in = Walker(build_world()), [], set(), set()
     for stop in stops():
         for caller in rules.CALLERS:

@@ -98,6 +98,7 @@ def make_token(page, address):
     return re.search(r"sr_\w+", page.content())[0]
 
 
+@pytest.mark.whole
 def test_the_whole_job(installation, new_page):
     address = installation.serve()
     study_url = f"{address}/admin/studies/portal-messages/"

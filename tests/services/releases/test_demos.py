@@ -4,7 +4,7 @@ from studies.models import Study
 from studies.services import demo
 from tests.releases import make_release, saved
 
-pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("undrawn")]
+pytestmark = [pytest.mark.whole, pytest.mark.django_db, pytest.mark.usefixtures("undrawn")]
 
 
 def test_a_release_of_each_demo_verifies_on_a_fresh_installation_until_one_byte_changes(installation, tmp_path):
