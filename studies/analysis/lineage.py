@@ -3,9 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from studies.analysis.data import ItemRow
 from studies.models import Study
+
+if TYPE_CHECKING:  # It loads pandas, and the Derive pages need only `mark_of`.
+    from studies.analysis.data import ItemRow
 
 MARK = 12
 
@@ -15,7 +18,7 @@ def mark_of(text: str) -> str:
     return hashlib.blake2b(" ".join(text.split()).encode(), digest_size=MARK // 2).hexdigest()
 
 
-def with_lineage(study: Study, items: Sequence[ItemRow]) -> list[ItemRow]:
+def with_lineage(study: Study, items: Sequence["ItemRow"]) -> list["ItemRow"]:
     """Gives the derived items their `source_arm` and `stale`."""
     made = study.items.live().filter(source__study=study).exclude(input_hash="")
     sources = study.items.readable().filter(arm__in=made.values("source__arm"))
