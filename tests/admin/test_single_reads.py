@@ -24,6 +24,7 @@ def test_the_dashboard_says_once_why_clinicians_are_not_compared(as_role):
     assert text.count("agreement among clinicians isn't measured") == 1
     assert not [words for words in ("can't be measured yet", "Agreement gap", "Not enough data") if words in text]
     assert float(Page(response).cell("pairwise_agreement", "m")["estimate"]) == 0.75
+    assert "no unit in common" not in text
 
 
 def test_second_reads_are_awaited_where_they_are_planned(as_role):

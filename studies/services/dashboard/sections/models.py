@@ -45,6 +45,7 @@ def _table(board: Board, columns: tuple[str, ...]) -> Table:
     groups = []
     for question in board.questions:
         rows = board.rows(columns[0], question, versus=CLINICIANS, part="")
+        rows = [row for row in rows if not board.is_person(row.rater)]
         # A follow-up question may never have been put to both sides.
         rows = [row for row in rows if question.show_if is None or _has_met(board, question, row.rater)]
         groups.append(board.side_by_side(question, rows, columns))

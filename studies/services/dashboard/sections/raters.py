@@ -68,6 +68,8 @@ def _tiles(pairs: list[MetricRow], names: list[str]) -> tuple[Tile, ...]:
 def _each(board: Board) -> Block:
     groups = []
     for question in board.questions:
+        if board.is_read_once(question):
+            continue
         lines = []
         for row in board.rows("pairwise_agreement", question, versus=CLINICIANS, part=""):
             if board.is_person(row.rater):
