@@ -9,11 +9,12 @@ from django.db.models import Avg, Count, QuerySet
 from django.db.models.functions import Length
 
 from studies.analysis.wording import counted
-from studies.kinds import QuestionSpec
+from studies.kinds import ItemFacts, QuestionSpec
 from studies.models import Endpoint, Item, Membership, Purpose, Study
 from studies.services import eligibility, gates, identifiers, places, replies, workload
 from studies.services.derive.warnings import derive_warnings
 from studies.services.workload import ANYONE, Demand
+from studies.spec import BASELINE
 
 # The estimate of hours rests on these until the study has timed reads of its own.
 CHARACTERS_A_SECOND = 18  # about 180 words a minute
@@ -45,13 +46,14 @@ def preflight(study: Study) -> list[Point]:
         member.study = study
     demands = workload.demands(study)
     points = [
-        *_content(study),
+        *_content(study, demands[ANYONE]),
         *_options(study),
         *_replies(study),
         *_keys(study),
         *(Point(name, "warning", "derive", message) for name, message in derive_warnings(study)),
         *_crossover(study, demands[ANYONE], len(panel)),
         *_panel(study, demands, panel),
+        *_adjudication(study),
         *_caps(demands[ANYONE], panel),
         *_people(panel),
         *_hours(study, demands[ANYONE], len(panel)),
@@ -71,7 +73,7 @@ def _such(items: QuerySet[Item]) -> str:
     return f"{counted(items.count(), 'item')} ({named})"
 
 
-def _content(study: Study) -> Iterator[Point]:
+def _content(study: Study, demand: Demand) -> Iterator[Point]:
     spec, live = study.spec, study.items.live()
     if not any("clinician" in question.asked_of for question in spec.questions):
         yield Point("no_questions", "warning", "questions", "There is no question for clinicians yet. Add one.")
@@ -79,7 +81,13 @@ def _content(study: Study) -> Iterator[Point]:
         yield Point("no_items", "warning", "items", "There are no items yet, so clinicians would have nothing to read.")
     elif not places.items_for_clinicians(study).exists():
         message = "No item would go to clinicians: each lacks text, replies or approval, or its arm asks for no reads."
-        yield Point("no_items", "warning", "items", message)
+        if spec.steps and not live.filter(arm__name=BASELINE).exists():
+            yield Point("no_items", "warning", "derive", f"{message} The study's steps make the items to read.")
+        else:
+            yield Point("no_items", "warning", "items", message)
+    elif not demand.reads:
+        message = "Every item has all of its reads from a file, so clinicians would have nothing to read."
+        yield Point("all_read", "note", "items", f"{message} The results don't wait for the study to open.")
     elif blank := _such(live.filter(text="", case__purged_at=None)):
         yield Point("no_text", "note", "items", f"There is no text in {blank}, so nobody will be shown them.")
     if not spec.instructions.strip():
@@ -171,10 +179,35 @@ def _panel(study: Study, demands: dict[str, Demand], panel: list[Membership]) ->
             yield Point("panel_tight", "note", "people", message)
         else:
             yield Point("panel", "ok", "people", has)
-    escalates = any(question.escalate for question in study.spec.questions)
-    if escalates and not study.members.filter(is_adjudicator=True).exists():
+
+
+def _adjudication(study: Study) -> Iterator[Point]:
+    spec, has_one = study.spec, study.members.filter(is_adjudicator=True).exists()
+    cohorts = ["", *(cohort.name for cohort in spec.cohorts)]
+    arms = {BASELINE, *(arm.name for arm in spec.arms)}
+    sizes = {sum(spec.places_for(arm, cohort).values()) for arm in arms for cohort in cohorts}
+    marked = [question for question in spec.questions if question.escalate]
+    can_split = any(_can_split(question, size) for question in marked for size in sizes)
+    if can_split and not has_one:
         message = "Splits go to an adjudicator in the end, and the study has none. Invite one."
         yield Point("no_adjudicator", "warning", "people", message)
+    elif has_one and not marked:
+        message = "No question sends its splits to the adjudicator. Choose that under “How answers become a label”."
+        yield Point("idle_adjudicator", "warning", "questions", message)
+    elif marked and not can_split and max(sizes) > 1:
+        message = (
+            "An odd number of reads always has a majority between two answers, so no item will go to an adjudicator. "
+            "To send on every item where clinicians differ, make the label by a supermajority of 100%."
+        )
+        yield Point("never_split", "note", "questions", message)
+
+
+def _can_split(question: QuestionSpec, reads: int) -> bool:
+    """Where every read counts and has one of two answers, the closest vote decides it."""
+    codes = question.codes(ItemFacts())
+    if len(codes) == 2 and question.required and not (question.show_if or question.consensus.only_if_correct):
+        return question.is_split([codes[number % 2] for number in range(reads)])
+    return reads > 1
 
 
 def _caps(demand: Demand, panel: list[Membership]) -> Iterator[Point]:

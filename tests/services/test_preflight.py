@@ -119,3 +119,33 @@ def test_the_open_command_warns_on_standard_error_and_opens():
     assert out.getvalue() == f"{study.slug} is open\n"
     assert "has 2 clinicians and needs at least 3" in err.getvalue()
     assert "  - Ask for 2 reads of each item." in err.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("reads", "settings", "adjudicators", "said"),
+    [
+        (2, {"escalate": True}, 0, {"no_adjudicator"}),
+        (2, {"escalate": True}, 1, set()),
+        (1, {"escalate": True}, 0, set()),
+        (3, {"escalate": True}, 1, {"never_split"}),
+        (3, {"escalate": True, "consensus": {"rule": "supermajority", "share": 1}}, 0, {"no_adjudicator"}),
+        (2, {}, 1, {"idle_adjudicator"}),
+    ],
+)
+def test_the_list_says_whether_an_adjudicator_is_needed_or_would_be_idle(reads, settings, adjudicators, said):
+    study = make_study(cases=1, reads_per_item=reads, questions=[VISIT | settings])
+    for _ in range(adjudicators):
+        make_member(study, "adjudicator")
+    assert {point.name for point in preflight(study)} & {"no_adjudicator", "never_split", "idle_adjudicator"} == said
+
+
+def test_a_study_whose_reads_all_came_from_a_file_is_told_so():
+    study = make_study(cases=1, reads_per_item=1)
+    assert "all_read" not in {point.name for point in preflight(study)}
+    make_read(study.items.get(), "A", {"visit": "yes"})
+    assert "all_read" in {point.name for point in preflight(study)}
+
+
+def test_templates_alone_lead_to_the_steps():
+    study = make_study(protocol="preference", cases=1, arms_used=["template"])
+    assert warnings(study)["no_items"].topic == "derive"

@@ -1,7 +1,7 @@
 """The form for a question of any kind."""
 
 from itertools import count
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.http import QueryDict
@@ -10,7 +10,8 @@ from studies.admin.forms import wording
 from studies.admin.forms.fields import ConditionField
 from studies.admin.forms.spec import SpecForm
 from studies.kinds import KINDS, ItemFacts, QuestionSpec
-from studies.kinds.scoring import can_score
+from studies.kinds.base import Rule
+from studies.kinds.scoring import BY_STRENGTHS, can_score
 from studies.spec import StudySpec
 
 FIRST = ("text", "hint")
@@ -46,6 +47,7 @@ class QuestionForm(SpecForm):
             wording.QUESTION,
             choices={
                 "urgent": {option.code: option.shown for option in sample.choices(ItemFacts())} if sample else {},
+                "consensus.rule": _rules_for(model, question),
                 "consensus.only_if_correct": {other.key: other.wording for other in self.others},
                 "scored_by": {other.key: other.wording for other in self.others if can_score(other, model)},
             },
@@ -83,6 +85,13 @@ class QuestionForm(SpecForm):
             {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
             for title, fields in groups.items()
         ]
+
+
+def _rules_for(model: type[QuestionSpec], question: QuestionSpec | None) -> dict[str, str]:
+    """The rules that rank options are for the kinds that start with one, unless a study file has chosen one already."""
+    used = (model.model_fields["consensus"].default, question and question.consensus)
+    ranks = any(one and one.rule in BY_STRENGTHS for one in used)
+    return {rule: rule for rule in get_args(Rule) if ranks or rule not in BY_STRENGTHS}
 
 
 def _bare(model: type[QuestionSpec]) -> QuestionSpec | None:
