@@ -17,6 +17,7 @@ from urllib.parse import urlencode, urlsplit
 import requests
 
 QUESTIONS = ("manage", "visit", "resource")
+IDLE_SECONDS = 100  # The server closes a connection that has been idle for 120.
 CSRF_SECRET = "b" * 32  # A browser's own choice: the cookie and the header need only match.
 
 
@@ -32,10 +33,14 @@ class Connection:
     def __init__(self, address: str, headers: Mapping[str, str]) -> None:
         self._http = http.client.HTTPConnection(urlsplit(address).netloc, timeout=120)
         self._headers = {"Accept-Encoding": "gzip", **headers}
+        self._used = 0.0
         self.seconds: list[float] = []
 
     def send(self, method: str, path: str, body: str = "", content_type: str = "application/json") -> bytes:
         began = time.perf_counter()
+        if began - self._used > IDLE_SECONDS:
+            self._http.close()
+        self._used = began
         try:
             self._http.request(method, path, body.encode(), self._headers | {"Content-Type": content_type})
             response = self._http.getresponse()
