@@ -11,50 +11,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from waitress.server import create_server
 
-from annotator import home
-from studies.errors import Refusal
 from studies.services.jobs import QUEUES
-from studies.tables import limits
 
 logger = logging.getLogger(__name__)
 
-WEB_THREADS = 8
-
-
-def listen(host: str, port: int) -> tuple[Any, str]:
-    """Binds the port before anything else starts, and returns the server with its public address."""
-    from annotator.wsgi import application
-
-    # Behind a TLS proxy the scheme comes from SECONDREAD_URL, and only the caller's address from a header.
-    proxied: dict[str, Any] = {
-        "trusted_proxy": "*",
-        "trusted_proxy_count": settings.PROXIES,
-        "trusted_proxy_headers": {"x-forwarded-for"},
-    }
-    try:
-        server: Any = create_server(
-            application,
-            host=host,
-            port=port,
-            threads=WEB_THREADS,
-            url_scheme="https" if settings.TLS else "http",
-            connection_limit=1000,
-            asyncore_use_poll=os.name != "nt",
-            max_request_body_size=limits.FILE_BYTES + 1_000_000,
-            ident="",
-            **(proxied if settings.PROXIES else {}),
-        )
-    except (OSError, ValueError, OverflowError) as error:
-        raise Refusal(f"Can't listen on {host}, port {port}: {error}. Try another --port.") from None
-    if not os.environ.get("SECONDREAD_URL"):
-        bound = getattr(server, "effective_port", None) or server.effective_listen[0][1]
-        name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        settings.SITE_URL = f"http://{name}:{bound}"
-        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
-        home.remember_address(settings.HOME, settings.SITE_URL)
-    return server, settings.SITE_URL
+#: So that on a busy machine the web server, and with it the clinicians, go first.
+WORKER_NICENESS = 5
 
 
 def serve(server: Any, sweep: Callable[[], None] | None, greeting: str) -> None:
@@ -77,6 +40,8 @@ def work(queue: str, threads: int, *, until_input_ends: bool) -> None:
     """Threads and not forks, which Windows lacks and which suit neither SQLite nor a loaded model."""
     from annotator.celery import app
 
+    if hasattr(os, "nice"):
+        os.nice(WORKER_NICENESS)
     if until_input_ends:
         threading.Thread(target=_exit_when_input_ends, daemon=True).start()
     options = [

@@ -31,6 +31,7 @@ def _method(route: routing.Route) -> Any:
 
 
 def _patterns() -> list[URLPattern]:
+    import_module(f"{resources.__name__}.reading")  # Paths are tried in order, and these are called most.
     for module in pkgutil.iter_modules(resources.__path__, f"{resources.__name__}."):
         import_module(module.name)
     by_path = defaultdict(list)

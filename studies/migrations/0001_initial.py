@@ -1304,7 +1304,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("use", "study"), _negated=True), fields=["study"], name="test_items"
+                condition=models.Q(("use", "study"), _negated=True),
+                fields=["study", "state", "review"],
+                name="test_items",
             ),
         ),
         migrations.AddConstraint(

@@ -86,8 +86,8 @@ class Item(models.Model):
         ]
         indexes = [
             models.Index(fields=["study", "use", "state"], name="items_by_use"),
-            # Every claim looks for these few.
-            models.Index(fields=["study"], condition=~Q(use="study"), name="test_items"),
+            # Every claim looks for these few. With fewer columns, a planner without statistics takes the index above.
+            models.Index(fields=["study", "state", "review"], condition=~Q(use="study"), name="test_items"),
         ]
 
     @property

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator import launcher
+from annotator import launcher, webserver
 from studies.management import base
 from studies.services.sweep import sweep
 
@@ -17,7 +17,7 @@ class Command(base.Command):
         parser.add_argument("--web-only", action="store_true", help="workers and beat run elsewhere")
 
     def handle(self, *, host: str, port: int, demo: bool, web_only: bool, **options: Any) -> None:
-        server, address = launcher.listen(host, port)
+        server, address = webserver.listen(host, port)
         lines = [f"Second Read is at {address}"]
         if demo:
             from studies.services.demo import (
