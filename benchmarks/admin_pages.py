@@ -72,7 +72,7 @@ def main() -> None:
         from django.test import Client
         from django.test.utils import CaptureQueriesContext
 
-        from studies.management.base import prepare_database
+        from studies.management.database import prepare_database
 
         prepare_database()
         client = Client(SERVER_NAME="localhost")

@@ -139,7 +139,7 @@ def main() -> None:
         django.setup()
         from django.db import transaction
 
-        from studies.management.base import prepare_database
+        from studies.management.database import prepare_database
 
         prepare_database()
         print("| Design | Reads given | Arm spread: mean, most | Panel difference | At half-way | With random arms |")

@@ -112,7 +112,7 @@ def table(groups: list[str], before: list[bool], after: list[bool]) -> Iterator[
 
 def measure(model: str, steps: int) -> None:
     from studies.llm.training import networks, tuning
-    from studies.management.base import prepare_database
+    from studies.management.database import prepare_database
     from studies.services.training import adapters, runs
     from studies.spec.training import Schedule
 

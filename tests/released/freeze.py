@@ -23,7 +23,7 @@ def freeze(folder):
     from django.core.management import call_command
     from django.test import Client
 
-    from studies.management.base import prepare_database
+    from studies.management.database import prepare_database
     from studies.models import Study
     from studies.services import marks
     from tests.released import simulated, tables

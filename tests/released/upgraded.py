@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from studies.management.base import prepare_database
+from studies.management.database import prepare_database
 from studies.models import Read, Study
 from studies.services import marks
 from tests.factories import bearer
