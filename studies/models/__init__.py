@@ -1,7 +1,7 @@
 """Fields and constraints, one file per topic. Rules live in `studies.services`."""
 
-from studies.models.calls import *  # noqa: F403
-from studies.models.documents import *  # noqa: F403
+from studies.models.calls import Endpoint, ModelCall
+from studies.models.documents import Document
 from studies.models.events import Event
 from studies.models.identifiers import Finding, Scan
 from studies.models.items import Case, Item, Sample
@@ -11,8 +11,8 @@ from studies.models.people import Membership, Rater, Role
 from studies.models.places import Exposure, Place
 from studies.models.reads import Answer, Flag, Purpose, Read
 from studies.models.releases import Release, StudyPlan
-from studies.models.results import *  # noqa: F403
+from studies.models.results import FiredCheck, Label, Metric, Results, Similarity
 from studies.models.study import Arm, Question, Study, Wording
 from studies.models.tunings import Tuning
-from studies.models.uploads import *  # noqa: F403
+from studies.models.uploads import Upload
 from studies.models.variants import SexDecision, VariantCheck
