@@ -7,11 +7,12 @@ import pandas as pd
 
 from studies.analysis.units import Units
 from studies.kinds.scoring import RulesOut
+from studies.spec import RESERVED_NAMES
 from studies.stats.consensus import RULES, Ballots, Rule
 from studies.stats.preference import Preferences
 from studies.stats.votes import EMPTY, Bools, Floats, Ints, Texts, Votes
 
-CLINICIANS, MODELS = "clinicians", "models"
+CLINICIANS, MODELS = RESERVED_NAMES
 COUNTED = ["planned", "extra"]
 
 

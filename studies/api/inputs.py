@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, QueryDict
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from typing_extensions import TypeAliasType
 
 from studies.api.errors import TooLarge, WrongContentType
@@ -27,6 +28,7 @@ def _whole(given: Any) -> Any:
 WHOLE = BeforeValidator(_whole)
 Text = Annotated[str, AfterValidator(storable), Field(json_schema_extra={"pattern": NO_NUL})]
 Note = Annotated[Text, Field(max_length=MAX_LENGTH)]
+File = Annotated[UploadedFile, WithJsonSchema({"type": "string", "format": "binary"})]
 Id = Annotated[int, Field(ge=1, le=2**53), WHOLE]
 Count = Annotated[int, Field(ge=0, lt=2**31), WHOLE]
 

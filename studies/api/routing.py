@@ -4,13 +4,12 @@ The steps are the same for all: who is calling, their throttle, their right to t
 the filters and the body. So an outsider learns nothing from a 400.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, Throttled
@@ -21,8 +20,8 @@ from annotator.accounts.models import User
 from studies import access
 from studies.api import errors, throttles
 from studies.api.inputs import JSON, Body, Query
-from studies.errors import NotFound
-from studies.models import Role, Study
+from studies.errors import Forbidden, NotFound
+from studies.models import Role
 from studies.tables.writing import CONTENT_TYPES
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -57,6 +56,13 @@ def as_member(role: Role) -> Scope:
     return Scope("studies/<slug:slug>/", _who(roles), lambda user, ids: (access.member(user, ids.pop("slug"), roles),))
 
 
+def _as_creator(user: User, ids: dict[str, Any]) -> tuple[()]:
+    if not access.may_create_studies(user):
+        raise Forbidden("Only coordinators create studies. Ask the operator.")
+    return ()
+
+
+CREATE = Scope("", "those who may create studies", _as_creator)
 SITE = Scope("", "anyone who is signed in", lambda user, ids: ())
 MANAGE, ANALYSE = in_study(access.MANAGE), in_study(access.ANALYSE)
 # Not for researchers: the report of an import quotes its file.
@@ -95,11 +101,15 @@ class Route:
 
 
 ROUTES: list[Route] = []
-_FILE = OpenApiResponse({"type": "string", "format": "binary"}, "The file.")
-TABLE_FILE: dict[str, Any] = {
-    "moves_files": True,
-    "also": {(200, content_type.partition(";")[0]): _FILE for content_type in CONTENT_TYPES.values()},
-}
+
+
+def a_file(*content_types: str) -> dict[str, Any]:
+    """The options of a route that gives a file."""
+    file = OpenApiResponse({"type": "string", "format": "binary"}, "The file.")
+    return {"moves_files": True, "also": {(200, one.partition(";")[0]): file for one in content_types}}
+
+
+TABLE_FILE = a_file(*CONTENT_TYPES.values())
 
 
 def route(method: str, scope: Scope, path: str, **options: Any) -> Callable[[Handler], Handler]:
@@ -138,17 +148,6 @@ def serve(route: Route, request: Request, ids: dict[str, Any]) -> HttpResponseBa
     if isinstance(reply, BaseModel):
         return HttpResponse(reply.model_dump_json(), content_type=JSON, status=route.status)
     return no_content() if reply is None else reply
-
-
-def download(content: bytes | str | Iterator[bytes], content_type: str, name: str) -> HttpResponseBase:
-    kind = HttpResponse if isinstance(content, bytes | str) else StreamingHttpResponse
-    disposition = content_disposition_header(as_attachment=True, filename=name)
-    return kind(content, content_type=content_type, headers={"Content-Disposition": disposition})
-
-
-def table_file(chunks: Iterator[bytes], study: Study, name: str, extension: str) -> HttpResponseBase:
-    """For a route with the options `TABLE_FILE`, whose path ends in `.<format:extension>`."""
-    return download(chunks, CONTENT_TYPES[extension], f"{study.slug}-{name}.{extension}")
 
 
 def no_content(headers: Mapping[str, str] | None = None) -> HttpResponse:

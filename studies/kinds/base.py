@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from studies.errors import Invalid
 from studies.kinds.options import Code, Option, Settings, Text, find_code
+from studies.text.names import KEY_PATTERN
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 RaterType = Literal["clinician", "model", "source"]
@@ -26,12 +27,17 @@ Rule = Literal[
 Value = str | dict[str, str]
 """A stored answer: text, or text by part where the question has parts."""
 
-Key = Annotated[Text, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=60)]
+Key = Annotated[Text, Field(pattern=KEY_PATTERN, max_length=60)]
 
 
 def listed(given: Any) -> Any:
     """Lets a study file give one value where a list is expected."""
     return given if given is None or isinstance(given, list | tuple) else [given]
+
+
+def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """As strict structured output wants it: every property is required, and there is no other."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 @dataclass(frozen=True)
@@ -239,12 +245,7 @@ class QuestionSpec(Settings):
         parts = self.parts(item)
         if parts is None:
             return self.cell_schema(item)
-        return {
-            "type": "object",
-            "properties": {part.code: self.cell_schema(item) for part in parts},
-            "required": [part.code for part in parts],
-            "additionalProperties": False,
-        }
+        return object_schema({part.code: self.cell_schema(item) for part in parts})
 
     def cell_format(self, item: ItemFacts) -> str:
         return "one of " + ", ".join(f'"{code}"' for code in self.codes(item))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from studies.errors import Refusal
+from studies.kinds.base import object_schema
 from studies.llm.exchange import Context, Fault, Message, Provider, Reply, Request, Tool
 
 TOOLS, PROMPT_SCORING = "Tools", "Prompt scoring"
@@ -68,8 +69,8 @@ def probe(provider: Provider, model: str) -> Report:
     first = send(plain)
     if isinstance(first, Fault):
         raise Refusal(first.message)
-    schema = _object_with({"probe": {"type": "string", "enum": [ONLY_VALID_REPLY["probe"]]}})
-    tool = Tool("note_colour", "Write down a colour.", _object_with({"colour": {"type": "string"}}))
+    schema = object_schema({"probe": {"type": "string", "enum": [ONLY_VALID_REPLY["probe"]]}})
+    tool = Tool("note_colour", "Write down a colour.", object_schema({"colour": {"type": "string"}}))
     note = (Message("user", "Use the tool note_colour to write down the colour of grass."),)
     with_tool = replace(plain, messages=note, tools=(tool,), tool_choice="required")
     asked = (Context("", "Describe the kettle."),)
@@ -82,10 +83,6 @@ def probe(provider: Provider, model: str) -> Report:
         check(PROMPT_SCORING, echo, lambda reply: bool(reply.likelihoods)),
     )
     return Report(first.model, findings, frozenset(unsupported))
-
-
-def _object_with(properties: dict[str, object]) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _keeps_to_schema(reply: Reply) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from studies.kinds import ItemFacts, Option, QuestionSpec, Value
+from studies.kinds.base import object_schema
 from studies.kinds.text import is_verbatim
 from studies.llm import template
 from studies.llm.exchange import Json, Message, Request
@@ -85,7 +86,7 @@ def in_words(question: QuestionSpec, value: Value, item: ItemFacts) -> str:
 def _schema(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> Json:
     properties = {reasoning_key(questions): {"type": "string"}} if model.reasoning else {}
     properties |= {question.key: question.reply_schema(item) for question in questions}
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return object_schema(properties)
 
 
 def _question(question: QuestionSpec, subject: Subject) -> str:

@@ -51,6 +51,16 @@ def unknown_names(template: str) -> list[str]:
     return sorted(name for name in names_in(template) if name not in MEANINGS and not name.startswith(families))
 
 
+def checked_for_a_step(template: str) -> str:
+    """A derive step's prompt, which is given a text and its attributes. Raises ValueError, as a validator does."""
+    names = names_in(template)
+    if unknown := [name for name in sorted(names - {"text"}) if not name.startswith("attr.")]:
+        raise ValueError(f"{{{{{unknown[0]}}}}} means nothing here. Use {{{{text}}}} or {{{{attr.NAME}}}}")
+    if "text" not in names:
+        raise ValueError("must contain {{text}}, or the model never sees the text")
+    return template
+
+
 def fill(template: str, values: Mapping[str, str]) -> str:
     """A name without a value is left empty, and a paragraph that was only that name goes."""
 

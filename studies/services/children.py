@@ -32,8 +32,7 @@ def ensure_child(parent: Study, name: str, study_file: Mapping[str, Any], by: Us
     lock_study(parent)
     if child := child_named(parent, name):
         return child
-    if parent.parent:
-        raise Conflict(f"This is a child study of {parent.parent.slug}, and can't have one of its own.")
+    refuse_a_grandchild(parent)
     if parent.purged_at:
         raise Conflict("This study was purged, so it can't have a child study.")
     plain, distinct = _slugs(parent, name)
@@ -45,6 +44,11 @@ def ensure_child(parent: Study, name: str, study_file: Mapping[str, Any], by: Us
     child.save(update_fields=["parent"])
     events.log(parent, by, "made a child study", child=slug)
     return child
+
+
+def refuse_a_grandchild(parent: Study) -> None:
+    if parent.parent:
+        raise Conflict(f"This is a child study of {parent.parent.slug}, and can't have one of its own.")
 
 
 def clinicians_to_add(child: Study) -> list[Membership]:

@@ -1,7 +1,5 @@
 """Starting a study from a title, or from another study."""
 
-from itertools import count
-
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.text import slugify
@@ -14,6 +12,7 @@ from studies.services.definition import RESERVED_SLUGS, create_study
 from studies.services.job_runner import JobRun, run_to_end
 from studies.spec import revised
 from studies.tables.formats.base import batches
+from studies.text.names import first_free
 
 BATCH = 900
 COPIED_AT_ONCE = 1000
@@ -23,7 +22,7 @@ NOT_COPIED = {"id", "study", "case", "arm", "job", "source", "created_at"}
 def unused_slug(title: str) -> str:
     stem = slugify(title)[:50].strip("-_") or "study"
     taken = {*RESERVED_SLUGS, *Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
-    return next(slug for number in count(1) if (slug := stem if number == 1 else f"{stem}-{number}") not in taken)
+    return first_free(stem, taken, "-")
 
 
 def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", items: bool = False) -> Study:

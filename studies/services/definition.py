@@ -11,6 +11,7 @@ from studies.models import Arm, Question, Rater, Study
 from studies.services import events, marks, places, raters
 from studies.services.locks import lock_study
 from studies.spec import BASELINE, StudySpec, revised
+from studies.text.sentences import split_sentences
 
 # These change how answers are analysed, and nothing that a rater sees.
 NOT_WORDING = {"consensus", "alt_test", "escalate", "urgent", "rejections", "asked_of", "tolerance", "level"}
@@ -115,7 +116,5 @@ def _make_rows(study: Study, before: StudySpec | None) -> None:
 
 
 def _split_sentences(study: Study) -> None:
-    from studies.text.sentences import split_sentences  # the splitter is slow to load
-
     for pk, text in list(study.items.filter(sentences=[]).exclude(text="").values_list("pk", "text")):
         study.items.filter(pk=pk).update(sentences=split_sentences(text))

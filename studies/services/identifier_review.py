@@ -15,6 +15,7 @@ from studies.models import Finding, Item, ModelCall, Read, Study
 from studies.services import events, identifiers, marks
 from studies.services.identifiers import BATCH, Where
 from studies.services.locks import lock_members, lock_study
+from studies.tables.formats.base import batches
 from studies.text.identifiers import Found, Kind
 from studies.text.redaction import Redaction
 
@@ -75,9 +76,7 @@ def redact(study: Study, findings: QuerySet[Finding], by: User | None) -> Redact
     chosen: dict[int, set[int]] = defaultdict(set)
     for item, pk in (identifiers.findings_of(study) & findings).order_by("item").values_list("item", "pk"):
         chosen[item].add(pk)
-    ids = list(chosen)
-    batches = [{item: chosen[item] for item in ids[start : start + BATCH]} for start in range(0, len(ids), BATCH)]
-    results = [_redact_batch(study, batch, by) for batch in batches]
+    results = [_redact_batch(study, dict(batch), by) for batch in batches(chosen.items(), BATCH)]
     return Redacted(sum(result.findings for result in results), sum(result.fixed for result in results))
 
 

@@ -1,6 +1,5 @@
 """Adding, editing and removing the models in a study file, and finding the rater behind each."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from studies.services import endpoints, raters
 from studies.services.definition import change_study
 from studies.services.locks import lock_study
 from studies.spec.models import ModelSpec
+from studies.text.names import first_free
 
 
 def model_named(study: Study, name: str) -> ModelSpec:
@@ -56,9 +56,7 @@ def add_dated_copy(study: Study, name: str, by: User | None) -> ModelSpec:
     lock_study(study)
     model = model_named(study, name)
     endpoints.for_study(study, model.endpoint)
-    taken = raters.group_names(study) | set(study.raters.values_list("name", flat=True))
     dated = f"{name[:45]}-{timezone.now():%Y-%m-%d}"
-    names = (dated if number == 1 else f"{dated}-{number}" for number in itertools.count(1))
-    copy = model.model_copy(update={"name": next(name for name in names if name not in taken), "panel": False})
+    copy = model.model_copy(update={"name": first_free(dated, raters.names_in_use(study), "-"), "panel": False})
     change_study(study, by, models=[*study.spec.models, copy])
     return copy

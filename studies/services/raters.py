@@ -7,6 +7,7 @@ from studies.errors import Conflict
 from studies.models import Rater, Study
 from studies.spec import RESERVED_NAMES
 from studies.spec.models import ModelSpec
+from studies.text.names import first_free
 
 
 def group_names(study: Study) -> set[str]:
@@ -14,6 +15,10 @@ def group_names(study: Study) -> set[str]:
     spec = study.spec
     cohorts = study.members.exclude(cohort="").values_list("cohort", flat=True)
     return {*RESERVED_NAMES, *cohorts, *(c.name for c in spec.cohorts), *(p.name for p in spec.panels)}
+
+
+def names_in_use(study: Study) -> set[str]:
+    return group_names(study) | set(study.raters.values_list("name", flat=True))
 
 
 def require_cohort_name(study: Study, name: str) -> None:
@@ -26,7 +31,7 @@ def rater_for_user(study: Study, user: User) -> Rater:
     """The member's pseudonym. Call it with the study locked."""
     if rater := study.raters.filter(user=user).first():
         return rater
-    taken = group_names(study) | set(study.raters.values_list("name", flat=True))
+    taken = names_in_use(study)
     name = next(name for number in count(1) if (name := f"C{number:02}") not in taken)
     return study.raters.create(name=name, type=Rater.Type.CLINICIAN, user=user)
 
@@ -48,9 +53,8 @@ def rater_for_model(study: Study, model: ModelSpec) -> Rater:
     elif versions and not versions[-1].reads.exists():
         rater = versions[-1]
     else:
-        taken = {rater.name for rater in versions}
-        names = (model.name if number == 1 else f"{model.name}@{number}" for number in count(1))
-        rater = Rater(study=study, name=next(name for name in names if name not in taken), type=Rater.Type.MODEL)
+        name = first_free(model.name, {rater.name for rater in versions}, "@")
+        rater = Rater(study=study, name=name, type=Rater.Type.MODEL)
     rater.settings, rater.identity = model.model_dump(mode="json"), model.identity()
     rater.save()
     return rater

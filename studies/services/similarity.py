@@ -10,6 +10,7 @@ from django.db import transaction
 
 from studies.errors import Conflict, Refusal
 from studies.kinds.scoring import ScoredText
+from studies.llm.providers.local import Local
 from studies.models import Answer, Item, Purpose, Rater, Read, Similarity, Study
 from studies.services import endpoints, job_runner
 from studies.tables.formats.base import batches
@@ -120,12 +121,9 @@ def _methods(study: Study, question: ScoredText) -> list[Method]:
 
 def _encoder(study: Study, endpoint_name: str, model: str, layer: int | None) -> encoders.Encoder:
     """Through an endpoint, because only the operator decides where this server gets models from."""
-    from studies.llm.exchange import Connection
-    from studies.llm.providers.local import Local
-
     endpoint = endpoints.for_study(study, endpoint_name)
     if endpoint.api != "local":
         raise Conflict(
             f"The endpoint {endpoint_name!r} is not a local one, and only those can compare texts by meaning."
         )
-    return encoders.Encoder(Local(Connection(endpoint.api, endpoint.url)).source(model), layer)
+    return encoders.Encoder(Local(endpoint.connection).source(model), layer)

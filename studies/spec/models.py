@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from studies.kinds.options import Settings, Text
 from studies.llm import template
+from studies.text.names import NAME_PATTERN
 
 # What a model is asked about, how often and at what cost changes no reply, so none of it makes a new rater.
 NO_PART_OF_IDENTITY = {
@@ -47,7 +48,7 @@ class Attribution(Settings):
 class ModelSpec(Settings):
     """A model rater's settings. `docs/models.md` describes each one."""
 
-    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
+    name: Annotated[Text, Field(pattern=NAME_PATTERN, max_length=60)]
     endpoint: Text = Field(min_length=1, max_length=60)
     model: Text = Field(min_length=1, max_length=200)
     repeats: int = Field(default=1, ge=1, le=100)

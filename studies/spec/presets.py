@@ -7,12 +7,13 @@ from pydantic import Field, JsonValue, ValidationError, model_validator
 from studies.errors import Invalid
 from studies.kinds.options import Settings, Text
 from studies.spec.models import ModelSpec
+from studies.text.names import NAME_PATTERN
 
 LEFT_OPEN = ("name", "endpoint", "model")
 
 
 class ModelPreset(Settings):
-    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
+    name: Annotated[Text, Field(pattern=NAME_PATTERN, max_length=60)]
     title: Annotated[Text, Field(max_length=200)] = ""
     about: Text = ""
     settings: dict[str, JsonValue] = Field(default_factory=dict)

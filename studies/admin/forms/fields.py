@@ -13,6 +13,7 @@ from django.utils.text import slugify
 
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.numbers import number_text
+from studies.text.names import first_free
 
 SPARE_ROWS = 2
 FEWEST_ROWS = 4
@@ -90,8 +91,7 @@ class OptionsField(forms.Field):
             if not row["code"]:
                 numeric = re.fullmatch(r"-?\d+(\.\d+)?", row["label"])
                 stem = row["label"] if numeric else slugify(row["label"]).replace("-", "_")[:30] or str(number)
-                codes = (stem if attempt == 1 else f"{stem}_{attempt}" for attempt in count(1))
-                row["code"] = next(code for code in codes if code not in taken)
+                row["code"] = first_free(stem, taken, "_")
                 taken.add(row["code"])
         return rows
 

@@ -7,7 +7,8 @@ from studies.admin.forms.studies import PlainForm
 from studies.analysis.glossary import METRICS
 from studies.models import Study
 from studies.services import plans
-from studies.services.releases.options import NAME, NAME_LENGTH, ReleaseOptions
+from studies.services.releases.options import NAME_LENGTH, ReleaseOptions
+from studies.text.names import NAME_PATTERN
 
 
 def _prose(label: str, hint: str, rows: int = 3, longest: int = 10_000) -> forms.CharField:
@@ -20,7 +21,7 @@ class ReleaseForm(PlainForm):
         label="Name",
         help_text="Such as v1.0. It can't be used again.",
         max_length=NAME_LENGTH,
-        validators=[RegexValidator(NAME, "Use only letters, digits, dots, - and _, with no spaces.")],
+        validators=[RegexValidator(NAME_PATTERN, "Use only letters, digits, dots, - and _, with no spaces.")],
         error_messages={"required": "Give the release a name."},
     )
     description = _prose("Description", "What the data are, for the dataset card. Optional.", longest=5000)

@@ -22,6 +22,7 @@ from studies.spec.steps import STEP_KINDS, StepSpec
 from studies.tables.faults import BadFile, Findings
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table
+from studies.text.names import first_free
 
 LARGEST_FILE = 2_000_000
 
@@ -75,7 +76,11 @@ class StepForm(SpecForm):
     ) -> None:
         model, self.kind, self.step = STEP_KINDS[kind], kind, step
         names = sorted(set(model.model_fields) - {"kind"}, key=lambda name: _position(model, name))
-        current = step.model_dump(mode="json") if step else {"name": _free_name(study, kind)}
+        current = (
+            step.model_dump(mode="json")
+            if step
+            else {"name": first_free(kind, {one.name for one in study.spec.steps}, "_")}
+        )
         described = dict(_described(model))
         tables = {path: RowsField(row) for path, info in described.items() if (row := _row_of(info))}
         choices = {
@@ -140,12 +145,6 @@ def _position(model: type[StepSpec], name: str) -> tuple[int, int]:
     """What is the kind's own comes before what most people leave alone."""
     rank = {"name": 0, "source": 2, "section": 3, "section_end": 3, "review": 4}.get(name, 1)
     return rank, list(model.model_fields).index(name)
-
-
-def _free_name(study: Study, kind: str) -> str:
-    taken = {step.name for step in study.spec.steps}
-    names = (kind if number == 1 else f"{kind}_{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
 
 
 def _described(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:

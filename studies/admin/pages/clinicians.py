@@ -4,7 +4,6 @@ from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, refusals_said, render_page, study_page
@@ -13,7 +12,7 @@ from studies.admin.roster_lines import Line
 from studies.analysis.wording import counted
 from studies.models import Item, Read, Study
 from studies.services import flags, members, payments, queues, reminders, roster
-from studies.tables.writing import CONTENT_TYPES
+from studies.web.downloads import table_file
 
 TEMPLATES = "admin/study/clinicians"
 PAYMENT_FORMATS = ("xlsx", "csv")
@@ -153,6 +152,5 @@ def payment(request: HttpRequest, study: Study) -> HttpResponseBase:
     if form.is_valid():
         with refusals_on(form):
             sheet = payments.payment_sheet(study, caller(request), file_format, **form.cleaned_data)
-            disposition = content_disposition_header(True, f"{study.slug}-payment.{file_format}") or ""
-            return HttpResponse(sheet, CONTENT_TYPES[file_format], headers={"Content-Disposition": disposition})
+            return table_file(b"".join(sheet), f"{study.slug}-payment", file_format)
     return render_page(request, study, f"{TEMPLATES}/payment.html", {"form": form}, title="Reads and hours for payment")

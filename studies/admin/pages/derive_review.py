@@ -1,7 +1,6 @@
 """The review queue, and one variant beside its baseline."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -11,6 +10,7 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
+from studies.admin.choosing import reached
 from studies.admin.forms.fields import TextField
 from studies.admin.frame import caller, page_of, posted, refusals_on, refusals_said, study_page
 from studies.admin.pages.derive import render_section
@@ -140,12 +140,7 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Item]) -> None:
     action, _, reach = request.POST.get("do", "").partition(" ")
     if action not in review.OUTCOMES:
         raise Invalid("Choose to approve, reject or regenerate.")
-    if reach == "all":  # but none that was made after the page was drawn
-        chosen = shown.filter(pk__lte=_id(request.POST.get("newest")))
-    elif ids := request.POST.getlist("variant") if reach == "ticked" else [reach]:
-        chosen = review.variants(study).filter(pk__in=[_id(one) for one in ids])
-    else:
-        raise Invalid("Tick the variants first.")
+    chosen = (shown if reach == "all" else review.variants(study)).filter(reached(request, reach, "variant"))
     decided = review.decide(study, chosen, action, caller(request))
     if decided.changed:
         messages.success(
@@ -155,10 +150,3 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Item]) -> None:
         messages.warning(request, f"{count:,} left unchanged: {reason}.")
     if not decided.changed and not decided.passed_over:
         messages.warning(request, "Nothing was changed: that was already dealt with.")
-
-
-def _id(given: Any) -> int:
-    try:
-        return int(forms.IntegerField(min_value=0, max_value=2**63 - 1).clean(given) or 0)
-    except forms.ValidationError:
-        raise Invalid("That is no variant on this page. Choose again.") from None

@@ -1,16 +1,16 @@
 """The plan for the ethics board, its lock, and the pack made from it."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from studies.admin.forms.releases import PlanForm
 from studies.admin.frame import caller, go_to, posted, refusals_on, refusals_said, render_page, study_page
-from studies.admin.pages.releases import attachment
 from studies.errors import NotFound
 from studies.models import Study
 from studies.services import plans
 from studies.services.releases.reading import REPORT_TYPES
 from studies.services.reports import ethics
 from studies.services.reports.document import with_images
+from studies.web.downloads import download
 
 
 @study_page("releases/plan/", "plan")
@@ -41,8 +41,8 @@ def pack(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page("releases/ethics.<slug:document>", "ethics_pack_file")
-def pack_file(request: HttpRequest, study: Study, document: str) -> HttpResponse:
+def pack_file(request: HttpRequest, study: Study, document: str) -> HttpResponseBase:
     if document not in REPORT_TYPES:
         raise NotFound("The pack comes as html or md.")
-    content, headers = ethics.pack_file(study, document, caller(request)), attachment(f"{study.slug}-ethics.{document}")
-    return HttpResponse(content, content_type=REPORT_TYPES[document], headers=headers)
+    content = ethics.pack_file(study, document, caller(request))
+    return download(content, REPORT_TYPES[document], f"{study.slug}-ethics.{document}")

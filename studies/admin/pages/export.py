@@ -1,16 +1,15 @@
 """Downloading a study's tables, and the lines that load them into pandas, R or a file."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 
 from studies import access
 from studies.admin.frame import Tab, caller, render_page, study_page
 from studies.errors import Invalid, NotFound
 from studies.models import Study
 from studies.services import exports
-from studies.tables.writing import CONTENT_TYPES
+from studies.web.downloads import table_file
 
 FORMATS = {"xlsx": "Excel", "csv": "CSV", "jsonl": "JSONL", "parquet": "Parquet"}
 
@@ -38,7 +37,4 @@ def export_file(request: HttpRequest, study: Study, table: str, file_format: str
     except (exports.NotReady, Invalid) as refusal:
         messages.warning(request, str(refusal))
         return redirect("admin:export", study.slug)
-    disposition = content_disposition_header(True, f"{study.slug}-{table}.{file_format}") or ""
-    return StreamingHttpResponse(
-        chunks, content_type=CONTENT_TYPES[file_format], headers={"Content-Disposition": disposition}
-    )
+    return table_file(chunks, f"{study.slug}-{table}", file_format)

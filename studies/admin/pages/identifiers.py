@@ -2,20 +2,18 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
+from studies.admin.choosing import reached
 from studies.admin.frame import caller, page_of, refusals_said, render_page, study_page
 from studies.errors import Invalid
 from studies.models import Finding, Study
 from studies.services import endpoints, identifier_review, identifiers
 from studies.text.identifiers import Kind
-
-LARGEST_ID = 2**63 - 1
 
 
 @study_page("items/identifiers/", "identifiers")
@@ -52,12 +50,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponseBase:
 def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> None:
     """A button's value is the action and its reach: `redact 17`, `clear ticked` or `clear all`."""
     action, _, reach = request.POST.get("do", "").partition(" ")
-    if reach == "all":  # but none that an import added after the page was drawn
-        chosen = shown.filter(pk__lte=_id(request.POST.get("newest", "")))
-    elif given := request.POST.getlist("finding") if reach == "ticked" else [reach]:
-        chosen = shown.filter(pk__in=[_id(one) for one in given])
-    else:
-        raise Invalid("Tick the findings first.")
+    chosen = shown.filter(reached(request, reach, "finding"))
 
     fixed = 0
     if action == "redact":
@@ -75,10 +68,3 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> Non
         messages.warning(request, f"{fixed:,} finding{pluralize(fixed)} can't be redacted: {reason}")
     if not count and not fixed:
         messages.warning(request, "Nothing was changed: that was already dealt with, or the item has changed.")
-
-
-def _id(given: str) -> int:
-    try:
-        return int(forms.IntegerField(min_value=0, max_value=LARGEST_ID).clean(given) or 0)
-    except forms.ValidationError:
-        raise Invalid("That is no finding on this page. Choose again.") from None

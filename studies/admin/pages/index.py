@@ -39,7 +39,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @site_page("studies/new/", "new_study")
 def new_study(request: HttpRequest) -> HttpResponse:
-    _require_creator(request)
+    require_creator(request)
     form = NewStudyForm(posted(request))
     if form.is_valid():
         given = form.cleaned_data
@@ -52,7 +52,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 @site_page("studies/new/from-file/", "new_study_from_file")
 def new_study_from_file(request: HttpRequest) -> HttpResponse:
-    _require_creator(request)
+    require_creator(request)
     form = StudyFileForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form):
@@ -62,6 +62,6 @@ def new_study_from_file(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "admin/new_study.html", context)
 
 
-def _require_creator(request: HttpRequest) -> None:
+def require_creator(request: HttpRequest) -> None:
     if not access.may_create_studies(request.user):
         raise Forbidden("Only a coordinator can start a study. Ask whoever runs this site to let you.")

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
-from django.utils.http import content_disposition_header
 
 from studies.admin.frame import Tab, caller, operator_page, page_of, render_page, study_page
 from studies.models import Study
 from studies.services import audit
-from studies.tables.writing import CONTENT_TYPES
+from studies.web.downloads import table_file
 
 
 @study_page("log/", "log", tab=Tab("Log", 80))
@@ -18,7 +17,7 @@ def log(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page("log/download/", "export_log")
-def export_log(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+def export_log(request: HttpRequest, study: Study) -> HttpResponseBase:
     return _download(request, study)
 
 
@@ -28,7 +27,7 @@ def site_log(request: HttpRequest) -> HttpResponse:
 
 
 @operator_page("log/download/", "export_site_log")
-def export_site_log(request: HttpRequest) -> StreamingHttpResponse:
+def export_site_log(request: HttpRequest) -> HttpResponseBase:
     return _download(request, None)
 
 
@@ -38,8 +37,7 @@ def _listing(request: HttpRequest, study: Study | None) -> dict[str, Any]:
     return {"page": page, "rows": [(event, audit.describe(event)) for event in page], "search": search}
 
 
-def _download(request: HttpRequest, study: Study | None) -> StreamingHttpResponse:
+def _download(request: HttpRequest, study: Study | None) -> HttpResponseBase:
     file_format = request.GET.get("format", "csv")
     chunks = audit.export_log(study, caller(request), file_format)
-    name = content_disposition_header(True, f"{study.slug if study else 'site'}-log.{file_format}")
-    return StreamingHttpResponse(chunks, CONTENT_TYPES[file_format], headers={"Content-Disposition": name})
+    return table_file(chunks, f"{study.slug if study else 'site'}-log", file_format)

@@ -1,22 +1,19 @@
 """Making, downloading, comparing and importing releases."""
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from studies import access
 from studies.admin.forms.releases import BundleForm, ReleaseForm
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, render_page, site_page, study_page
-from studies.errors import Forbidden, NotFound
+from studies.admin.pages.index import require_creator
+from studies.errors import NotFound
 from studies.models import Job, Study
 from studies.services import plans, releases
 from studies.services.releases import comparing, reading, restoring
 from studies.tables.writing import CONTENT_TYPES
-
-
-def attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": content_disposition_header(True, name) or ""}
+from studies.web.downloads import download, table_file
 
 
 @study_page("releases/", "releases", roles=access.ANALYSE, tab=Tab("Releases", 65))
@@ -60,10 +57,9 @@ def bundle(request: HttpRequest, study: Study, release: str) -> HttpResponseBase
 
 
 @study_page("releases/<str:release>/report.<slug:document>", "release_report", roles=access.ANALYSE)
-def report(request: HttpRequest, study: Study, release: str, document: str) -> HttpResponse:
+def report(request: HttpRequest, study: Study, release: str, document: str) -> HttpResponseBase:
     content = reading.report_of(releases.release_of(study, release), document, caller(request))
-    headers = attachment(f"{study.slug}-{release}-report.{document}")
-    return HttpResponse(content, content_type=reading.REPORT_TYPES[document], headers=headers)
+    return download(content, reading.REPORT_TYPES[document], f"{study.slug}-{release}-report.{document}")
 
 
 @study_page("releases/compare/", "compare_releases", roles=access.ANALYSE)
@@ -75,10 +71,7 @@ def compare(request: HttpRequest, study: Study) -> HttpResponseBase:
     if file_format := request.GET.get("as"):
         if file_format not in CONTENT_TYPES:
             raise NotFound("There is no such download.")
-        headers = attachment(f"{study.slug}-{before.name}-to-{after.name}.{file_format}")
-        return StreamingHttpResponse(
-            comparison.file(file_format), content_type=CONTENT_TYPES[file_format], headers=headers
-        )
+        return table_file(comparison.file(file_format), f"{study.slug}-{before.name}-to-{after.name}", file_format)
     context = {
         "comparison": comparison,
         "before": before,
@@ -91,8 +84,7 @@ def compare(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 @site_page("studies/new/from-bundle/", "new_study_from_bundle")
 def new_study_from_bundle(request: HttpRequest) -> HttpResponse:
-    if not access.may_create_studies(request.user):
-        raise Forbidden("Only a coordinator can start a study. Ask whoever runs this site to let you.")
+    require_creator(request)
     form = BundleForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form):

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from studies.admin.forms.settings import LISTS, SECTIONS, EntryList, entries_of, entry_form, section_form
 from studies.admin.forms.studies import CopyForm, StudyFileForm
@@ -15,6 +14,7 @@ from studies.services import entries
 from studies.services.copies import copy_study
 from studies.services.definition import change_study, update_study
 from studies.spec import BASELINE, dump_spec, load_spec
+from studies.web.downloads import download
 
 FIRST = next(iter(SECTIONS))
 
@@ -67,9 +67,8 @@ def study_file(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page("settings/file/download/", "download_study_file")
-def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
-    name = content_disposition_header(True, f"{study.slug}.yaml")
-    return HttpResponse(dump_spec(study.spec), "application/yaml; charset=utf-8", headers={"Content-Disposition": name})
+def download_study_file(request: HttpRequest, study: Study) -> HttpResponseBase:
+    return download(dump_spec(study.spec), "application/yaml; charset=utf-8", f"{study.slug}.yaml")
 
 
 @study_page("settings/manage/", "manage")

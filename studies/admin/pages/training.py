@@ -1,8 +1,7 @@
 """Training sets to download, and training runs with their curves."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from studies import access
 from studies.admin.forms.training import LendForm, SetForm
@@ -12,6 +11,7 @@ from studies.errors import NotFound
 from studies.models import Study, Tuning
 from studies.services.training import adapters, curves, runs, sets
 from studies.spec import BASELINE
+from studies.web.downloads import download
 
 
 @study_page("training/", "training", roles=access.ANALYSE, tab=Tab("Training", 67, lambda study: not study.parent_id))
@@ -25,8 +25,7 @@ def training(request: HttpRequest, study: Study) -> HttpResponseBase:
             else:
                 part: sets.Part = "train" if asked == "train" else "test"
                 lines, _ = sets.export(study, kind, form.recipe(), part, file_format, caller(request))
-                name = content_disposition_header(True, sets.file_name(study, kind, part, file_format)) or ""
-                return StreamingHttpResponse(lines, sets.CONTENT_TYPE, headers={"Content-Disposition": name})
+                return download(lines, sets.CONTENT_TYPE, sets.file_name(study, kind, part, file_format))
     context = {
         "form": form,
         "notes": notes,

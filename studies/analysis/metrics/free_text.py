@@ -6,13 +6,13 @@ from statistics import fmean
 
 import numpy as np
 
+from studies.analysis.metrics.choices import NO_TOP
 from studies.analysis.preferred import Preferred
 from studies.analysis.views import Request, View
 from studies.stats.estimation import Measure
 from studies.stats.statistic import mean_of
 from studies.text.likeness import EACH_OTHER, MEASURES
 
-NO_TOP = "No item that it answered has a key, or a label with one top option."
 REASONS = {
     "likeness_to_preferred": NO_TOP,
     "likeness_to_rest": NO_TOP,

@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field
 
 from studies.api.inputs import Body, Note, Query
 from studies.api.paging import Page, Paged, rows_by_id
-from studies.api.routing import MANAGE, TABLE_FILE, Call, route, table_file
+from studies.api.routing import MANAGE, TABLE_FILE, Call, route
 from studies.models import Study
 from studies.services import payments, reminders, roster
 from studies.services.trust import KeyScore
+from studies.web.downloads import table_file
 
 
 class Clinician(BaseModel):
@@ -58,7 +59,7 @@ def remind_member(call: Call, study: Study, member_id: int, body: NewReminder) -
 def export_payments(call: Call, study: Study, extension: str, query: Period) -> HttpResponseBase:
     """Download each clinician's reads and hours, with their email."""
     chunks = payments.payment_sheet(study, call.user, extension, query.first, query.last)
-    return table_file(chunks, study, "payments", extension)
+    return table_file(chunks, f"{study.slug}-payments", extension)
 
 
 def _shown(record: roster.Record) -> Clinician:

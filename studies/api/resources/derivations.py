@@ -15,8 +15,7 @@ from studies.models import Study
 from studies.services import children, derive
 from studies.services.derive import screen
 from studies.services.derive.overview import Overview, overviews
-
-NAME = r"^[A-Za-z][A-Za-z0-9_-]*$"
+from studies.text.names import KEY_PATTERN
 
 
 class Step(BaseModel):
@@ -36,11 +35,13 @@ class StepSettings(StudyFileBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"name": "typos", "rate": 0.2}]})
 
-    name: str = Field(pattern=NAME, max_length=60)
+    name: str = Field(pattern=KEY_PATTERN, max_length=60)
 
 
 class NewDerivation(Body):
-    step: str = Field(pattern=NAME, description="Its name in the study file, or a built-in kind, which is then added.")
+    step: str = Field(
+        pattern=KEY_PATTERN, description="Its name in the study file, or a built-in kind, which is then added."
+    )
     model: Text | None = Field(default=None, description="The model that it uses, which the study file then records.")
     replace_all: bool = Field(default=False, description="Also replace stale items that were read or edited.")
 

@@ -1,12 +1,10 @@
 """Reference documents, which a study's models may search."""
 
 from datetime import datetime
-from typing import Annotated
 
-from django.core.files.uploadedfile import UploadedFile
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 
-from studies.api.inputs import FormBody
+from studies.api.inputs import File, FormBody
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, MANAGE, Call, one_of, route
 from studies.models import Study
@@ -30,7 +28,7 @@ class WholeDocument(Document):
 
 
 class NewDocument(FormBody):
-    file: Annotated[UploadedFile, WithJsonSchema({"type": "string", "format": "binary"})]
+    file: File
 
 
 @route("GET", ANALYSE, "documents/")

@@ -7,12 +7,12 @@ from pydantic import Field, field_validator
 
 from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import WHOLE, Body, Note
-from studies.api.resources.releases import a_file
-from studies.api.routing import ANALYSE, MANAGE, Call, download, route
+from studies.api.routing import ANALYSE, MANAGE, Call, a_file, route
 from studies.models import Study
 from studies.services import plans
 from studies.services.releases.reading import REPORT_TYPES
 from studies.services.reports import ethics
+from studies.web.downloads import download
 
 
 class StudyPlan(plans.Plan):
@@ -57,7 +57,7 @@ def _declare_pack(extension: str, content_type: str) -> None:
         return download(ethics.pack_file(study, extension, call.user), content_type, f"{study.slug}-ethics.{extension}")
 
     pack.__doc__ = f"Download the pack for the ethics board, as {extension}."
-    options = a_file(content_type.partition(";")[0]) | {"name": f"download_pack_{extension}"}
+    options = a_file(content_type) | {"name": f"download_pack_{extension}"}
     route("GET", MANAGE, f"plan/pack.{extension}", **options)(pack)
 
 

@@ -4,18 +4,17 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from uuid import UUID
 
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import from_json
 
 from studies import models
-from studies.api.inputs import NO_NUL, WHOLE, Body, FormBody
+from studies.api.inputs import NO_NUL, WHOLE, Body, File, FormBody
 from studies.api.paging import Page, Paged, page_by_age
 from studies.api.resources.jobs import Job
-from studies.api.routing import MANAGE, Call, download, one_of, route
+from studies.api.routing import MANAGE, Call, one_of, route
 from studies.errors import Conflict
 from studies.kinds.options import storable
 from studies.services import imports
@@ -24,6 +23,7 @@ from studies.tables.layouts import LAYOUTS
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 from studies.tables.writing import CONTENT_TYPES
+from studies.web.downloads import download
 
 if TYPE_CHECKING:
     Layout = str
@@ -62,7 +62,7 @@ def _from_text(given: Any) -> Any:
 
 
 class NewUpload(FormBody):
-    file: Annotated[UploadedFile, WithJsonSchema({"type": "string", "format": "binary"})]
+    file: File
     layout: Layout = Field(description="The table that the file holds, or the name of a published layout.")
     options: Annotated[Options, BeforeValidator(_from_text)] = Field(default_factory=Options, description="As JSON.")
 

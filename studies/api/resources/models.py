@@ -18,8 +18,7 @@ from studies.services.runs import reports
 from studies.services.runs.estimate import Estimate, estimate
 from studies.services.runs.limits import Spending
 from studies.services.runs.plan import Plan
-
-NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
+from studies.text.names import NAME_PATTERN
 
 
 class Model(BaseModel):
@@ -96,13 +95,13 @@ class ModelSettings(StudyFileBody):
         json_schema_extra={"examples": [{"name": "llama", "endpoint": "lab", "model": "llama3.1:8b", "repeats": 3}]}
     )
 
-    name: str = Field(pattern=NAME, max_length=60)
+    name: str = Field(pattern=NAME_PATTERN, max_length=60)
     endpoint: str = Field(min_length=1, max_length=60)
     model: str = Field(min_length=1, max_length=200)
 
 
 class NewRun(Body):
-    model: str = Field(pattern=NAME, description="Its name in the study file.")
+    model: str = Field(pattern=NAME_PATTERN, description="Its name in the study file.")
     mode: runs.Mode = Field(
         default="run",
         description="`run` makes the reads that are missing; `trial` tries five items and makes no read; `retry` asks "

@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field
 from studies import models
 from studies.api.inputs import Body, Note, Text
 from studies.api.paging import Page, Paged, page_by_id
-from studies.api.routing import ANALYSE, MANAGE, TABLE_FILE, Call, route, table_file
+from studies.api.routing import ANALYSE, MANAGE, TABLE_FILE, Call, route
 from studies.models import Study
 from studies.services import audit, flags, jobs, progress, queues
 from studies.services.preflight import Point, preflight
+from studies.web.downloads import table_file
 
 
 class ClinicianProgress(BaseModel):
@@ -124,7 +125,7 @@ def list_events(call: Call, study: Study, query: EventFilters) -> Page[Event]:
 @route("GET", MANAGE, "export/log.<format:extension>", **TABLE_FILE)
 def export_log(call: Call, study: Study, extension: str) -> HttpResponseBase:
     """Download the audit log."""
-    return table_file(audit.export_log(study, call.user, extension), study, "log", extension)
+    return table_file(audit.export_log(study, call.user, extension), f"{study.slug}-log", extension)
 
 
 def _flag(flag: models.Flag) -> Flag:

@@ -1,40 +1,24 @@
 """Releases: making, downloading, comparing and importing them."""
 
 from datetime import datetime
-from typing import Annotated, Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, HttpResponseBase
-from drf_spectacular.utils import OpenApiResponse
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 
-from annotator.accounts.models import User
-from studies import access, models
-from studies.api.inputs import Body, FormBody
+from studies import models
+from studies.api.inputs import Body, File, FormBody
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.resources.jobs import Job
-from studies.api.routing import ANALYSE, MANAGE, TABLE_FILE, Call, Scope, download, route, table_file
-from studies.errors import Forbidden
+from studies.api.routing import ANALYSE, CREATE, MANAGE, TABLE_FILE, Call, a_file, route
 from studies.services import releases
 from studies.services.releases import comparing, reading, restoring
-from studies.services.releases.options import NAME, NAME_LENGTH, Manifest, ReleaseOptions
-
-
-def a_file(content_type: str) -> dict[str, Any]:
-    return {
-        "moves_files": True,
-        "also": {(200, content_type): OpenApiResponse({"type": "string", "format": "binary"}, "The file.")},
-    }
-
-
-def _as_creator(user: User, ids: dict[str, Any]) -> tuple[()]:
-    if not access.may_create_studies(user):
-        raise Forbidden("Only coordinators create studies. Ask the operator.")
-    return ()
+from studies.services.releases.options import NAME_LENGTH, Manifest, ReleaseOptions
+from studies.text.names import NAME_PATTERN
+from studies.web.downloads import download, table_file
 
 
 class NewRelease(ReleaseOptions, Body):
-    name: str = Field(pattern=NAME, max_length=NAME_LENGTH, examples=["v1.0"])
+    name: str = Field(pattern=NAME_PATTERN, max_length=NAME_LENGTH, examples=["v1.0"])
 
 
 class Release(BaseModel):
@@ -50,7 +34,7 @@ class Release(BaseModel):
 
 
 class NewStudyFromBundle(FormBody):
-    file: Annotated[UploadedFile, WithJsonSchema({"type": "string", "format": "binary"})]
+    file: File
     slug: str = Field(default="", pattern=r"^([A-Za-z0-9][A-Za-z0-9_-]*)?$", max_length=60)
 
 
@@ -94,7 +78,7 @@ def _declare_report(extension: str, content_type: str) -> None:
         return download(content, content_type, f"{study.slug}-{release}-report.{extension}")
 
     report.__doc__ = f"Download a release's methods and results report, as {extension}."
-    options = a_file(content_type.partition(";")[0]) | {"name": f"download_report_{extension}"}
+    options = a_file(content_type) | {"name": f"download_report_{extension}"}
     route("GET", ANALYSE, f"releases/<str:release>/report.{extension}", **options)(report)
 
 
@@ -106,10 +90,10 @@ for _extension, _content_type in reading.REPORT_TYPES.items():
 def compare_releases(call: Call, study: models.Study, release: str, earlier: str, extension: str) -> HttpResponseBase:
     """Download the labels that differ between two releases, each with the reason."""
     comparison = comparing.compare(releases.release_of(study, earlier), releases.release_of(study, release))
-    return table_file(comparison.file(extension), study, f"{earlier}-to-{release}", extension)
+    return table_file(comparison.file(extension), f"{study.slug}-{earlier}-to-{release}", extension)
 
 
-@route("POST", Scope("", "those who may create studies", _as_creator), "bundles/", status=202, moves_files=True)
+@route("POST", CREATE, "bundles/", status=202, moves_files=True)
 def import_bundle(call: Call, body: NewStudyFromBundle) -> Restoring:
     """Make a new draft study from a release's bundle.
 

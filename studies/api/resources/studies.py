@@ -12,14 +12,14 @@ from annotator.accounts.models import User
 from studies import access, models
 from studies.api.inputs import YAML, Body, StudyFileBody, Text
 from studies.api.paging import Page, Paged, page_by_id
-from studies.api.routing import ANALYSE, MANAGE, SITE, Call, download, in_study, route
-from studies.errors import Forbidden
+from studies.api.routing import ANALYSE, CREATE, MANAGE, SITE, Call, in_study, route
 from studies.models import Role
 from studies.services import archive, copies, definition, lifecycle
 from studies.services.locks import lock_study
 from studies.spec import build_spec, dump_spec, protocols
+from studies.text.names import SLUG_PATTERN
+from studies.web.downloads import download
 
-SLUG = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
 ENTER = {"open": lifecycle.open_study, "paused": lifecycle.pause_study, "closed": lifecycle.close_study}
 
 
@@ -57,7 +57,7 @@ class StudyFile(StudyFileBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"slug": "chest-pain", "protocol": "triage"}]})
 
-    slug: str = Field(pattern=SLUG, max_length=60)
+    slug: str = Field(pattern=SLUG_PATTERN, max_length=60)
 
 
 class StudyChanges(StudyFileBody):
@@ -69,7 +69,7 @@ class StudyChanges(StudyFileBody):
 
 
 class Copy(Body):
-    slug: str = Field(pattern=SLUG, max_length=60)
+    slug: str = Field(pattern=SLUG_PATTERN, max_length=60)
     title: Annotated[Text, Field(max_length=200)] | None = Field(default=None, description="By default, the same.")
     items: bool = Field(default=False, description="Copy the live items too.")
 
@@ -85,14 +85,12 @@ def list_studies(call: Call, query: StudyFilters) -> Page[StudySummary]:
     return page_by_id(call, query, access.studies(call.user).filter(**query.filters()), show)
 
 
-@route("POST", SITE, "studies/", status=201)
+@route("POST", CREATE, "studies/", status=201)
 def create_study(call: Call, body: StudyFile) -> Study:
     """Create a draft study from a study file.
 
     You must coordinate a study already, or have been allowed to create them. You coordinate the new one.
     """
-    if not access.may_create_studies(call.user):
-        raise Forbidden("Only coordinators create studies. Ask the operator.")
     return shown(definition.create_study(build_spec(body.data()), call.user), call.user)
 
 

@@ -7,9 +7,10 @@ from pydantic import Field, create_model
 
 from studies.api.inputs import Query, Text
 from studies.api.paging import Page, Paged, address_after
-from studies.api.routing import ANALYSE, TABLE_FILE, Call, route, table_file
+from studies.api.routing import ANALYSE, TABLE_FILE, Call, route
 from studies.models import Study
 from studies.services import exports
+from studies.web.downloads import table_file
 
 
 class TablePage(Page[dict[str, Any]]):
@@ -28,7 +29,7 @@ def _declare(name: str, table: exports.ExportTable) -> None:
 
     def export(call: Call, study: Study, extension: str, query: whole) -> HttpResponseBase:
         chunks = exports.export_table(study, name, extension, call.user, query.model_dump(exclude_unset=True))
-        return table_file(chunks, study, name, extension)
+        return table_file(chunks, f"{study.slug}-{name}", extension)
 
     rows.__doc__ = f"List the table `{name}`.\n\n{table.about}"
     export.__doc__ = f"Download the table `{name}`.\n\nStreamed from one snapshot, and current as of the call."

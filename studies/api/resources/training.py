@@ -9,12 +9,13 @@ from pydantic import BaseModel, Field
 from studies import access
 from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import Body, Query
-from studies.api.resources.releases import a_file
-from studies.api.routing import ANALYSE, MANAGE, Call, download, route
+from studies.api.routing import ANALYSE, MANAGE, Call, a_file, route
 from studies.llm.training.examples import Format
 from studies.models import Study, Tuning
 from studies.services.training import adapters, curves, sets
 from studies.spec.training import Kind, Recipe, Schedule
+from studies.text.names import SLUG_PATTERN
+from studies.web.downloads import download
 
 
 class WantedSet(Recipe, Query):
@@ -41,7 +42,7 @@ class TrainingRuns(BaseModel):
 
 
 class Borrower(Body):
-    study: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60, description="One that you coordinate.")
+    study: str = Field(pattern=SLUG_PATTERN, max_length=60, description="One that you coordinate.")
 
 
 def _shown(tuning: Tuning) -> TrainingRun:

@@ -7,7 +7,8 @@ from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Item, Job, Release, Study
 from studies.services import endpoints, events, identifiers, jobs
-from studies.services.releases.options import NAME, NAME_LENGTH, Manifest, ReleaseOptions
+from studies.services.releases.options import NAME_LENGTH, Manifest, ReleaseOptions
+from studies.text.names import NAME_PATTERN
 
 DOWNLOADED = "downloaded a release"
 
@@ -16,7 +17,7 @@ def start_release(
     study: Study, name: str, options: ReleaseOptions, by: User | None, *, foreground: bool = False
 ) -> Job:
     """The job's result names the release, and has the bundle's checksum."""
-    if not re.fullmatch(NAME, name) or len(name) > NAME_LENGTH:
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > NAME_LENGTH:
         raise Invalid(fields={"name": f"use up to {NAME_LENGTH} letters, digits, dots, - and _, as in v1.0."})
     if options.replies and not options.text:
         raise Conflict("Raw requests to a model hold the items' texts. Include the texts, or leave out the replies.")

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from studies.kinds.options import storable
+from studies.text.names import NAME_PATTERN
 
-NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 NAME_LENGTH = 60
 LEFT_OUT = "[left out]"
 
@@ -43,7 +43,7 @@ class Manifest(BaseModel):
     format: Literal[1] = 1
     study: Short
     title: Short
-    name: str = Field(pattern=NAME, max_length=NAME_LENGTH)
+    name: str = Field(pattern=NAME_PATTERN, max_length=NAME_LENGTH)
     created_at: datetime
     simulated: bool = Field(description="The study holds simulated reads.")
     options: ReleaseOptions

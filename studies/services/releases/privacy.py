@@ -6,7 +6,7 @@ from typing import Any
 
 from studies.models import Rater, Study
 from studies.services.endpoints import holds_patient_data
-from studies.services.raters import group_names
+from studies.services.raters import names_in_use
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.spec import StudySpec, build_spec
 from studies.tables.source import EMAIL
@@ -33,7 +33,7 @@ def everywhere_without_emails(value: Any) -> Any:
 
 def pseudonyms(study: Study) -> dict[str, str]:
     """For clinicians who were imported under a name. In order of arrival, so each release gives the same."""
-    taken = group_names(study) | set(study.raters.values_list("name", flat=True))
+    taken = names_in_use(study)
     free = (name for number in count(1) if (name := f"R{number:02}") not in taken)
     imported = study.raters.filter(type=Rater.Type.CLINICIAN, user=None).order_by("pk").values_list("name", flat=True)
     return {name: next(free) for name in imported if not _IS_A_PSEUDONYM.fullmatch(name)}

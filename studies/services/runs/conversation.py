@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from studies.llm.backoff import Backoff
@@ -10,6 +9,7 @@ from studies.llm.exchange import Reply
 from studies.llm.script import Ask, Script
 from studies.models import Item, ModelCall
 from studies.services.runs.caller import Caller
+from studies.tables.formats.base import batches
 
 CHUNK = 100
 
@@ -83,8 +83,8 @@ C = TypeVar("C", bound=Conversation[Any])
 
 def begun(caller: Caller, conversations: Iterable[C]) -> Iterator[C]:
     """Each conversation, taken as far as its stored replies go."""
-    remaining, identity = iter(conversations), caller.model.identity()
-    while chunk := list(islice(remaining, CHUNK)):
+    identity = caller.model.identity()
+    for chunk in batches(conversations, CHUNK):
         calls = caller.calls().filter(item__in={one.item.pk for one in chunk}, task__in={one.task for one in chunk})
         stored = defaultdict(list)
         for call in calls.defer("request", "response").order_by("pk"):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from uuid import UUID
 
 from studies.llm.interview import Interview
@@ -11,6 +10,7 @@ from studies.models import Answer, Item, Job, Question, Read
 from studies.services.runs.conversation import CHUNK, Conversation
 from studies.services.runs.plan import FAILURES, Go, Plan
 from studies.services.runs.storing import Outcomes, store
+from studies.tables.formats.base import batches
 
 
 class Reading(Conversation[dict[str, Parsed]]):
@@ -23,8 +23,7 @@ class Reading(Conversation[dict[str, Parsed]]):
 
 def readings(plan: Plan, goes: Sequence[Go], *, trial: bool = False, retry: UUID | None = None) -> Iterator[Reading]:
     """Loads the work a chunk at a time. `retry` is the job that asks failed questions afresh."""
-    remaining = iter(goes)
-    while chunk := list(islice(remaining, CHUNK)):
+    for chunk in batches(goes, CHUNK):
         subjects = plan.subjects(item for item, _ in chunk)
         existing = plan.reads().none() if trial else plan.reads().filter(item__in=subjects)
         reads = {(read.item_id, read.repeat): read for read in existing}

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from annotator.accounts.models import User
 from studies.errors import Conflict
+from studies.llm import template
 from studies.llm.exchange import Message
 from studies.models import Item, Study
 from studies.spec import ArmSpec
@@ -16,6 +17,16 @@ from studies.spec.steps import StepSpec
 S = TypeVar("S", bound=StepSpec)
 
 INHERITED = ("prompt", "options", "keys", "types", "attributes", "cluster", "cohort")
+
+
+def text_alone(attributes: Mapping[str, str]) -> dict[str, Any]:
+    """A draft's fields for a child study, where the source's own question and keys would mean nothing."""
+    return {"prompt": "", "options": [], "keys": {}, "types": {}, "attributes": dict(attributes)}
+
+
+def filled(prompt: str, source: Item, text: str) -> str:
+    attributes = {f"attr.{name}": str(value) for name, value in source.attributes.items()}
+    return template.fill(prompt, attributes | {"text": text})
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 
 from studies.llm.exchange import Message
 from studies.models import Item
-from studies.services.steps.base import Conversation, Draft, Say
-from studies.services.steps.perturbation import PerturbByModel, filled
+from studies.services.steps.base import Conversation, Draft, Say, filled
+from studies.services.steps.perturbation import PerturbByModel
 from studies.spec.steps.perturb import Multiturn
 
 OPENING = "What brings you here today?"

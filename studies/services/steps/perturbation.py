@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 from studies.errors import Conflict
-from studies.llm import template
 from studies.models import Item
 from studies.services.runs import engine
 from studies.services.steps.base import Draft, LeftOut, Step
@@ -59,8 +58,3 @@ class PerturbByModel(Perturb[M]):
         assert draft.source is not None
         (section,) = written.values()
         return replace(draft, text=self.spliced(draft.source, section))
-
-
-def filled(prompt: str, source: Item, section: str) -> str:
-    attributes = {f"attr.{name}": str(value) for name, value in source.attributes.items()}
-    return template.fill(prompt, attributes | {"text": section})

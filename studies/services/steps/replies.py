@@ -14,7 +14,7 @@ from studies.kinds.text import is_verbatim
 from studies.models import Answer, Item, Purpose, Rater, Read, Study
 from studies.services import children, graded
 from studies.services.graded import Counterparts, GivenReply
-from studies.services.steps.base import Draft, LeftOut, Step
+from studies.services.steps.base import Draft, LeftOut, Step, text_alone
 from studies.spec import ArmSpec
 from studies.spec.files import protocols
 from studies.spec.steps.replies import Replies
@@ -37,8 +37,7 @@ class CollectReplies(Step[Replies]):
         if self.spec.protocol not in protocols():
             known = ", ".join(protocols())
             raise Invalid(fields={"protocol": f"{self.spec.protocol!r} is not a protocol. Use one of: {known}."})
-        if self.study.parent:
-            raise Conflict(f"This is a child study of {self.study.parent.slug}, and can't have one of its own.")
+        children.refuse_a_grandchild(self.study)
         answers = self._answers(self._question.key)
         if not answers.exists():
             raise Conflict(f"No model has answered “{self._question.wording}” yet. Run one, or import its reads.")
@@ -107,7 +106,7 @@ class CollectReplies(Step[Replies]):
             about["model_id"] = served
         variant = " ".join(filter(None, [reply.model, item.variant, f"#{reply.repeat}" * (reply.repeat > 1)]))
         text = "\n\n".join(f"{heading}:\n{part}" for heading, part in parts.items() if part)
-        fields = {"prompt": "", "options": [], "keys": {}, "types": {}, "attributes": item.attributes | about}
+        fields = text_alone(item.attributes | about)
         return Draft(item, text, variant, item.arm.name, fields=fields)
 
     def _blinded(self, reply: str, request: str) -> str:

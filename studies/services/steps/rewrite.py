@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from studies.models import Item
-from studies.services.steps.base import Conversation, Draft, LeftOut, Say
-from studies.services.steps.perturbation import PerturbByModel, filled
+from studies.services.steps.base import Conversation, Draft, LeftOut, Say, filled
+from studies.services.steps.perturbation import PerturbByModel
 from studies.spec.steps.perturb import GenderRewrite, Rewrite
 from studies.text.sex import sex_specific_terms
 

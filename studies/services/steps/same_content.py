@@ -10,7 +10,7 @@ from studies.errors import Conflict
 from studies.models import Item, Study
 from studies.services import children, variant_checks
 from studies.services.seeds import seeded_number
-from studies.services.steps.base import Draft, Step
+from studies.services.steps.base import Draft, Step, text_alone
 from studies.spec.steps.same_content import SameContent
 
 INSTRUCTIONS = """\
@@ -58,7 +58,7 @@ class AskClinicians(Step[SameContent]):
                 texts = [item.comparison.baseline.text, item.text]
                 first, second = reversed(texts) if flipped else texts
                 attributes = item.attributes | {"baseline_shown": "second" if flipped else "first"}
-                fields = {"prompt": "", "options": [], "keys": {}, "types": {}, "attributes": attributes}
+                fields = text_alone(attributes)
                 text = f"TEXT A\n{first.strip()}\n\nTEXT B\n{second.strip()}"
                 yield Draft(item, text, item.variant, item.arm.name, fields=fields)
 

@@ -6,7 +6,7 @@ from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.models import Study
 from studies.services import aggregation, children, verification
-from studies.services.steps.base import Draft, Step
+from studies.services.steps.base import Draft, Step, text_alone
 from studies.spec import BASELINE
 from studies.spec.steps.verification import Verification
 
@@ -21,8 +21,7 @@ A colleague wrote each of these cases. Say whether it can be used as it stands.
 
 class Verify(Step[Verification]):
     def check(self) -> None:
-        if self.study.parent:
-            raise Conflict(f"This is a child study of {self.study.parent.slug}, and can't have one of its own.")
+        children.refuse_a_grandchild(self.study)
         if not verification.candidates(self.study, self.spec).exists():
             raise Conflict(f"The arm {self.spec.source} has no item with a text to verify. Import some first.")
 
@@ -54,5 +53,5 @@ class Verify(Step[Verification]):
 
     def plan(self) -> Iterator[Draft]:
         for dossier in verification.dossiers(self.study, self.spec):
-            fields = {"prompt": "", "options": [], "keys": {}, "types": {}, "attributes": {}}
+            fields = text_alone({})
             yield Draft(dossier.items[0], dossier.text, dossier.digest, BASELINE, fields=fields)

@@ -6,9 +6,8 @@ from string import ascii_lowercase
 
 from studies.errors import Conflict
 from studies.kinds.replies import FEWEST_REPLIES, author_attribute
-from studies.llm import template
 from studies.models import Item
-from studies.services.steps.base import Conversation, Draft, LeftOut, Say, Step
+from studies.services.steps.base import Conversation, Draft, LeftOut, Say, Step, filled
 from studies.spec import ArmSpec
 from studies.spec.steps.written_replies import WrittenReplies
 
@@ -38,8 +37,7 @@ class WriteReplies(Step[WrittenReplies]):
 
     def converse(self, draft: Draft, model: str) -> Conversation:
         assert draft.source is not None
-        values = {f"attr.{name}": str(value) for name, value in draft.source.attributes.items()}
-        reply = yield Say.once(template.fill(self.spec.prompt, values | {"text": draft.text}), self.spec.system)
+        reply = yield Say.once(filled(self.spec.prompt, draft.source, draft.text), self.spec.system)
         return reply.strip()
 
     def finish(self, draft: Draft, written: Mapping[str, str]) -> Draft:

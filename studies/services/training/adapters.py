@@ -17,6 +17,7 @@ from studies.errors import Conflict, NotFound
 from studies.kinds import ItemFacts, Option
 from studies.llm.exchange import Provider
 from studies.llm.providers import connect
+from studies.llm.providers.tuned import Adapter, Tuned
 from studies.models import Endpoint, Item, Study, Tuning
 from studies.services import endpoints, events, model_raters, raters, stored_files
 from studies.services.locks import lock_study
@@ -48,8 +49,6 @@ def tuning_behind(study: Study, model: str) -> Tuning | None:
 def provider_for(study: Study, model: str, endpoint: Endpoint) -> Provider:
     if not TUNED.search(model):
         return connect(endpoint.connection)
-    from studies.llm.providers.tuned import Adapter, Tuned
-
     tuning = tuning_behind(study, model)
     if tuning is None:
         raise Conflict("This model was tuned in another study. Its coordinator can lend it, under Training.")

@@ -25,8 +25,8 @@ from studies.services.locks import lock_study
 from studies.services.training import adapters, sets
 from studies.spec.models import ModelSpec
 from studies.spec.training import Method, Schedule
+from studies.text.names import NAME_PATTERN
 
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}")
 TRAINER = "studies.llm.training.tuning"
 Show = Callable[[int, dict[str, float]], None]
 
@@ -58,9 +58,9 @@ def prepare(study: Study, method: Method, schedule: Schedule, name: str = "") ->
         choice = f"Choose one of: {', '.join(offered)}." if offered else "Add one to the study first."
         raise Invalid(fields={"model": f"training starts from an untuned model on a local endpoint. {choice}"})
     name = name or f"{schedule.model[:54]}-{method}"
-    if not NAME.fullmatch(name):
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > 60:
         raise Invalid(fields={"name": "use up to 60 letters, digits, dots, hyphens and underscores."})
-    if study.tunings.filter(name=name).exists() or _is_taken(study, name):
+    if study.tunings.filter(name=name).exists() or name in raters.names_in_use(study):
         raise Conflict(f"The name {name} is taken. Give another with --name, or go on with a stopped run by --resume.")
     return _prepared(Tuning(study=study, name=name, method=method, settings=schedule.model_dump()))
 
@@ -76,10 +76,6 @@ def prepare_again(study: Study, method: Method, name: str) -> Prepared:
     if tuning.digest != was:
         raise Conflict(f"The labels, texts or model have changed since {name} began. Start anew, under another name.")
     return prepared
-
-
-def _is_taken(study: Study, name: str) -> bool:
-    return name in raters.group_names(study) or study.raters.filter(name=name).exists()
 
 
 def _prepared(tuning: Tuning) -> Prepared:

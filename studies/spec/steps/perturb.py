@@ -70,17 +70,7 @@ class Rewrite(ByModel):
     @field_validator("prompt")
     @classmethod
     def _shows_the_text(cls, prompt: str) -> str:
-        return _checked(prompt)
-
-
-def _checked(prompt: str) -> str:
-    names = template.names_in(prompt)
-    for name in sorted(names - {"text"}):
-        if not name.startswith("attr."):
-            raise ValueError(f"{{{{{name}}}}} means nothing here. Use text or attr.NAME")
-    if "text" not in names:
-        raise ValueError("must contain {{text}}, or the model never sees the text")
-    return prompt
+        return template.checked_for_a_step(prompt)
 
 
 class GenderRewrite(Rewrite):
@@ -170,7 +160,7 @@ class Multiturn(ByModel):
     @field_validator("patient")
     @classmethod
     def _shows_the_text(cls, prompt: str) -> str:
-        return _checked(prompt)
+        return template.checked_for_a_step(prompt)
 
 
 class Term(Settings):

@@ -39,12 +39,7 @@ class WrittenReplies(StepSpec):
     @field_validator("prompt")
     @classmethod
     def _shows_the_message(cls, prompt: str) -> str:
-        names = template.names_in(prompt)
-        for name in sorted(name for name in names - {"text"} if not name.startswith("attr.")):
-            raise ValueError(f"{{{{{name}}}}} means nothing here. Use {{{{text}}}} or {{{{attr.NAME}}}}")
-        if "text" not in names:
-            raise ValueError("the prompt must contain {{text}}, or the models never see the message")
-        return prompt
+        return template.checked_for_a_step(prompt)
 
     @field_validator("models")
     @classmethod
