@@ -8,6 +8,7 @@ from studies.errors import Invalid
 from studies.kinds.options import as_text, quoted
 
 PLAIN = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([eE][+-]?[0-9]{1,2})?")
+ANY_LENGTH = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -22,6 +23,8 @@ def read_number(raw: Any) -> Decimal:
         )
     if DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
+    if not ANY_LENGTH.fullmatch(text):
+        raise Invalid(f"{quoted(raw)} is not a number. Give the number alone, without a unit or other words.")
     if not PLAIN.fullmatch(text) or len(number_text(Decimal(text))) > 31:
         raise Invalid(f"{quoted(raw)} is not a number of up to 30 digits.")
     return Decimal(text)
