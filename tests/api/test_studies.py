@@ -11,6 +11,13 @@ def test_a_member_lists_only_their_studies(clinician):
     assert clinician.rows("/studies/?state=closed") == []
 
 
+def test_a_child_study_is_shown_with_the_roles_that_come_from_its_parent(study, researcher, clinician):
+    Study.objects.filter(pk=make_study("child").pk).update(parent=study)
+    assert [row["roles"] for row in researcher.rows("/studies/")] == [["researcher"], ["researcher"]]
+    assert "questions" in researcher.get("/studies/child/")
+    assert [row["slug"] for row in clinician.rows("/studies/")] == ["chest"]
+
+
 def test_a_coordinator_creates_a_study_from_a_protocol(coordinator):
     assert "triage" in [row["name"] for row in coordinator.rows("/protocols/")]
     made = coordinator.post("/studies/", {"slug": "new-one", "protocol": "triage"}, 201)

@@ -77,10 +77,10 @@ class Copy(Body):
 @route("GET", SITE, "studies/")
 def list_studies(call: Call, query: StudyFilters) -> Page[StudySummary]:
     """List your studies."""
-    roles = {member.study_id: member.roles for member in access.memberships(call.user)}
+    roles = _roles_by_study(call.user)
 
     def show(study: models.Study) -> StudySummary:
-        return StudySummary(**_summary(study, call.user, roles.get(study.pk, [])))
+        return StudySummary(**_summary(study, call.user, roles))
 
     return page_by_id(call, query, access.studies(call.user).filter(**query.filters()), show)
 
@@ -183,16 +183,21 @@ def list_protocols(call: Call) -> Page[Protocol]:
 
 
 def shown(study: models.Study, user: User) -> Study:
-    member = access.memberships(user).filter(study=study).first()
-    summary = _summary(study, user, member.roles if member else [])
+    summary = _summary(study, user, _roles_by_study(user))
     analyses = set(summary["roles"]) & set(access.ANALYSE)
     fields = study.spec.model_dump(mode="json", include=None if analyses else {"instructions"})
     return Study.model_validate(fields | summary)
 
 
-def _summary(study: models.Study, user: User, roles: list[Role]) -> dict[str, Any]:
-    if access.is_operator(user) and Role.COORDINATOR not in roles:
-        roles = [Role.COORDINATOR, *roles]
+def _roles_by_study(user: User) -> dict[int | None, list[Role]]:
+    return {member.study_id: member.roles for member in access.memberships(user)}
+
+
+def _summary(study: models.Study, user: User, roles_by_study: dict[int | None, list[Role]]) -> dict[str, Any]:
+    held = {*roles_by_study.get(study.pk, ()), *set(roles_by_study.get(study.parent_id, ())) & set(access.ANALYSE)}
+    if access.is_operator(user):
+        held.add(Role.COORDINATOR)
+    roles = [role for role in Role if role in held]
     own = ("slug", "state", "created_at", "opened_at", "archived_at", "purged_at")
     from_file = {"title": study.spec.name, "simulated": study.spec.simulated}
     return {name: getattr(study, name) for name in own} | from_file | {"roles": roles}
