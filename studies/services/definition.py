@@ -14,7 +14,11 @@ from studies.spec import BASELINE, StudySpec, revised
 from studies.text.sentences import split_sentences
 
 # These change how answers are analysed, and nothing that a rater sees.
-NOT_WORDING = {"consensus", "alt_test", "escalate", "urgent", "rejections", "asked_of", "tolerance", "level"}
+NOT_WORDING = {
+    *("consensus", "alt_test", "escalate", "urgent", "rejections", "asked_of", "tolerance", "level", "mixed_units"),
+    *("rule_out_below", "ruled_out_in", "scored_by", "key_suffices"),
+    *("similarity_endpoint", "embedding_model", "bertscore_model", "bertscore_layer"),
+}
 SHAPES_PLACES = {"reads_per_item", "max_reads_per_item", "arms", "cohorts", "exposure", "questions"}
 RESERVED_SLUGS = {"new", "add"}
 
@@ -112,7 +116,8 @@ def _make_rows(study: Study, before: StudySpec | None) -> None:
             raise Conflict(f"{panel.name!r} can't name a panel: a rater or a cohort has that name.")
     current = [raters.rater_for_model(study, model).pk for model in spec.models]
     unused = study.raters.filter(type=Rater.Type.MODEL, settings__isnull=False, reads=None)
-    unused.exclude(pk__in=current).delete()
+    # A step's calls record what it cost and where the texts were sent, and would go with their rater.
+    unused.exclude(pk__in=current).exclude(calls__task__gt="").delete()
 
 
 def _split_sentences(study: Study) -> None:

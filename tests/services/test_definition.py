@@ -31,9 +31,17 @@ def test_each_read_knows_the_wording_that_it_saw():
     assert seen == ["", "Admit"]
 
 
-def test_a_new_consensus_rule_is_no_new_wording():
-    study = make_study()
-    change_study(study, None, questions=[VISIT | {"consensus": {"rule": "supermajority"}}])
+@pytest.mark.parametrize(
+    ("question", "change"),
+    [
+        (VISIT, {"consensus": {"rule": "supermajority"}}),
+        (choice("a", "b"), {"key_suffices": True}),
+        ({"key": "dose", "kind": "quantity"}, {"mixed_units": True}),
+    ],
+)
+def test_a_new_rule_of_analysis_is_no_new_wording(question, change):
+    study = make_study(questions=[question])
+    change_study(study, None, questions=[question | change])
     assert study.questions.get().version == 1
 
 

@@ -129,6 +129,14 @@ def test_a_spent_budget_pauses_the_step_and_resuming_repeats_no_call():
     assert not study.reads.exists()
 
 
+def test_removing_a_steps_model_keeps_the_record_of_its_calls():
+    with MockModel(hedging) as mock:
+        study = study_with_model(mock, cases=2)
+        run_step(study, "uncertain", "m")
+    change_study(study, None, models=[], steps=[{"name": "uncertain"}])
+    assert ModelCall.objects.count() == 2
+
+
 def test_patient_data_and_identifiers_stay_away_from_an_unapproved_endpoint():
     with MockModel(hedging) as mock:
         study = study_with_model(mock, cases=1)
