@@ -38,7 +38,7 @@ def add_from_preset(request: HttpRequest, study: Study) -> HttpResponseBase:
         name = form.cleaned_data["name"] or form.cleaned_data["preset"]
         with refusals_on(form):
             model_raters.save_model(study, form.cleaned_data | {"name": name}, caller(request), new=True)
-            return go_to(request, study, "model", name, saying=f"{name} is added. Try it before you run it.")
+            return go_to(request, study, "model", name, saying=f"{name} is added.")
     presets = [(one, one.as_model()) for one in study.spec.model_presets]
     context = {"form": form, "presets": presets}
     return render_page(request, study, "admin/study/models/presets.html", context, title="Add a ready model")
