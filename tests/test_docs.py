@@ -61,6 +61,7 @@ def test_every_example_command_has_options_that_exist():
         load_command_class("studies", name).create_parser("secondread", name).parse_args(words)
 
 
+@pytest.mark.whole
 @pytest.mark.skipif(not shutil.which("bash"), reason="the tutorial is written for a POSIX shell")
 def test_the_tutorials_commands_give_its_figures(tmp_path):
     tutorial = (ROOT / "docs/tutorial.md").read_text()
