@@ -2,14 +2,17 @@
 
 Every repetition in every pattern has a bound, so the time is linear in the text. For speed, a pattern is either tried
 only where one of its labels stands, or begins with a character class, which the regex engine skips ahead to; that is
-why such a pattern looks behind after its first character.
+why such a pattern looks behind after its first character. The engine skips ten times as fast to one fixed character,
+so most texts are spared most patterns by a search of their *outline*, in which digits are 0 and capitals are A.
 """
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+import string
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from typing import NamedTuple
 
 
@@ -44,10 +47,14 @@ class _Rule:
     labels: tuple[str, ...]
     """If there are any, the pattern must match just after one of them."""
     check: Callable[[str], bool]
+    outline: re.Pattern[bytes]
+    """Something that the outline of each of its matches holds."""
 
 
-def _rule(kind: Kind, pattern: str, after: str = "", check: Callable[[str], bool] = bool) -> _Rule:
-    return _Rule(kind, re.compile(pattern), tuple(filter(None, after.split("|"))), check)
+def _rule(
+    kind: Kind, pattern: str, after: str = "", check: Callable[[str], bool] = bool, outline: bytes = b""
+) -> _Rule:
+    return _Rule(kind, re.compile(pattern), tuple(filter(None, after.split("|"))), check, re.compile(outline))
 
 
 def _digits(least: int, most: int = 40) -> Callable[[str], bool]:
@@ -147,9 +154,10 @@ _WITH_DIGITS = (
         rf"\d{_FIRST}\d{{0,4}}+[A-Za-z]?,? (?:(?:{_PLACE}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,3}}{_STREET}"
         rf"(?:\.?,? (?:Apt|Apartment|Flat|Suite|Unit)\.? #?\w{{1,5}})?"
         rf"(?:\.?,(?: {_PLACE}){{1,3}}?,? (?:{_ZIP}|[A-Z]{_POSTCODE_REST}))?",
+        outline=rb"0[Aa-z]?,? [A0]",
     ),
-    _rule(Kind.ADDRESS, rf", (?P<it>{_ZIP})"),
-    _rule(Kind.ADDRESS, rf"[A-PR-UWYZ](?<![\w/-].){_POSTCODE_REST}"),
+    _rule(Kind.ADDRESS, rf", (?P<it>{_ZIP})", outline=b"00000"),
+    _rule(Kind.ADDRESS, rf"[A-PR-UWYZ](?<![\w/-].){_POSTCODE_REST}", outline=b"0A? 0AA"),
     _rule(Kind.ADDRESS, r" (?P<it>\d{1,6})\b", after="po box|p.o. box"),
     _rule(
         Kind.ADDRESS,
@@ -173,18 +181,34 @@ _NAMES = (
         Kind.NAME,
         rf"[MDPRS](?<!\w.)(?:(?:(?<=M)(?:rs?|s|x|RS)|(?<=D)r|(?<=P)rof|(?<=R)ev)(?:\. ?| )"
         rf"|(?:(?<=M)iss|(?<=D)(?:octor|ame)|(?<=P)rofessor|(?<=S)ir) ){_NAME}",
+        outline=b"A(?:rs?|s|x|AA|rof|ev|iss|octor|ame|rofessor|ir)[. ]",
     ),
     _rule(Kind.NAME, f" {_NAME}", after="my name is|his name is|her name is"),
 )
 
-# Rules under something that each of their findings holds, so that one search spares most texts a whole group.
+# Rules under something that the outline of each of their findings holds, so that one search spares a whole group.
 _GROUPS = {
-    re.compile("@"): _EMAILS,
-    re.compile(r"\d(?:[ ().-]{0,3}+\d){5}"): _LONG_NUMBERS,
-    re.compile(r"\d"): _WITH_DIGITS,
-    re.compile(":"): _FORM_FIELDS,
-    re.compile(_CAPITAL): _NAMES,
+    re.compile(b"@"): _EMAILS,
+    re.compile(rb"0(?:[ ().-]{0,3}+0){5}"): _LONG_NUMBERS,
+    re.compile(b"0"): _WITH_DIGITS,
+    re.compile(b":"): _FORM_FIELDS,
+    re.compile(b""): _NAMES,
 }
+_OUTLINE = bytes.maketrans((string.digits + string.ascii_uppercase).encode(), b"0" * 10 + b"A" * 26)
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_LETTERS_ALONE = bytes(code if chr(code) in string.ascii_lowercase else ord(" ") for code in range(256))
+
+
+def _before_any(labels: Iterable[str]) -> re.Pattern[bytes]:
+    """Matches the space before each, in a text of letters alone. Grouping by first letter spares most comparisons."""
+    words = sorted({label.encode().translate(_LETTERS_ALONE) for label in labels})
+    groups = (
+        first + b"(?:%b)" % b"|".join(word[1:] for word in same) for first, same in groupby(words, lambda w: w[:1])
+    )
+    return re.compile(b" (?=%b)" % b"|".join(groups))
+
+
+_BEFORE_A_LABEL = _before_any(label for rules in _GROUPS.values() for rule in rules for label in rule.labels)
 
 _DEFINITION = [(rule.pattern.pattern, rule.labels) for rules in _GROUPS.values() for rule in rules]
 RULES_DIGEST = hashlib.sha256(repr(_DEFINITION).encode()).hexdigest()
@@ -197,32 +221,43 @@ def find_identifiers(text: str, label: str = "") -> list[Found]:
     plain = lead + text
     if not plain.isascii():
         plain = _TYPOGRAPHIC.sub(lambda match: _PLAIN.get(match[0], "-"), plain)
-    folded = plain.encode("ascii", "replace").lower().decode()  # `str.lower` can change a text's length
-    rules = [rule for needed, group in _GROUPS.items() if needed.search(plain) for rule in group]
-    found = [each for rule in rules for each in _apply(rule, plain, folded) if each.start >= len(lead)]
+    # Both have a byte for each character, whereas `str.lower` can change a text's length.
+    outline = (
+        (plain if plain.isascii() else _FOREIGN_DIGIT.sub("0", plain)).encode("ascii", "replace").translate(_OUTLINE)
+    )
+    folded = plain.encode("ascii", "replace").lower()
+    starts = [match.start() for match in _BEFORE_A_LABEL.finditer(b" " + folded.translate(_LETTERS_ALONE))]
+    rules = [
+        rule
+        for needed, group in _GROUPS.items()
+        if needed.search(outline)
+        for rule in group
+        if (starts if rule.labels else rule.outline.search(outline))
+    ]
+    lowered = folded.decode()
+    found = [each for rule in rules for each in _apply(rule, plain, lowered, starts) if each.start >= len(lead)]
+    if not found:
+        return []
     found += _names_again(plain, found, len(lead))
     return [Found(start - len(lead), end - len(lead), kind) for start, end, kind in _merged(found)]
 
 
-def _apply(rule: _Rule, text: str, folded: str) -> list[Found]:
+def _apply(rule: _Rule, text: str, folded: str, starts: list[int]) -> list[Found]:
+    """`starts` are where a word begins that may be a label. A label's last word `n` stands for `no` or `number`."""
     pattern = rule.pattern
     matches: Iterable[re.Match[str] | None]
     if rule.labels:
-        present = filter(folded.__contains__, rule.labels)
-        matches = [pattern.match(text, end) for label in present for end in _ends_of(label, folded)]
+        matches = [
+            pattern.match(text, start + len(label) - label.endswith(" n"))
+            for start in starts
+            if folded.startswith(rule.labels, start)
+            for label in rule.labels
+            if folded.startswith(label, start)
+        ]
     else:
         matches = pattern.finditer(text)
     group = pattern.groupindex.get("it", 0)
     return [Found(*match.span(group), rule.kind) for match in matches if match and rule.check(match[group])]
-
-
-def _ends_of(label: str, folded: str) -> Iterator[int]:
-    """Where the label ends, each time that it begins a word. A last word `n` stands for `no` or `number`."""
-    start = folded.find(label)
-    while start >= 0:
-        if start == 0 or not folded[start - 1].isalpha():
-            yield start + len(label) - label.endswith(" n")
-        start = folded.find(label, start + 1)
 
 
 def _names_again(text: str, found: list[Found], start: int) -> list[Found]:
