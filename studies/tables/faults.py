@@ -49,7 +49,7 @@ class Findings:
 
     def fault(self, row: int | None, column: str, cause: str) -> None:
         if len(self.faults) >= limits.FAULTS:
-            raise BadFile(f"Checking stopped after {limits.FAULTS:,} faults. Mend these, and try again.")
+            raise BadFile("Checking stopped early, after many faults. Mend these, and try again.")
         self.faults.append(Fault(row, column, cause))
 
     def note(self, text: str, row: int | None = None) -> None:

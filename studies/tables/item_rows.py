@@ -16,6 +16,8 @@ from studies.text.sentences import Span, locate_sentences, split_sentences
 USES = ("study", "practice", "qualification", "check")
 TYPES = ("decimal", "integer", "date", "days")
 ATTRIBUTE_LENGTH = 10_000
+#: Most rows fill no other cell, and so need none of the checks of the others.
+_PLAIN = frozenset({"case", "arm", "variant", "text"})
 #: An option that speaks of those before it, and so can't be shuffled among them.
 LAST = re.compile(r"\s*(all|none|both|neither|any|either) (of )?(the )?(options |answers )?above\b", re.IGNORECASE)
 
@@ -38,6 +40,8 @@ def read_item(source: Source, record: Record, stored: dict[str, Any] | None = No
     if "case" in record.cells and not key.case:
         raise CellFault("case", "The case is empty.")
     cells = {name: cell for name, cell in record.cells.items() if cell}
+    if _PLAIN.issuperset(cells) and (text := _text(record, "text")):
+        return ItemRow(record.row, key, {"text": text})
     fields: dict[str, Any] = {
         "text": _text(record, "text"),
         "prompt": _text(record, "prompt"),

@@ -19,10 +19,10 @@ OUTCOMES = ("answered", "abstained", "refused", "filtered", "truncated", "unpars
 #: A layout sets this cell where its file has a fixed number of columns for sentences, whatever the item has.
 SPARE_PART = "part.spare"
 
-_READ_CELLS = (
-    *("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose"),
-    *("excluded", "cohort", "seconds", "submitted_at", "read.confidence", "read.comment"),
-)
+_READ_DETAILS = ("excluded", "cohort", "seconds", "submitted_at", "read.confidence", "read.comment")
+_READ_CELLS = ("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose", *_READ_DETAILS)
+_ANSWER_DETAILS = ("reason", "score", "position", "probabilities")
+_MOST_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,12 +83,13 @@ class ReadGatherer:
         self._source, self._find_item, self._find_rater = source, find_item, find_rater
         self._questions = {question.key: question for question in source.spec.questions}
         self._latest: tuple[list[str | None], ReadRow] | None = None
+        self._cleaned: dict[tuple[str, str, str], tuple[ItemFacts, dict[str, str]]] = {}
 
     def add(self, record: Record) -> None:
         """Raises CellFault."""
         cells = record.cells
         name, value = cells.get("question", "").strip(), cells.get("value", "")
-        outcome = record.one_of("outcome", OUTCOMES, "answered")
+        outcome = record.one_of("outcome", OUTCOMES, "answered") if "outcome" in cells else "answered"
         if not value.strip() and outcome == "answered":
             if name:
                 self._source.findings.note("An empty answer was passed over.", record.row)
@@ -102,13 +103,23 @@ class ReadGatherer:
             if SPARE_PART in cells and part not in {one.code for one in question.parts(read.target.facts) or ()}:
                 self._source.findings.note("A label for a sentence that the item lacks was dropped.", record.row)
                 return
-            given = values.answer_cells(self._source, record, "value", question, part, read.target.facts)
+            given = self._clean(record, question, part, read.target.facts)
         elif value.strip().lower() in MISSING:
             given = {}
         else:
             raise CellFault("value", f"The outcome is {outcome}, so there can be no value.")
         if given or outcome != "answered":
             self._add_answer(record, read, question, outcome, given)
+
+    def _clean(self, record: Record, question: QuestionSpec, part: str, facts: ItemFacts) -> dict[str, str]:
+        """A file gives the same few options over and over. Numbers aren't remembered, as they may leave a note."""
+        said = question.key, part, record.cells["value"]
+        if (known := self._cleaned.get(said)) and known[0] is facts:
+            return known[1].copy()
+        given = values.answer_cells(self._source, record, "value", question, part, facts)
+        if question.measured_at() in ("nominal", "ordinal") and len(self._cleaned) < _MOST_REMEMBERED:
+            self._cleaned[said] = facts, given.copy()
+        return given
 
     def _question(self, name: str) -> QuestionSpec:
         if name not in self._questions:
@@ -131,7 +142,7 @@ class ReadGatherer:
         if rater_type == "clinician" and repeat > 1 and purpose in ("planned", "extra"):
             purpose = "repeat"
         key = ReadKey(target.key, rater, purpose, repeat)
-        fields = self._read_fields(record)
+        fields = self._read_fields(record) if any(said[-len(_READ_DETAILS) :]) else {}
         read = self.reads.setdefault(key, ReadRow(record.row, key, target, fields))
         if read.fields != fields:
             self._merge_fields(record, read, fields)
@@ -175,6 +186,8 @@ class ReadGatherer:
         else:
             answer.cells.update(given)
             values.refuse_a_clash(question, answer.cells, "value")
+        if record.cells.keys().isdisjoint(_ANSWER_DETAILS):
+            return
         part = next(iter(given), "")
         answer.reason = answer.reason or _free_text(record, "reason")
         if (score := values.number(self._source, record, "score")) is not None:

@@ -62,7 +62,8 @@ class Table:
             if self.header_row and width > 1 and cells[1:] == self._headings[1:] and self._is_header_again(cells):
                 self._findings.note("The headings appear again, and were passed over.", number)
                 continue
-            if len(joined) > limits.CELL_CHARACTERS or _UNSTORABLE.search(joined):
+            unstorable = "\x00" in joined if joined.isascii() else _UNSTORABLE.search(joined)
+            if unstorable or len(joined) > limits.CELL_CHARACTERS:
                 cells = [self._storable(number, name, cell) for name, cell in zip(self.header, cells, strict=True)]
             yield number, cells
 

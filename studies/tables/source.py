@@ -58,7 +58,8 @@ class Record:
 
     def identifier(self, name: str, longest: int = ID_LENGTH) -> str:
         """An id or a name: trimmed, with accents and spaces in one form, so that a Mac's file matches a PC's."""
-        text = self.cells.get(name, "").strip()
+        if not (text := self.cells.get(name, "").strip()):
+            return text
         if len(text) > longest:
             raise CellFault(name, f"{quoted(text)} has {len(text):,} characters, and the limit is {longest}.")
         if text in _SPREADSHEET_ERRORS:

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from studies.tables import limits
 from studies.tables.cells import as_text, disarm, restore
@@ -84,16 +85,22 @@ def write(columns: Sequence[Column], rows: Rows) -> Iterator[bytes]:
     writer = csv.writer(buffer)
     writer.writerow([disarm(column.name) for column in columns])
     for batch in chain(batches(rows, 1000), [[]]):
-        for row in batch:
-            cells = list(row)
-            for index in texts:
-                cell = cells[index]
-                if type(cell) is not str:
-                    cells[index] = as_text(cell)
-                elif cell and cell[0] in "=+-@\t\r'":
-                    cells[index] = disarm(cell)
-            writer.writerow(cells)
+        risky = [index for index in texts if not _are_inert(map(itemgetter(index), batch))]
+        safe: list[Any] = list(map(list, batch)) if risky else batch
+        for index in risky:
+            for cells in safe:
+                cells[index] = disarm(cell) if type(cell := cells[index]) is str else as_text(cell)
+        writer.writerows(safe)
         if text := buffer.getvalue():
             yield text.encode()
         buffer.seek(0)
         buffer.truncate()
+
+
+def _are_inert(cells: Iterable[Any]) -> bool:
+    """Whether they can be written as they are. Most columns hold few distinct values, and each is looked at once."""
+    try:
+        distinct = set(cells) - {None, ""}
+    except TypeError:  # a list or an object
+        return False
+    return all(type(cell) is str and cell[0] not in "=+-@\t\r'" for cell in distinct)

@@ -171,9 +171,12 @@ def reads(source: Source) -> Iterator[Record]:
         if not wide:
             yield record
         for (fixed, taken), its_headings in zip(wide, headings, strict=True):
-            cells = {name: record.cells[column] for name, column in taken.items()}
-            if any(map(str.strip, cells.values())):
-                yield Record(record.row, record.cells | fixed | cells, its_headings)
+            cells, filled = record.cells | fixed, ""
+            for name, column in taken.items():
+                cells[name] = record.cells[column]
+                filled = filled or cells[name].strip()
+            if filled:
+                yield Record(record.row, cells, its_headings)
 
 
 def suggest(source: Source) -> dict[str, str]:
