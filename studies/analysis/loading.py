@@ -2,83 +2,106 @@
 
 import hashlib
 import json
+from array import array
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from django.db.models import F, FilteredRelation, Q
+from django.db.models import F, FilteredRelation, Q, TextField
+from django.db.models.functions import Cast
 
 from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
 from studies.analysis.lineage import with_lineage
 from studies.analysis.similarities import load_similarities
-from studies.kinds import ItemFacts, Option
+from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Item, Read, Study
 
+
+def _text(field: str) -> Cast:
+    """Most rows have the same JSON as many others, so it is fetched as text and decoded once."""
+    return Cast(field, TextField())
+
+
 ITEM_FIELDS = [
-    "pk",
-    "case__name",
-    "arm__name",
-    "variant",
-    "cluster",
-    "cohort",
-    "text",
-    "prompt",
-    "options",
-    "sentences",
-    "types",
-    "keys",
-    "attributes",
-    "sample__stratum",
-    "sample__chance",
-    "sample__drawn",
+    *("pk", "case__name", "arm__name", "variant", "cluster", "cohort"),
+    *map(_text, ("options", "sentences", "types", "keys", "attributes")),
+    *("sample__stratum", "sample__chance", "sample__drawn"),
     *(f"comparison__{name}" for name in SIMILARITIES),
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
-ANSWER_FIELDS = ["given__question", "given__outcome", "given__value", "given__scores", "given__positions"]
-ANSWER_FIELDS += ["given__probabilities"]
-COLUMNS = [*READ_FIELDS, "question", "outcome", "part", "value", "score", "position", "probabilities"]
+ANSWER_FIELDS = [
+    *("given__question", "given__outcome"),
+    *(_text(f"given__{name}") for name in ("value", "scores", "positions", "probabilities")),
+]
+ANSWER_COLUMNS = ["question", "outcome", "part", "value", "score", "position", "probabilities"]
 
 
-def load_study(study: Study, item_ids: Collection[int] | None = None) -> StudyData:
-    """The study's live, approved items, or just these, and their reads. Practice and check items take no part."""
+def load_study(study: Study, item_ids: Collection[int] | None = None, *, texts: bool = True) -> StudyData:
+    """The study's live, approved items, or just these, and their reads. Practice and check items take no part.
+
+    Without `texts` the items lack `fingerprint` and `words`, which no label or metric rests on.
+    """
     items = study.items.filter(state=Item.State.LIVE, use=Item.Use.STUDY, review=Item.Review.APPROVED)
     reads = Read.objects.counted().filter(study=study)
     if item_ids is not None:
         items, reads = items.filter(pk__in=item_ids), reads.filter(item__in=item_ids)
-    rows = [_item_row(*fields) for fields in items.order_by("pk").values_list(*ITEM_FIELDS).iterator(2000)]
+    shown = ("text", "prompt") if texts else ()
+    rows = list(map(_item_row, items.order_by("pk").values_list(*ITEM_FIELDS, *shown).iterator(2000)))
     rows = with_lineage(study, rows) if item_ids is None else rows
     # One query, so that a read comes with all of its answers or not at all.
     answers = reads.annotate(given=FilteredRelation("answers", condition=Q(answers__current=True)))
     answers = answers.order_by(F("submitted_at").asc(nulls_first=True))
-    found = answers.values_list(*READ_FIELDS, *ANSWER_FIELDS).iterator(5000)
-    frame = pd.DataFrame(list(_expanded(study, found, rows)), columns=COLUMNS, dtype=object)
-    raters = list(study.raters.all())
-    frame["rater_type"] = frame["rater"].map({rater.pk: rater.type for rater in raters})
-    frame["rater"] = frame["rater"].map({rater.pk: rater.name for rater in raters})
-    settings = {rater.name: rater.settings for rater in raters if rater.settings}
+    frame = _frame(study, answers.values_list(*READ_FIELDS, *ANSWER_FIELDS).iterator(5000), rows)
+    settings = {name: one for name, one in study.raters.values_list("name", "settings") if one}
     repeats = {name: one.get("repeats", 1) for name, one in settings.items()}
     outside = frozenset(name for name, one in settings.items() if not one.get("panel", True))
     similarities = load_similarities(study, rows) if item_ids is None else ()
-    return StudyData(study.spec, rows, tidy(frame), repeats, outside, similarities=similarities)
+    return StudyData(study.spec, rows, frame, repeats, outside, similarities=similarities)
 
 
-def _expanded(study: Study, answers: Iterator[tuple[Any, ...]], items: list[ItemRow]) -> Iterator[tuple[Any, ...]]:
+def _frame(study: Study, found: Iterator[tuple[Any, ...]], items: list[ItemRow]) -> pd.DataFrame:
+    """Python handles each distinct read and each distinct answer once, and arrays of their numbers do the rest."""
+    reads: dict[tuple[Any, ...], int] = {}
+    answers: dict[tuple[Any, ...], int] = {}
+    of_read, of_answer, split = array("q"), array("q"), len(READ_FIELDS)
+    for row in found:
+        of_read.append(reads.setdefault(row[:split], len(reads)))
+        of_answer.append(answers.setdefault(row[split:], len(answers)))
+
+    raters = {pk: rest for pk, *rest in study.raters.values_list("pk", "name", "type")}
     positions = {item.id: position for position, item in enumerate(items)}
+    who = [(positions.get(item, -1), *raters[rater], *rest) for item, rater, *rest in reads]
+    left = pd.DataFrame(who, columns=["item", "rater", "rater_type", *READ_FIELDS[2:]], dtype=object)
+    left = left.astype({"item": int, "repeat": int, "seconds": float})
+    kept = left["item"].to_numpy()[of_read] >= 0
+
     specs = {question.key: question for question in study.spec.questions}
     questions = {pk: specs[key] for pk, key in study.questions.values_list("pk", "key") if key in specs}
-    for item_id, *read, question_id, outcome, value, scores, places, stated in answers:
-        if (item := positions.get(item_id)) is None:
-            continue
-        question = questions.get(question_id)
-        if question is None:
-            yield item, *read, "", "answered", "", "", None, None, None
-        elif value is None or question.measured_at() is None:
-            yield item, *read, question.key, outcome, "", "", None, None, None
-        else:
-            for part, cell in question.expand(value):
-                beside = (scores or {}).get(part), (places or {}).get(part), None if part else stated
-                yield item, *read, question.key, outcome, part, cell, *beside
+    parts = [_parts(questions.get(question), *rest) for question, *rest in answers]
+    right = pd.DataFrame(list(chain.from_iterable(parts)), columns=ANSWER_COLUMNS, dtype=object)
+    right = right.astype({"score": float, "position": float})
+    sizes = np.array(list(map(len, parts)), dtype=int)
+    counts, starts = sizes[of_answer] * kept, (sizes.cumsum() - sizes)[of_answer]
+    part_rows = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+    halves = left.take(np.repeat(of_read, counts)), right.take(part_rows)
+    return tidy(pd.concat([half.reset_index(drop=True) for half in halves], axis=1))
+
+
+def _parts(question: QuestionSpec | None, outcome: str, *texts: str | None) -> list[tuple[Any, ...]]:
+    """An answer's rows, under `ANSWER_COLUMNS`."""
+    if question is None:
+        return [("", "answered", "", "", None, None, None)]
+    value, scores, places, stated = (None if text is None else json.loads(text) for text in texts)
+    if value is None or question.measured_at() is None:
+        return [(question.key, outcome, "", "", None, None, None)]
+    scores, places = scores or {}, places or {}
+    return [
+        (question.key, outcome, part, cell, scores.get(part), places.get(part), None if part else stated)
+        for part, cell in question.expand(value)
+    ]
 
 
 @lru_cache(maxsize=1024)
@@ -86,24 +109,39 @@ def _option(code: str, pinned: bool) -> Option:
     return Option(code=code, pinned=pinned)
 
 
-def _item_row(*fields: Any) -> ItemRow:
-    pk, case, arm, variant, cluster, cohort, text, prompt, options, sentences, types, keys, attributes, *joined = fields
-    drawn, similarity = joined[:3], joined[3:]
+@lru_cache(maxsize=256)
+def _facts(options: str, sentences: str, types: str) -> tuple[ItemFacts, dict[str, int]]:
+    """Also the words in each option."""
+    given = json.loads(options)
+    codes = tuple(_option(one["code"], one.get("pinned", False)) for one in given)
+    words = {one["code"]: len(one.get("label", "").split()) for one in given}
+    return ItemFacts(codes, len(json.loads(sentences)), json.loads(types)), words
+
+
+def _item_row(fields: tuple[Any, ...]) -> ItemRow:
+    pk, case, arm, variant, cluster, cohort, options, sentences, types, keys, attributes = fields[:11]
+    drawn, similarity = fields[11:14], fields[14 : len(ITEM_FIELDS)]
+    text, prompt = fields[len(ITEM_FIELDS) :] or ("", "")
+    facts, option_words = _facts(options, sentences, types)
     words = text.split()
-    shown = json.dumps([" ".join(words), prompt.split(), options]).encode()
     return ItemRow(
         case,
         arm,
         variant,
         cluster,
         cohort,
-        ItemFacts(tuple(_option(one["code"], one.get("pinned", False)) for one in options), len(sentences), types),
-        keys,
-        attributes,
-        fingerprint=hashlib.blake2b(shown, digest_size=12).hexdigest() if words else "",
+        facts,
+        {} if keys == "{}" else json.loads(keys),
+        {} if attributes == "{}" else json.loads(attributes),
+        fingerprint=_fingerprint(words, prompt, options) if words else "",
         words=len(words),
-        option_words={one["code"]: len(one.get("label", "").split()) for one in options},
+        option_words=option_words,
         selection=None if drawn[1] is None else Selection(*drawn),
         id=pk,
-        similarity=() if None in similarity else tuple(similarity),
+        similarity=() if None in similarity else similarity,
     )
+
+
+def _fingerprint(words: list[str], prompt: str, options: str) -> str:
+    shown = "\n".join([" ".join(words), " ".join(prompt.split()), options])
+    return hashlib.blake2b(shown.encode(errors="surrogatepass"), digest_size=12).hexdigest()

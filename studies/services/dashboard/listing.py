@@ -50,7 +50,7 @@ class Listing:
 
 def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> tuple[MetricRow, Listing]:
     """The number is computed again with its list, so that the two always match."""
-    analysis = Analysis(load_study(study))
+    analysis = Analysis(load_study(study, texts=False))
     ratings = analysis.with_free_text.get(wanted["question"])
     found = behind.find_request(ratings, wanted) if ratings else None
     if found is None:
@@ -84,7 +84,7 @@ def _both_arms(pairs: Pairs, ratings: Ratings, names: Sequence[str], units: Ints
 
 
 def most_disputed(study: Study, key: str, arm: str, stratum: str, with_models: bool, page: str | None) -> Listing:
-    ratings = Analysis(load_study(study)).ratings.get(key)
+    ratings = Analysis(load_study(study, texts=False)).ratings.get(key)
     if ratings is None or (stratum and stratum not in ratings.data.strata):
         raise NotFound(GONE)
     view = View(ratings, arm, stratum)
