@@ -12,7 +12,8 @@ from django.db.models.functions import Length
 from studies.analysis.rows import LabelRow
 from studies.errors import Conflict
 from studies.models import Item, Job, Label, Results, Study
-from studies.services import job_runner, jobs
+from studies.services import bulk, job_runner, jobs
+from studies.services.bulk import Among
 from studies.tables.formats.base import batches
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ VERSION = version("secondread")
 #: With more marked items than this, loading the whole study is as quick.
 MOST_MARKED = 5000
 #: Items a transaction. Short ones let submits go on meanwhile.
-BATCH = 100
+BATCH = 400
 FIELDS = LabelRow._fields[3:]
 
 
@@ -84,7 +85,7 @@ def run_aggregation(run: job_runner.JobRun) -> None:
     if data is None:
         from studies.analysis.loading import load_study  # Here, so that web processes don't load pandas.
 
-        data = load_study(study)
+        data = load_study(study, texts=False)
         marked = {*study.labels.values_list("item_id", flat=True).distinct(), *(item.id for item in data.items)}
     _write(run, data, sorted(marked))
     if study.parent_id:
@@ -96,7 +97,7 @@ def run_aggregation(run: job_runner.JobRun) -> None:
         coverage = [[*where, highest] for where, highest in data.coverage.items()]
         Results.objects.filter(study=study).update(generation=F("generation") + 1, version=VERSION, coverage=coverage)
     for batch in batches(marks, 900):
-        study.dirty_marks.filter(pk__in=batch).delete()
+        study.dirty_marks.filter(Among("pk", batch)).delete()
 
 
 def _marked_items_alone(study: Study, marked: set[int], results: Results) -> "StudyData | None":
@@ -108,7 +109,7 @@ def _marked_items_alone(study: Study, marked: set[int], results: Results) -> "St
         return None
     if study.items.filter(pk__in=marked, state=Item.State.RETIRED).exists():
         return None
-    return load_study(study, marked).within({tuple(entry[:-1]): entry[-1] for entry in results.coverage})
+    return load_study(study, marked, texts=False).within({tuple(entry[:-1]): entry[-1] for entry in results.coverage})
 
 
 def _write(run: job_runner.JobRun, data: "StudyData", item_ids: list[int]) -> None:
@@ -118,15 +119,18 @@ def _write(run: job_runner.JobRun, data: "StudyData", item_ids: list[int]) -> No
     study, frame = run.job.study, Analysis(data).label_frame
     owners = [data.items[position].id for position in frame["item"].tolist()]
     columns = [owners, *(frame[name].tolist() for name in FIELDS)]
-    for number, batch in enumerate(batches(item_ids, BATCH)):
-        rows = slice(bisect_left(owners, batch[0]), bisect_right(owners, batch[-1]))
-        wanted = set(zip(*(column[rows] for column in columns), strict=True))
-        stored = {row[1:]: row[0] for row in Label.objects.filter(item__in=batch).values_list("pk", "item_id", *FIELDS)}
-        if wanted == stored.keys():
-            continue
-        new = sorted(wanted - stored.keys(), key=lambda row: row[:4])
-        labels = [Label(study=study, item_id=row[0], **dict(zip(FIELDS, row[1:], strict=True))) for row in new]
-        with transaction.atomic():
-            run.progress(number * BATCH, len(item_ids))
-            Label.objects.filter(pk__in=[pk for row, pk in stored.items() if row not in wanted]).delete()
-            Label.objects.bulk_create(labels)
+    with bulk.filling(Label) as wrote:
+        for number, batch in enumerate(batches(item_ids, BATCH)):
+            rows = slice(bisect_left(owners, batch[0]), bisect_right(owners, batch[-1]))
+            wanted = set(zip(*(column[rows] for column in columns), strict=True))
+            found = Label.objects.filter(Among("item", batch)).values_list("pk", "item_id", *FIELDS)
+            stored = {row[1:]: row[0] for row in found}
+            if wanted == stored.keys():
+                continue
+            new = sorted(wanted - stored.keys(), key=lambda row: row[:4])
+            fields = dict(zip(("item_id", *FIELDS), zip(*new, strict=True), strict=False))
+            with transaction.atomic():
+                run.progress(number * BATCH, len(item_ids))
+                Label.objects.filter(Among("pk", (pk for row, pk in stored.items() if row not in wanted))).delete()
+                bulk.insert_columns(Label, fields, study_id=study.pk)
+            wrote(len(new))

@@ -25,7 +25,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
 from studies.models import Endpoint, Study
-from studies.services import events, rating_files, stored_files
+from studies.services import bulk, events, rating_files, stored_files
 from studies.services.exports.snapshot import snapshot
 from studies.tables.formats.base import batches
 
@@ -133,19 +133,11 @@ def _load(archive: zipfile.ZipFile, tables: dict[str, type[Model]], rows: dict[s
 
 
 def _insert(model: type[Model], lines: Iterator[list[Any]]) -> int:
-    """Not `bulk_create`, which would stamp today's date on the fields that take one by themselves."""
     by_name = {field.attname: field for field in model._meta.concrete_fields}
-    fields, quote, count = [by_name[name] for name in next(lines, ())], connection.ops.quote_name, 0
-    columns, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
-    with connection.cursor() as cursor:
-        for batch in batches(lines, BATCH):
-            values = [
-                [
-                    field.get_db_prep_save(field.to_python(cell), cursor.db)
-                    for field, cell in zip(fields, row, strict=True)
-                ]
-                for row in batch
-            ]
-            cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", values)
-            count += len(batch)
+    names, count = next(lines, []), 0
+    for batch in batches(lines, BATCH):
+        cells = zip(names, zip(*batch, strict=True), strict=True)
+        bulk.insert_columns(model, {name: list(map(by_name[name].to_python, column)) for name, column in cells})
+        count += len(batch)
+    bulk.update_statistics(count, model)
     return count

@@ -3,7 +3,8 @@
 import hashlib
 from bisect import bisect_left
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
@@ -22,6 +23,9 @@ class Where(NamedTuple):
 
     field: str
     name: str = ""
+
+
+_PLAIN_TEXTS = (Where("text"), Where("prompt"), Where("feedback"))
 
 
 class Standing(NamedTuple):
@@ -58,7 +62,7 @@ def scan_items(items: QuerySet[Item]) -> int:
                     Item.objects.filter(pk__in=stale).select_for_update(no_key=True).order_by("pk").only(*SCANNED)
                 )
                 _scan(locked)
-    return items.filter(Exists(Finding.objects.filter(item=OuterRef("pk"), cleared=False))).count()
+    return flagged_among(items)
 
 
 def standing(study: Study) -> Standing:
@@ -77,10 +81,28 @@ def forget(items: QuerySet[Item]) -> None:
     Scan.objects.filter(item__in=items).delete()
 
 
+def digest_if_clean(fields: Mapping[str, Any]) -> str | None:
+    """The `Scan.digest` of an item with no source that is about to be written, unless something is found in it."""
+    texts = _texts(fields)
+    return None if any(_find(where, text) for where, text in texts.items() if text) else _texts_digest(texts)
+
+
+def flagged_among(items: QuerySet[Item]) -> int:
+    return items.filter(Exists(Finding.objects.filter(item=OuterRef("pk"), cleared=False))).count()
+
+
 def texts_of(item: Item) -> dict[Where, str]:
-    texts = {Where(field): getattr(item, field) for field in ("text", "prompt", "feedback")}
-    texts |= {Where("option", option["code"]): option.get("label", "") for option in item.options}
-    return texts | {Where("attribute", name): str(value) for name, value in item.attributes.items()}
+    return _texts({field: getattr(item, field) for field in SCANNED})
+
+
+def _texts(fields: Mapping[str, Any]) -> dict[Where, str]:
+    texts = {where: fields.get(where.field, "") for where in _PLAIN_TEXTS}
+    texts |= {Where("option", option["code"]): option.get("label", "") for option in fields.get("options", ())}
+    return texts | {Where("attribute", name): str(value) for name, value in fields.get("attributes", {}).items()}
+
+
+def _find(where: Where, text: str) -> list[Found]:
+    return find_identifiers(text, where.name if where.field == "attribute" else "")
 
 
 def digest_of(text: str) -> str:
@@ -89,12 +111,12 @@ def digest_of(text: str) -> str:
 
 def record_scans(items: list[Item]) -> None:
     """Says that the findings of these items are those of their texts as they now stand."""
-    scans = [Scan(item=item, digest=_item_digest(item)) for item in items]
+    scans = [Scan(item=item, digest=_texts_digest(texts_of(item))) for item in items]
     Scan.objects.bulk_create(scans, update_conflicts=True, unique_fields=["item"], update_fields=["digest"])
 
 
-def _item_digest(item: Item) -> str:
-    parts = (f"{field}\0{name}\0{text}" for (field, name), text in sorted(texts_of(item).items()))
+def _texts_digest(texts: dict[Where, str]) -> str:
+    parts = (f"{field}\0{name}\0{text}" for (field, name), text in sorted(texts.items()))
     return digest_of("\0".join([RULES_DIGEST, *parts]))
 
 
@@ -102,7 +124,7 @@ def _stale(items: QuerySet[Item]) -> list[Item]:
     digests = dict(Scan.objects.filter(item__in=items).values_list("item", "digest"))
     if not digests:
         return list(items.only("pk"))
-    return [item for item in items.only(*SCANNED) if digests.get(item.pk) != _item_digest(item)]
+    return [item for item in items.only(*SCANNED) if digests.get(item.pk) != _texts_digest(texts_of(item))]
 
 
 def _scan(items: list[Item]) -> None:
@@ -112,8 +134,7 @@ def _scan(items: list[Item]) -> None:
     new, gone, inherited = [], [], _found_in_sources(items)
     for item in items:
         for where, text in texts_of(item).items():
-            label = where.name if where.field == Finding.Field.ATTRIBUTE else ""
-            found = with_known(text, find_identifiers(text, label), inherited[item.pk]) if text else []
+            found = with_known(text, _find(where, text), inherited[item.pk]) if text else []
             digest = digest_of(text)
             # In a text that hasn't changed a finding keeps its row, and its decision. So does one that is no longer
             # found: "Okafor" is still a name after "Mrs Okafor" is redacted.

@@ -1,14 +1,18 @@
 """Making each item's planned places match the study's design."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
+from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from studies.kinds.scoring import sufficient_keys
 from studies.models import Exposure, Item, Place, Purpose, Rater, Read, Sample, Study
-from studies.services import escalation, leases, replies
+from studies.services import bulk, escalation, leases, replies
+from studies.services.bulk import Among
 from studies.services.locks import lock_members, lock_study
 from studies.services.seeds import BITS, seeded_number
 
@@ -24,6 +28,16 @@ class _Row(NamedTuple):
     cohort: str
 
 
+@dataclass(slots=True)
+class _Seat:
+    """A planned place of one item. A new one has no `pk`."""
+
+    cohort: str
+    number: int
+    read: UUID | None = None
+    pk: int | None = None
+
+
 def sync_places(study: Study, items: QuerySet[Item] | None = None) -> None:
     """Adds missing places, removes those that are no longer wanted, and fills free ones with imported reads.
 
@@ -36,12 +50,17 @@ def sync_places(study: Study, items: QuerySet[Item] | None = None) -> None:
         return
     ids = list((study.items.all() if items is None else items).order_by("pk").values_list("pk", flat=True))
     # Cases added later queue behind all earlier ones, so that the cases already begun finish first.
-    intake = ((study.places.aggregate(top=Max("rank"))["top"] or 0) >> BITS) + 1
-    for start in range(0, len(ids), BATCH):
-        with transaction.atomic():
-            lock_study(study)
-            lock_members(study)
-            _sync_batch(study, ids[start : start + BATCH], intake)
+    top = study.places.aggregate(top=Max("rank"))["top"]
+    intake = ((top or 0) >> BITS) + 1
+    # Within a transaction the study stays locked, so nobody else adds a place meanwhile.
+    from_nothing = top is None and connection.in_atomic_block
+    with bulk.filling(Place) as wrote:
+        for start in range(0, len(ids), BATCH):
+            with transaction.atomic():
+                lock_study(study)
+                lock_members(study)
+                added = _sync_batch(study, ids[start : start + BATCH], intake, from_nothing)
+            wrote(added)
 
 
 def items_for_clinicians(study: Study) -> QuerySet[Item]:
@@ -59,64 +78,66 @@ def items_for_clinicians(study: Study) -> QuerySet[Item]:
     return items.filter(sample__drawn=True) if Sample.objects.filter(item__study=study).exists() else items
 
 
-def _sync_batch(study: Study, ids: list[int], intake: int) -> None:
-    wanted = items_for_clinicians(study).filter(pk__in=ids)
+def _sync_batch(study: Study, ids: list[int], intake: int, from_nothing: bool) -> int:
+    """Returns how many places it added."""
+    wanted = items_for_clinicians(study).filter(Among("pk", ids))
     rows = [_Row(*row) for row in wanted.values_list("pk", "case", "case__name", "arm", "arm__name", "cohort")]
     _drop_items(ids, keep={row.item for row in rows})
-    ranks = dict(
-        Place.objects.filter(item__study=study, item__case__in={row.case for row in rows}).values_list("case", "rank")
-    )
-    existing: dict[int, list[Place]] = defaultdict(list)
-    for place in Place.objects.filter(item__in=ids, purpose=Purpose.PLANNED):
-        existing[place.item_id].append(place)
-    reads = _planned_reads(ids)
+    stored_places = Place.objects.none() if from_nothing else Place.objects.all()
+    of_these_cases = stored_places.filter(Among("item__case", {row.case for row in rows}), item__study=study)
+    ranks = dict(of_these_cases.values_list("case", "rank"))
+    existing: dict[int, list[_Seat]] = defaultdict(list)
+    planned = stored_places.filter(Among("item", ids), purpose=Purpose.PLANNED).order_by("item_id", "cohort", "number")
+    for item, *stored in planned.values_list("item", "cohort", "number", "read", "pk"):
+        existing[item].append(_Seat(*stored))
+    reads, places_for = _planned_reads(ids), cache(study.spec.places_for)
 
     surplus, filled, added = [], [], []
     for row in rows:
-        sizes = study.spec.places_for(row.arm_name, row.cohort)
-        kept = [place for place in existing[row.item] if place.number <= sizes.get(place.cohort, 0)]
-        surplus += [place.pk for place in existing[row.item] if place not in kept]
+        sizes = places_for(row.arm_name, row.cohort)
+        kept = [seat for seat in existing[row.item] if seat.number <= sizes.get(seat.cohort, 0)]
+        surplus += [seat.pk for seat in existing[row.item] if seat not in kept]
         rank = ranks.get(row.case) or (intake << BITS) + seeded_number(study, "rank", row.case_name)
-        taken = {(place.cohort, place.number) for place in kept}
-        new = [
-            Place(study=study, item_id=row.item, arm_id=row.arm, case_id=row.case, cohort=cohort, number=n, rank=rank)
-            for cohort, size in sizes.items()
-            for n in range(1, size + 1)
-            if (cohort, n) not in taken
-        ]
-        added += new
-        filled += [place for place in _seat(reads[row.item], kept + new) if place.pk]
+        taken = {(seat.cohort, seat.number) for seat in kept}
+        new = [_Seat(c, n) for c, size in sizes.items() for n in range(1, size + 1) if (c, n) not in taken]
+        filled += [Place(pk=seat.pk, read_id=seat.read) for seat in _fill(reads[row.item], kept + new) if seat.pk]
+        added += [(row.item, row.arm, row.case, rank, seat.cohort, seat.number, seat.read) for seat in new]
 
     for start in range(0, len(surplus), BATCH):
         Place.objects.filter(pk__in=surplus[start : start + BATCH]).delete()
-    Place.objects.bulk_update(filled, ["read"], batch_size=300)
-    Place.objects.bulk_create(added)
+    bulk.update_rows(filled, ["read"], key=["id"])
+    names = ("item_id", "arm_id", "case_id", "rank", "cohort", "number", "read_id")
+    bulk.insert_columns(Place, dict(zip(names, zip(*added, strict=True), strict=False)), study_id=study.pk)
     _expose_imported(study, ids)
     study.members.exclude(cursors={}).update(cursors={})
     if any(question.escalate for question in study.spec.questions):
         for item in wanted.filter(pk__in=[item for item, given in reads.items() if given]).select_related("arm"):
             escalation.escalate(study, item)
+    return len(added)
 
 
-def _seat(reads: dict[object, str], places: list[Place]) -> list[Place]:
+def _fill(reads: dict[UUID, str], seats: list[_Seat]) -> list[_Seat]:
     """Puts reads that have no place into the free places of their cohort, and returns the places so filled."""
-    seated = {place.read_id for place in places}
-    waiting = {read: cohort for read, cohort in reads.items() if read not in seated}
+    seated = {seat.read for seat in seats}
+    waiting = [(read, cohort) for read, cohort in reads.items() if read not in seated]
     filled = []
-    for place in places:
-        fitting = [read for read, cohort in waiting.items() if place.cohort in ("", cohort)]
-        if place.read_id is None and fitting:
-            place.read_id = fitting[0]  # type: ignore[assignment]
-            del waiting[fitting[0]]
-            filled.append(place)
+    for seat in seats:
+        for index, (read, cohort) in enumerate(waiting if seat.read is None else ()):
+            if seat.cohort in ("", cohort):
+                seat.read = read
+                del waiting[index]
+                filled.append(seat)
+                break
     return filled
 
 
-def _planned_reads(ids: list[int]) -> dict[int, dict[object, str]]:
+def _planned_reads(ids: list[int]) -> dict[int, dict[UUID, str]]:
     """By item, the cohort of each read that counts, or will, towards its N: submitted reads first."""
-    reads = Read.objects.filter(item__in=ids, purpose=Purpose.PLANNED, excluded="", rater__type=Rater.Type.CLINICIAN)
+    reads = Read.objects.filter(
+        Among("item", ids), purpose=Purpose.PLANNED, excluded="", rater__type=Rater.Type.CLINICIAN
+    )
     reads = reads.filter(state__in=[Read.State.SUBMITTED, Read.State.HELD]).order_by("-state", "submitted_at", "rater")
-    by_item: dict[int, dict[object, str]] = defaultdict(dict)
+    by_item: dict[int, dict[UUID, str]] = defaultdict(dict)
     for item, read, cohort in reads.values_list("item", "pk", "cohort"):
         by_item[item][read] = cohort
     return by_item
@@ -134,7 +155,7 @@ def _drop_items(ids: list[int], keep: set[int]) -> None:
 
 def _expose_imported(study: Study, ids: list[int]) -> None:
     """A member whose reads came from a file has seen those cases."""
-    imported = Read.objects.submitted().filter(item__in=ids, claimed_at=None, rater__user__isnull=False)
+    imported = Read.objects.submitted().filter(Among("item", ids), claimed_at=None, rater__user__isnull=False)
     # Once only: a second exposure would bar the case in a later round too.
     imported = imported.filter(
         ~Exists(Exposure.objects.filter(user=OuterRef("rater__user"), case=OuterRef("item__case")))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from studies.models import Exposure, Item, Membership, Purpose, Read, Study
@@ -121,8 +121,8 @@ def stuck_items(study: Study) -> QuerySet[Item]:
     cohorts = set(eligibility.clinicians_at_work(study).values_list("cohort", flat=True))
     if cohorts:
         # A case that nobody has seen is stuck only for want of a cohort. Most of a large study is passed over so.
-        seen = Exposure.objects.filter(case__study=study.parent_id or study.pk).values("case")
-        stuck = stuck.filter(Q(case__in=seen) | ~Q(cohort__in={"", *cohorts}))
+        seen = Exposure.objects.filter(case=OuterRef("case"))
+        stuck = stuck.filter(Q(Exists(seen)) | ~Q(cohort__in={"", *cohorts}))
     return Item.objects.filter(pk__in=stuck.values("item"))
 
 

@@ -79,8 +79,8 @@ def test_a_read_that_lands_during_a_pass_keeps_its_mark(monkeypatch):
     item, load = study.items.get(), loading.load_study
     say(item, "yes")
 
-    def load_then_submit(*args):
-        data = load(*args)
+    def load_then_submit(*args, **options):
+        data = load(*args, **options)
         say(item, "no", raters="b")
         return data
 
@@ -96,7 +96,7 @@ def test_a_pass_that_breaks_shows_nothing_as_current_and_blocks_no_later_one(fau
     study = make_study(cases=1, reads_per_item=1)
     say(study.items.get(), "yes")
 
-    def fail(*args):
+    def fail(*args, **options):
         raise fault
 
     with monkeypatch.context() as patch:
@@ -128,7 +128,7 @@ def test_a_pass_loads_only_the_marked_items_and_leaves_other_rows_alone(monkeypa
         say(item, "yes", "yes")
     aggregation.refresh_labels(study)
     before, asked, load = set(study.labels.values_list("pk", flat=True)), [], loading.load_study
-    monkeypatch.setattr(loading, "load_study", lambda study, only=None: asked.append(only) or load(study, only))
+    monkeypatch.setattr(loading, "load_study", lambda study, only=None, **_: asked.append(only) or load(study, only))
     say(items[1], "no", raters="c")
     aggregation.refresh_labels(study)
     assert asked == [{items[1].pk}]

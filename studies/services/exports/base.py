@@ -8,6 +8,7 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
 from studies.models import Item, Study
+from studies.services.bulk import Among
 from studies.tables.formats.base import Column, batches
 
 Position = tuple[Any, ...]
@@ -39,7 +40,7 @@ class Selection:
         ids = chosen.filter(pk__gte=self.after[0] if self.after else 0).values_list("pk", flat=True)
         rows = Item.objects.using(self.using).order_by("pk").values_list("pk", *ITEM_FILTERS.values(), *fields)
         for batch in batches(ids.iterator(), size):
-            yield list(rows.filter(pk__in=batch))
+            yield list(rows.filter(Among("pk", batch)))
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Answer, Question, Rater, Read
+from studies.services.bulk import Among
 from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
 from studies.services.exports.items import ITEM_KEY
 from studies.tables.formats.base import Column
@@ -44,15 +45,11 @@ HOW = [
 _READ_FILTERS = {"rater": "rater__name", "rater_type": "rater__type", "purpose": "purpose", "cohort": "cohort"}
 _FILTERS = ("case", "arm", "variant", *_READ_FILTERS, "excluded")
 _NO_ANSWER = ("", "", "", "", None, None, "", None)
-_NOTHING: dict[str, Any] = {}
 
 
-class _Read(NamedTuple):
-    position: Position
-    who: tuple[Any, ...]
-    how: tuple[Any, ...]
-    answers: list[tuple[Any, ...]]
-    """(key, outcome, value, reason, scores, positions, probabilities), in order of key."""
+#: A read's position, its cells under `WHO` and under `HOW`, and its answers in order of key. An answer is its
+#: question's key, its outcome, its reason, and as JSON text its value, scores, positions and probabilities.
+_Read = tuple[Position, tuple[Any, ...], tuple[Any, ...], list[tuple[Any, ...]]]
 
 
 def _text(field: str) -> Cast:
@@ -71,27 +68,28 @@ def _reads(selection: Selection) -> Iterator[_Read]:
         pk: rest for pk, *rest in Rater.objects.using(using).filter(study=study).values_list("pk", "name", "type")
     }
     keys = dict(Question.objects.using(using).filter(study=study).values_list("pk", "key"))
+    submitted = Read.State.SUBMITTED.value
     for batch in selection.item_batches():
-        items = {pk: key for pk, *key in batch}
+        items = {row[0]: row[1:] for row in batch}
         # The state is compared here and not in SQL, which would tempt SQLite to scan by it for every batch.
-        reads = Read.objects.using(using).filter(item__in=items, **selection.lookups(_READ_FILTERS))
+        reads = Read.objects.using(using).filter(Among("item", items), **selection.lookups(_READ_FILTERS))
         given = Answer.objects.using(using).filter(read__in=reads, current=True)
         answers = defaultdict(list)
-        for read_id, question, outcome, value, reason, *beside in given.values_list(
-            *(_text("read"), "question", "outcome", _text("value"), "reason"),
-            *map(_text, ("scores", "positions", "probabilities")),
+        for row in given.values_list(
+            *(_text("read"), "question", "outcome", "reason"),
+            *map(_text, ("value", "scores", "positions", "probabilities")),
         ):
-            answers[read_id].append((keys[question], outcome, _decoded(value), reason, *map(_decoded, beside)))
+            answers[row[0]].append((keys[row[1]],) + row[2:])
         found = []
-        for pk, state, item, rater, repeat, purpose, excluded, cohort, seconds, at, *remarks in reads.values_list(
+        for pk, state, item, rater, repeat, purpose, excluded, cohort, seconds, at, sure, comment in reads.values_list(
             *(_text("pk"), "state", "item", "rater", "repeat", "purpose", "excluded", "cohort"),
             *("seconds", "submitted_at", "confidence", "comment"),
         ):
-            if state == Read.State.SUBMITTED:
+            if state == submitted:
                 name, rater_type = raters[rater]
                 who = (*items[item], name, rater_type, repeat)
-                how = (purpose, excluded, cohort, seconds, at.isoformat() if at else "", *remarks)
-                found.append(_Read((item, name, repeat, purpose), who, how, sorted(answers[pk])))
+                how = (purpose, excluded, cohort, seconds, at.isoformat() if at else "", sure, comment)
+                found.append(((item, name, repeat, purpose), who, how, sorted(answers[pk])))
         yield from sorted(found)
 
 
@@ -100,17 +98,26 @@ def _in_order(parts: Any) -> list[str]:
     return sorted(parts, key=lambda part: (len(part), part) if part.isdecimal() else (1000, part))
 
 
+def _long_rows(answer: tuple[Any, ...]) -> list[tuple[Position, tuple[Any, ...]]]:
+    """For each part, its position within the read and its cells under `WHAT`."""
+    key, outcome, reason = answer[:3]
+    value, scores, positions, probabilities = map(_decoded, answer[3:])
+    cells, scores, positions = value if isinstance(value, dict) else {"": value or ""}, scores or {}, positions or {}
+    return [
+        ((key, index), (key, part, cells[part], outcome, positions.get(part), scores.get(part), reason, probabilities))
+        for index, part in enumerate(_in_order(cells))
+    ]
+
+
 def read_long(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     def rows() -> Iterator[PlacedRow]:
+        rows_of = lru_cache(maxsize=256)(_long_rows)  # Most answers are like many others.
         for position, who, how, answers in _reads(selection):
             if not answers:
                 yield (*position, "", 0), who + _NO_ANSWER + how
-            for key, outcome, value, reason, scores, positions, probabilities in answers:
-                cells = value if isinstance(value, dict) else {"": value or ""}
-                for index, part in enumerate(_in_order(cells) if len(cells) > 1 else cells):
-                    shown = (positions or _NOTHING).get(part), (scores or _NOTHING).get(part)
-                    what = (key, part, cells[part], outcome, *shown, reason, probabilities)
-                    yield (*position, key, index), who + what + how
+            for answer in answers:
+                for within, what in rows_of(answer):
+                    yield position + within, who + what + how
 
     return WHO + WHAT + HOW, rows()
 
@@ -150,7 +157,8 @@ def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     def rows() -> Iterator[PlacedRow]:
         for position, who, how, given in _reads(selection):
             cells = {}
-            for key, outcome, value, reason, *_ in given:
+            for key, outcome, reason, text, *_ in given:
+                value = _decoded(text)
                 cells["outcome", key, ""], cells["reason", key, ""] = outcome, reason
                 for part, cell in value.items() if isinstance(value, dict) else [("", value or "")]:
                     cells["value", key, part] = cell

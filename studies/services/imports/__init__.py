@@ -5,13 +5,13 @@ from itertools import count
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
-from studies.models import Item, Job, Read, Study, Upload
-from studies.services import events, identifiers, jobs, marks, places
+from studies.models import Answer, Case, Item, Job, Read, Scan, Study, Upload
+from studies.services import bulk, events, identifiers, jobs, marks, places
 from studies.services.imports import uploads
 from studies.services.imports.hidden import HiddenRows, Outdated, discard_hidden
 from studies.services.imports.plan import Plan, plan_import
@@ -137,12 +137,17 @@ def _record(run: JobRun, study: Study, upload: Upload, report: Report) -> None:
 
 def _after_publishing(run: JobRun, upload: Upload) -> None:
     job, report = run.job, Report.model_validate(upload.report)
+    bulk.settle(report.items.new if report.items else 0, Case, Item, Scan)
+    bulk.settle(report.answers.new if report.answers else 0, Read, Answer)
     if report.changes_anything:
-        touched = job.study.items.filter(Q(job=job) | Q(pk__in=job.reads.values("item")))
+        # A union, since PostgreSQL would test an OR by going through the job's reads again for each item.
+        touched = job.study.items.filter(pk__in=job.items.values("pk").union(job.reads.values("item")))
         places.sync_places(job.study, None if report.items and report.items.updated else touched)
     if report.items and report.changes_anything:
         changed = job.study.items.live() if report.items.updated else job.items.all()
-        report.flagged = identifiers.scan_items(changed)
+        # New items in which nothing was found got their scan as they were written.
+        identifiers.scan_items(changed if report.items.updated else changed.filter(scan=None))
+        report.flagged = identifiers.flagged_among(changed)
     upload.report = report.model_dump(mode="json")
     Upload.objects.filter(pk=upload.pk).update(report=upload.report)
     # A cancel that came after the publishing came too late.

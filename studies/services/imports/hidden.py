@@ -2,17 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 
-from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Study
-from studies.services import identifiers
-from studies.services.imports.bulk import insert_values
+from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Scan, Study
+from studies.services import bulk, identifiers
 from studies.services.imports.item_plan import SEEN_BY_RATERS, has_been_read
 from studies.services.imports.plan import Plan
 from studies.services.locks import lock_members
@@ -21,8 +23,8 @@ from studies.tables.formats.base import batches
 from studies.tables.item_rows import ItemRow
 from studies.tables.read_rows import ReadRow
 
-# Rows a transaction. On SQLite a submit waits for at most one of these.
-BATCH = 400
+# Rows a transaction. On SQLite a submit waits for at most one of these. PostgreSQL holds nobody up meanwhile.
+BATCH = 400 if connection.vendor == "sqlite" else 2000
 
 
 class Outdated(Exception):
@@ -41,14 +43,23 @@ class HiddenRows:
         self._questions = {
             key: (pk, version) for key, pk, version in study.questions.values_list("key", "pk", "version")
         }
+        self._hidden = {"study_id": study.pk, "job_id": job.pk, "state": "hidden"}
+        owner = study.parent or study
+        self._cases = _Named(owner.cases.all(), study_id=owner.pk)
+        self._arms = _Named(study.arms.all(), study_id=study.pk)
+        self._raters = _Named(study.raters.filter(user=None), study_id=study.pk)
 
     def write(self) -> None:
         for items in batches(self._plan.items.new_rows() if self._plan.items else (), BATCH):
+            digests = [identifiers.digest_if_clean(row.fields) for row in items]
             with self._turn(len(items)):
-                self._write_items(items)
-        for reads in batches(self._plan.reads.new if self._plan.reads else (), BATCH):
+                self._write_items(items, digests)
+        new = self._plan.reads.new if self._plan.reads else []
+        # Random ids, in rising order: each index on them then takes its entries a page at a time.
+        ids = iter(sorted(uuid4().hex for _ in new))
+        for reads in batches(new, BATCH):
             with self._turn(len(reads)):
-                self._write_reads(reads)
+                self._write_reads(reads, list(islice(ids, len(reads))))
 
     @contextmanager
     def _turn(self, rows: int) -> Iterator[None]:
@@ -76,7 +87,7 @@ class HiddenRows:
         """These can't be written ahead, since their reads are already visible."""
         by_asked: dict[tuple[tuple[str, int], ...], list[UUID]] = defaultdict(list)
         for batch in batches(additions, BATCH):
-            insert_values(Answer, [answer for read_id, row in batch for answer in self._answers(read_id, row)])
+            self._write_answers(batch)
             for read_id, row in batch:
                 by_asked[tuple((row.fields["asked"] | self._asked(row)).items())].append(read_id)
         for asked, read_ids in by_asked.items():
@@ -98,61 +109,68 @@ class HiddenRows:
         for batch in batches(updates, BATCH):  # Now, or the scan of the old text would vouch for the new.
             identifiers.scan_items(Item.objects.filter(pk__in=batch))
 
-    def _write_items(self, rows: list[ItemRow]) -> None:
-        owner = self._study.parent or self._study
-        cases = _ids(owner.cases.all(), {row.key.case: {} for row in rows}, study_id=owner.pk)
-        arms = _ids(self._study.arms.all(), {row.key.arm: {} for row in rows}, study_id=self._study.pk)
-        places = [
-            {"case_id": cases[row.key.case], "arm_id": arms[row.key.arm], "variant": row.key.variant} for row in rows
-        ]
-        items: list[dict[str, Any]] = [row.fields | place for row, place in zip(rows, places, strict=True)]
-        samples = [item.pop("sample", None) for item in items]
-        insert_values(Item, items, study_id=self._study.pk, job_id=self._job.pk, state=Item.State.HIDDEN.value)
-        ids = self._job.items.order_by("-pk").values_list("pk", flat=True)[: len(rows)]
-        for row, sample, pk in zip(rows, samples, sorted(ids), strict=True):
-            self._item_ids[row.key] = pk
-            if sample:
-                self._samples.append(Sample(item_id=pk, **sample))
+    def _write_items(self, rows: list[ItemRow], digests: list[str | None]) -> None:
+        cases, arms, variants = zip(*(row.key for row in rows), strict=True)
+        samples = [row.fields.pop("sample", None) for row in rows]
+        columns = bulk.columns_of(Item, [row.fields for row in rows])
+        columns |= {"case_id": self._cases.ids(cases), "arm_id": self._arms.ids(arms), "variant": variants}
+        ids = bulk.insert_numbered(Item, columns, **self._hidden)
+        self._item_ids.update(zip((row.key for row in rows), ids, strict=True))
+        self._samples += [Sample(item_id=pk, **sample) for pk, sample in zip(ids, samples, strict=True) if sample]
+        clean = {pk: digest for pk, digest in zip(ids, digests, strict=True) if digest}
+        bulk.insert_columns(Scan, {"item_id": list(clean), "digest": list(clean.values())})
 
-    def _write_reads(self, rows: list[ReadRow]) -> None:
+    def _write_reads(self, rows: list[ReadRow], ids: list[str]) -> None:
         assert self._plan.reads is not None
-        types = {row.key.rater: {"type": self._plan.reads.rater_types[row.key.rater]} for row in rows}
-        raters = _ids(self._study.raters.filter(user=None), types, study_id=self._study.pk)
-        reads, answers = [], []
-        for row in rows:
-            key, read_id = row.key, uuid4()
-            who = {"id": read_id, "item_id": self._item_ids[key.item], "rater_id": raters[key.rater]}
-            reads.append(row.fields | who | {"purpose": key.purpose, "repeat": key.repeat, "asked": self._asked(row)})
-            answers += self._answers(read_id, row)
-        insert_values(Read, reads, study_id=self._study.pk, job_id=self._job.pk, state=Read.State.HIDDEN.value)
-        insert_values(Answer, answers)
+        items, raters, purposes, repeats = zip(*(row.key for row in rows), strict=True)
+        columns = bulk.columns_of(Read, [row.fields for row in rows]) | {
+            "id": ids,
+            "item_id": [self._item_ids[item] for item in items],
+            "rater_id": self._raters.ids(raters, type=self._plan.reads.rater_types),
+            "purpose": purposes,
+            "repeat": repeats,
+            "asked": [self._asked(row) for row in rows],
+        }
+        bulk.insert_columns(Read, columns, **self._hidden)
+        self._write_answers(zip(ids, rows, strict=True))
 
-    def _answers(self, read_id: UUID, row: ReadRow) -> list[dict[str, Any]]:
-        return [
-            {
-                "read_id": read_id,
-                "question_id": self._questions[key][0],
-                "outcome": given.outcome,
-                "value": self._specs[key].collect(given.cells) if given.cells else None,
-                "reason": given.reason,
-                "scores": given.scores,
-                "positions": given.positions,
-                "probabilities": given.probabilities,
-            }
-            for key, given in row.answers.items()
-        ]
+    def _write_answers(self, reads: Iterable[tuple[UUID | str, ReadRow]]) -> None:
+        given = [(read_id, key, answer) for read_id, row in reads for key, answer in row.answers.items()]
+        columns = {
+            "read_id": [read_id for read_id, _, _ in given],
+            "question_id": [self._questions[key][0] for _, key, _ in given],
+            "value": [self._specs[key].collect(answer.cells) if answer.cells else None for _, key, answer in given],
+        }
+        answers = [answer for _, _, answer in given]
+        for name in ("outcome", "reason", "scores", "positions", "probabilities"):
+            columns[name] = list(map(attrgetter(name), answers))
+        bulk.insert_columns(Answer, columns)
 
 
-def _ids(rows: QuerySet[Any], wanted: dict[str, dict[str, str]], **common: Any) -> dict[str, int]:
-    """The ids of the cases, arms or raters with these names. Those that are missing are made."""
-    named = rows.filter(name__in=wanted).values_list("name", "pk")
-    found = dict(named)
-    if missing := [{"name": name, **fields} for name, fields in wanted.items() if name not in found]:
-        insert_values(rows.model, missing, unless_there=True, **common)
-        found = dict(named.all())
-    if len(found) < len(wanted):  # A member has just been given one of these names as a pseudonym.
-        raise Outdated
-    return found
+class _Named:
+    """A study's cases, arms or raters, by name."""
+
+    def __init__(self, rows: QuerySet[Any], **common: Any) -> None:
+        self._rows, self._common = rows, common
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(self._rows.values_list("name", "pk").iterator(10_000))
+
+    def ids(self, names: Sequence[str], **fields: Mapping[str, str]) -> list[int]:
+        """Those that are missing are made, with these fields, each given by name. Call it in a transaction."""
+        while missing := [name for name in dict.fromkeys(names) if name not in self._ids]:
+            columns = {field: [values[name] for name in missing] for field, values in fields.items()}
+            try:
+                with transaction.atomic():
+                    made = bulk.insert_numbered(self._rows.model, {"name": missing, **columns}, **self._common)
+                self._ids.update(zip(missing, made, strict=True))
+            except IntegrityError:
+                meanwhile = dict(self._rows.filter(name__in=missing).values_list("name", "pk"))
+                if not meanwhile:  # A member has just been given one of these names as a pseudonym.
+                    raise Outdated from None
+                self._ids.update(meanwhile)
+        return [self._ids[name] for name in names]
 
 
 def discard_hidden(job: Job, fence: Callable[[int], None] = lambda rows: None) -> None:

@@ -6,9 +6,11 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from studies.models import Item, Read, Study
+from studies.services.bulk import Among
 from studies.tables.faults import Fault, quoted
 from studies.tables.formats.base import batches
 from studies.tables.item_rows import ItemRow, comparable, facts_of, read_item, same_text, sentences_for
@@ -22,6 +24,8 @@ FIELDS = (
 )
 SEEN_BY_RATERS = frozenset({"text", "prompt", "options", "sentences", "types"})
 PURGED = "This case was purged, so nothing more can be imported for it."
+KEPT_CHARACTERS = 16_000_000
+ROW_OVERHEAD = 300
 _BY_NAME = {"keys": "key", "types": "type", "attributes": "attr"}
 _COLUMNS = {"feedback": "item.feedback", "cohort": "item.cohort"}
 
@@ -36,7 +40,7 @@ class StoredItems:
     def __init__(self, study: Study) -> None:
         self.live = study.items.live()
         rows = self.live.values_list("case__name", "arm__name", "variant", "pk")
-        self.ids = {ItemKey(*key): pk for *key, pk in rows.iterator()}
+        self.ids = {ItemKey(case, arm, variant): pk for case, arm, variant, pk in rows.iterator(10_000)}
         self.purged = set((study.parent or study).cases.exclude(purged_at=None).values_list("name", flat=True))
         arms = [*study.arms.values_list("name", flat=True), *(arm.name for arm in study.spec.arms)]
         self._arms = {_folded(name): name for name in ["baseline", *arms]} | {name: name for name in arms}
@@ -48,11 +52,11 @@ class StoredItems:
 
     def fields(self, keys: list[ItemKey]) -> dict[ItemKey, dict[str, Any]]:
         wanted = {self.ids[key]: key for key in keys if key in self.ids}
-        return {wanted[row["pk"]]: row for row in Item.objects.filter(pk__in=wanted).values("pk", *FIELDS)}
+        return {wanted[row["pk"]]: row for row in Item.objects.filter(Among("pk", wanted)).values("pk", *FIELDS)}
 
 
 class ItemPlan:
-    """Holds no texts: `new_rows` reads them from the file again, so memory doesn't grow with their length."""
+    """Holds only `KEPT_CHARACTERS` of the file: `new_rows` reads the rest again, so memory doesn't grow with it."""
 
     def __init__(
         self, study: Study, source: Source, stored: StoredItems, records: Callable[[Source], Iterator[Record]]
@@ -63,6 +67,8 @@ class ItemPlan:
         self.targets: dict[ItemKey, Target] = {}
         self._study, self._source, self._stored, self._records = study, source, stored, records
         self._new: dict[int, ItemKey] = {}
+        self._kept: dict[int, tuple[int, dict[str, Any]]] = {}
+        self._room = KEPT_CHARACTERS
         self._seen: dict[ItemKey, tuple[int, bytes]] = {}
         self._cases_by_content: dict[bytes, str] | None = None
         self._last_number = 0
@@ -80,6 +86,9 @@ class ItemPlan:
                     row = read_item(self._source, record, stored.get(key))
                     if self._is_new(record, ItemRow(row.row, key, row.fields), stored.get(key)):
                         self._new[index] = key
+                        self._room -= ROW_OVERHEAD + sum(map(len, record.cells.values()))
+                        if self._room >= 0:
+                            self._kept[index] = record.row, row.fields
                         if keep_targets:
                             facts = facts_of(row.fields | {"sentences": sentences_for(self._source, row.fields)})
                             self.targets[key] = Target(key, facts, row.fields.get("use", Item.Use.STUDY))
@@ -88,10 +97,13 @@ class ItemPlan:
             on_batch(len(batch))
 
     def new_rows(self) -> Iterator[ItemRow]:
-        for index, record in enumerate(self._records(self._source) if self._new else ()):
-            if index in self._new:
-                fields = read_item(self._source, record).fields
-                yield ItemRow(record.row, self._new[index], fields | {"sentences": sentences_for(self._source, fields)})
+        again = (
+            (index, (record.row, read_item(self._source, record).fields))
+            for index, record in enumerate(self._records(self._source) if len(self._kept) < len(self._new) else ())
+            if index in self._new and index not in self._kept
+        )
+        for index, (row, fields) in chain(self._kept.items(), again):
+            yield ItemRow(row, self._new[index], fields | {"sentences": sentences_for(self._source, fields)})
 
     @cached_property
     def _ids_are_floats(self) -> bool:

@@ -1,14 +1,19 @@
 """What a file's reads would change. This reads, and never writes."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.utils.crypto import salted_hmac
 
+from studies.kinds import ItemFacts
 from studies.models import Answer, Purpose, Rater, Read, Study
+from studies.services.bulk import Among
 from studies.services.imports.item_plan import PURGED, StoredItems
 from studies.services.raters import group_names
 from studies.spec import RESERVED_NAMES
@@ -19,7 +24,8 @@ from studies.tables.read_rows import AnswerRow, ReadGatherer, ReadKey, ReadRow, 
 from studies.tables.report import Counts
 from studies.tables.source import EMAIL, FLOAT_ID, CellFault, ItemKey, Record, Source
 
-_VOTING = (Purpose.PLANNED, Purpose.EXTRA)
+_OTHER_VOTE: dict[str, str] = {Purpose.PLANNED: Purpose.EXTRA, Purpose.EXTRA: Purpose.PLANNED}
+_FACTS = ("options", "sentences", "types")
 
 
 class ReadPlan:
@@ -56,11 +62,15 @@ class ReadPlan:
 
     @cached_property
     def _targets(self) -> dict[ItemKey, Target]:
-        names = ("case__name", "arm__name", "variant")
-        targets = dict(self._new_items)
-        for row in self._stored.live.values(*names, "use", "options", "sentences", "types").iterator():
-            key = ItemKey(*(row[name] for name in names))
-            targets[key] = Target(key, facts_of(row), row["use"])
+        @lru_cache(maxsize=1000)
+        def facts(*texts: str) -> ItemFacts:
+            return facts_of(dict(zip(_FACTS, map(json.loads, texts), strict=True)))
+
+        targets, keys = dict(self._new_items), {pk: key for key, pk in self._stored.ids.items()}
+        rows = self._stored.live.values_list("pk", "use", *(Cast(name, TextField()) for name in _FACTS))
+        for pk, use, *texts in rows.iterator(10_000):
+            if key := keys.get(pk):
+                targets[key] = Target(key, facts(*texts), use)
         return targets
 
     def _find_item(self, key: ItemKey) -> Target:
@@ -136,7 +146,7 @@ class ReadPlan:
         if not items or not raters:
             return {}
         states = (Read.State.HELD, Read.State.SUBMITTED)
-        rows = Read.objects.filter(item__in=items, state__in=states)
+        rows = Read.objects.filter(Among("item", items), state__in=states)
         found: dict[UUID, dict[str, Any]] = {
             row["pk"]: {**row, "answers": {}}
             for row in rows.values(
@@ -144,7 +154,9 @@ class ReadPlan:
             )
             if row["rater"] in raters
         }
-        answers = Answer.objects.filter(read__item__in=items, current=True)
+        if not found:
+            return {}
+        answers = Answer.objects.filter(Among("read__item", items), current=True)
         for read_id, key, outcome, value in answers.values_list("read", "question__key", "outcome", "value"):
             if read_id in found:
                 found[read_id]["answers"][key] = outcome, value
@@ -155,13 +167,12 @@ class ReadPlan:
 
     def _compare(self, read: ReadRow, stored: dict[ReadKey, dict[str, Any]], in_file: dict[ReadKey, ReadRow]) -> None:
         key, twin = read.key, stored.get(read.key)
-        who = f"{quoted(key.rater)} on {key.item}"
         if key.item.case in self._stored.purged and (twin is None or read.answers.keys() - twin["answers"].keys()):
             self._conflict(read.row, "case", PURGED, _size(read))
             return
         if twin is None:
-            others = [key._replace(purpose=purpose) for purpose in _VOTING if purpose != key.purpose]
-            other = others[0] if key.purpose in _VOTING and "excluded" not in read.fields else None
+            purpose = None if "excluded" in read.fields else _OTHER_VOTE.get(key.purpose)
+            other = ReadKey(key.item, key.rater, purpose, key.repeat) if purpose else None
             if key.rater in self._raters and self._raters[key.rater].user_id:
                 cause = f"{quoted(key.rater)} is the pseudonym of a member here. Give the file's rater another name."
                 self._conflict(read.row, "rater", cause, _size(read))
@@ -169,11 +180,13 @@ class ReadPlan:
                 (other in stored and not stored[other]["excluded"])
                 or (other in in_file and "excluded" not in in_file[other].fields and in_file[other].row < read.row)
             ):
-                self._conflict(read.row, "purpose", f"There is a {other.purpose} read by {who} already.", _size(read))
+                cause = f"There is a {other.purpose} read by {_who(key)} already."
+                self._conflict(read.row, "purpose", cause, _size(read))
             else:
                 self.new.append(read)
                 self.counts.new += _size(read)
             return
+        who = _who(key)
         if read.fields.get("excluded", twin["excluded"]) != twin["excluded"]:
             self._conflict(read.row, "excluded", f"The read by {who} is stored without this exclusion.", _size(read))
             return
@@ -200,6 +213,10 @@ class ReadPlan:
     def _conflict(self, row: int, column: str, cause: str, size: int) -> None:
         self.counts.conflicting += size
         self.conflicts.append(Fault(row, self._source.columns.get(column, column), cause))
+
+
+def _who(key: ReadKey) -> str:
+    return f"{quoted(key.rater)} on {key.item}"
 
 
 def _rows(answer: AnswerRow) -> int:

@@ -10,7 +10,7 @@ from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
 from studies.models import Answer, Job, Question, Rater, Read
 from studies.services import marks
-from studies.services.runs.rows import insert_rows, update_rows
+from studies.services.bulk import insert_rows, update_rows
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,13 @@ from studies.errors import Conflict
 from studies.llm import tokens
 from studies.llm.exchange import Exchange, Fault
 from studies.models import Endpoint, Item, Job, ModelCall, Rater
+from studies.services.bulk import insert_rows, update_rows
 from studies.services.job_runner import JobRun, Pause, Stopped, Yield
 from studies.services.runs.caller import Caller
 from studies.services.runs.conversation import C
 from studies.services.runs.flight import FILLED_ON_LANDING, Flight, Sender
 from studies.services.runs.limits import Account, Gate
-from studies.services.runs.rows import Repeated, insert_rows, update_rows
+from studies.services.runs.rows import Repeated
 from studies.services.training.adapters import provider_for
 
 SLICE_SECONDS = 30
