@@ -45,9 +45,10 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     # Only annotator/prepared.py binds values in the server, so only its statements are kept there.
-    # Compiling a query to machine code takes longer than any of ours runs.
+    # Compiling a query to machine code takes longer than any of ours runs. And at PostgreSQL's own page cost, which is
+    # a spinning disk's, each batch of an export scans whole tables.
     given = DATABASES["default"].get("OPTIONS", {})
-    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 0, "options": "-c jit=off", **given}
+    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 0, "options": "-c jit=off -c random_page_cost=1.1", **given}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = os.environ.get("REDIS_URL", "")

@@ -139,7 +139,8 @@ class Site:
         return parts | {"others": machine.user + machine.system - sum(parts.values())}
 
     def web_megabytes(self) -> float:
-        return max(psutil.Process(web.pid).memory_info().rss for web in self.webs) / 1e6
+        """Of 2**20 bytes each."""
+        return max(psutil.Process(web.pid).memory_info().rss for web in self.webs) / 2**20
 
 
 @contextmanager

@@ -98,6 +98,7 @@ def statements(account: Account) -> dict[str, float]:
         ]
 
     by_rest()
+    browser.post(f"/studies/{account.slug}/")  # Renews the session, which is one more statement in each minute.
     with connection.execute_wrapper(note):
         by_rest()
     rest, read = len(seen), claim()

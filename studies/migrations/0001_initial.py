@@ -1299,7 +1299,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["study", "use", "state"], name="items_by_use"),
+            index=models.Index(fields=["study", "use", "state", "arm"], name="items_by_use"),
         ),
         migrations.AddIndex(
             model_name="item",

@@ -85,7 +85,7 @@ class Item(models.Model):
             models.UniqueConstraint(fields=["case", "arm", "variant"], condition=Q(state="live"), name="one_live_item")
         ]
         indexes = [
-            models.Index(fields=["study", "use", "state"], name="items_by_use"),
+            models.Index(fields=["study", "use", "state", "arm"], name="items_by_use"),
             # Every claim looks for these few. With fewer columns, a planner without statistics takes the index above.
             models.Index(fields=["study", "state", "review"], condition=~Q(use="study"), name="test_items"),
         ]
