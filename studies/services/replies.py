@@ -1,12 +1,13 @@
 """Items whose replies are compared side by side."""
 
 import re
+from dataclasses import replace
 
 from django.db.models import Q
 
-from studies.kinds import RaterType
-from studies.kinds.replies import FEWEST_REPLIES
-from studies.models import Study
+from studies.kinds import ItemFacts, Option, QuestionSpec, RaterType
+from studies.kinds.replies import FEWEST_REPLIES, author_of
+from studies.models import Item, Study
 
 TELLTALE = re.compile(
     r"\b(an? (AI|large language model|language model|chatbot)"
@@ -24,6 +25,17 @@ def lacking_replies(study: Study, rater_type: RaterType) -> Q:
         if any(question.compares_replies for question in study.spec.questions_for(name, rater_type))
     ]
     return Q(arm__in=arms) & Q(**{f"options__{FEWEST_REPLIES - 1}__isnull": True})
+
+
+def facts_for_staff(question: QuestionSpec, item: Item) -> ItemFacts:
+    """For an answer in words, in which a reply goes by its author and not by its whole text. Never for a rater."""
+    facts = item.facts
+    if not question.compares_replies:
+        return facts
+    named = (
+        Option(code=one.code, label=f"{author_of(one.code, item.attributes)} ({one.code})") for one in facts.options
+    )
+    return replace(facts, options=tuple(named))
 
 
 def giving_their_author_away(study: Study) -> list[int]:

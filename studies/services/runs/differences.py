@@ -10,6 +10,7 @@ from studies.kinds import ItemFacts, QuestionSpec
 from studies.llm.parse import reasoning_in
 from studies.llm.prompts import in_words
 from studies.models import Item, Label, ModelCall
+from studies.services.replies import facts_for_staff
 from studies.services.runs.plan import Plan
 
 Cells = dict[str, tuple[str, str]]
@@ -69,8 +70,9 @@ def describe(plan: Plan, rows: Sequence[tuple[int, str, Cells]]) -> list[Differe
 
 
 def _words(question: QuestionSpec, cells: dict[str, str], item: Item) -> str:
-    parts = {part.code: part.shown for part in question.parts(item.facts) or ()}
-    if parts and not question.choices(item.facts):  # Every slider's label names the same top option.
+    facts = facts_for_staff(question, item)
+    parts = {part.code: part.shown for part in question.parts(facts) or ()}
+    if parts and not question.choices(facts):  # Every slider's label names the same top option.
         top = next(iter(cells.values()))
         return parts.get(top, top)
-    return in_words(question, question.collect(cells), item.facts)
+    return in_words(question, question.collect(cells), facts)

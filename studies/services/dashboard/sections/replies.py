@@ -117,6 +117,11 @@ def _lines(board: Board, plan: Plan, question: QuestionSpec) -> dict[str, dict[s
     return lines
 
 
+def _is_clear(row: MetricRow) -> bool:
+    """Whether its interval leaves out zero."""
+    return (row.ci_low or 0) * (row.ci_high or 0) > 0
+
+
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     def defined(metric: str) -> list[MetricRow]:
         return [row for row in board.rows(metric, question, rater=CLINICIANS) if row.estimate is not None]
@@ -132,9 +137,11 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     elif question.urgent and (rates := [row for row in defined("reply_rate") if "=" not in row.part]):
         most = max(rates, key=lambda row: row.estimate or 0)
         yield f"The clinicians say yes most often of “{most.part}”: ", Number(most), "."
+    gaps = defined("reply_score_gap") or (defined("reply_rate_gap") if question.urgent else [])
+    if len(gaps) == 1 and not _is_clear(gaps[0]):
+        yield ("The data can't tell the two authors apart on this.",)
     for metric in ("position_effect", "position_score_effect"):
         for row in board.rows(metric, question):
-            clear = (row.ci_low or 0) * (row.ci_high or 0) > 0
-            if clear and row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
+            if _is_clear(row) and row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
                 who = "the clinicians" if row.rater == CLINICIANS else f"“{row.rater}”"
                 yield f"The answers of {who} follow position. The first reply's lead is ", Number(row), "."

@@ -1,0 +1,25 @@
+import pytest
+
+from studies.services import metrics
+from tests.admin.browsing import text_of, url
+from tests.factories import make_item, make_read, make_study
+
+pytestmark = pytest.mark.django_db
+
+
+def compared(scores):
+    study = make_study(protocol="compare", reads_per_item=1)
+    options = [{"code": "a", "label": "Rest and drink."}, {"code": "b", "label": "See a doctor."}]
+    for case, (first, second) in enumerate(scores):
+        item = make_item(study, str(case), options=options, attributes={"author_a": "nurse", "author_b": "llama"})
+        ratings = dict.fromkeys(("accuracy", "completeness", "empathy"), {"a": first, "b": second})
+        make_read(item, "ann", ratings | {"harm": {"a": "no", "b": "no"}, "better": "b"})
+    metrics.refresh_metrics(study)
+    return study, item
+
+
+@pytest.mark.parametrize(("scores", "doubted"), [(["12", "21", "13", "33"], True), (["15", "14", "15", "25"], False)])
+def test_a_lead_that_may_be_chance_is_said_to_be(as_role, scores, doubted):
+    study, _ = compared(scores)
+    text = text_of(as_role(study).get(url("results", study), {"question": "accuracy"}))
+    assert ("can't tell the two authors apart" in text) == doubted
