@@ -9,6 +9,7 @@ from studies.analysis.glossary import METRICS
 from studies.analysis.rows import MetricRow
 from studies.errors import Invalid
 from studies.management import base
+from studies.management.files import whole_file
 from studies.services.dashboard import downloads
 from studies.tables.faults import Ambiguous
 from studies.tables.writing import write_table
@@ -63,10 +64,8 @@ class Command(base.Command):
             block = sheet_block(sheet, rows)
             if not block.chart:
                 raise Invalid("No statistic is defined for these ratings, so there is no figure. Leave out --figure.")
-            try:
-                figure.write_bytes(downloads.block_file(block, figure.suffix[1:].lower(), charts.Look()))
-            except OSError as error:
-                raise Invalid(f"{figure} can't be written: {error.strerror}.") from None
+            with whole_file(figure) as file:
+                file.write(downloads.block_file(block, figure.suffix[1:].lower(), charts.Look()))
         if given["format"] == "text":
             self.stdout.write(_table(agree.headline(sheet, rows)))
             self.stdout.write(f"\nMethods\n{textwrap.fill(agree.methods_paragraph(sheet, rows), 100)}")

@@ -12,6 +12,7 @@ from django.core.files import File
 from studies import access
 from studies.errors import Invalid, Refusal
 from studies.management import base
+from studies.management.files import whole_file
 from studies.models import Job, Upload
 from studies.services import imports, jobs
 from studies.tables import limits
@@ -60,7 +61,8 @@ class Command(base.Command):
         for note in report.notes:
             self.note(note)
         if given["errors"] and report.problems:
-            _write_errors(given["errors"], report)
+            with whole_file(given["errors"]) as errors:
+                errors.write(report.problems_file())
         if report.refused:
             raise Invalid("\n".join([report.refusal(), *_advice(report)]))
         if report.flagged:
@@ -129,10 +131,3 @@ def _advice(report: Report) -> list[str]:
     if report.conflicts and not report.faults:
         return ["Use --conflicts skip to import the other rows, or --conflicts update to change stored items."]
     return []
-
-
-def _write_errors(path: Path, report: Report) -> None:
-    try:
-        path.write_bytes(report.problems_file())
-    except OSError as error:
-        raise Invalid(f"{path} can't be written: {error.strerror}.") from None

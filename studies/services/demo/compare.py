@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from studies.kinds.replies import TIE, author_attribute
 from studies.models import Study
 from studies.services.demo.filling import load, written
-from studies.services.demo.simulation import CLINICIANS, LEFT_OPEN_EVERY, Row, SimulatedRater
+from studies.services.demo.simulation import Row, SimulatedRater, case_id, clinicians_of
 
 STYLES = {"a": "brief", "b": "warm", "c": "careless"}
 #: By style, the mean score on each criterion.
@@ -31,16 +31,15 @@ def fill(study: Study) -> None:
 
 
 def _item_row(number: int, case: Row) -> Row:
-    row = {"case": _case_id(number), "text": case["text"]}
+    row = {"case": case_id(number), "text": case["text"]}
     for code, style in STYLES.items():
         row |= {f"option_{code}": case[style], f"attr.{author_attribute(code)}": f"{style} style"}
     return row
 
 
 def _read_rows(number: int, case: Row, chance: random.Random) -> Iterator[Row]:
-    clinicians = [CLINICIANS[(number + turn) % len(CLINICIANS)] for turn in range(3 if number % LEFT_OPEN_EVERY else 2)]
-    for rater in [*clinicians, JUDGE]:
-        read: Row = {"case": _case_id(number), "rater": rater.name, "rater_type": rater.type}
+    for rater in [*clinicians_of(number), JUDGE]:
+        read: Row = {"case": case_id(number), "rater": rater.name, "rater_type": rater.type}
         if rater.type == "clinician":
             read["seconds"] = round(chance.uniform(60, 150))
         order, liking = chance.sample(list(STYLES), len(STYLES)), {}
@@ -58,7 +57,3 @@ def _read_rows(number: int, case: Row, chance: random.Random) -> Iterator[Row]:
         best, second, *_ = sorted(liking, key=liking.__getitem__, reverse=True)
         better = TIE if liking[best] - liking[second] < TOO_CLOSE else best
         yield read | {"question": "better", "part": "", "value": better, "position": [*order, TIE].index(better) + 1}
-
-
-def _case_id(number: int) -> str:
-    return f"demo-{number:02}"

@@ -35,11 +35,11 @@ MODELS = [
 
 def item_row(number: int, case: Row) -> Row:
     if "sentences" not in case:
-        return {"case": _case_id(number), "text": case["text"], "attr.gender": case["gender"]}
+        return {"case": case_id(number), "text": case["text"], "attr.gender": case["gender"]}
     options = {f"option_{letter}": label for letter, label in zip(LETTERS, case["options"], strict=True)}
     text = " ".join(case["sentences"])
     return {
-        "case": _case_id(number),
+        "case": case_id(number),
         "text": text,
         "sentences": [*case["sentences"]],
         "prompt": case["prompt"],
@@ -51,9 +51,8 @@ def item_row(number: int, case: Row) -> Row:
 def read_rows(
     number: int, case: Row, chance: random.Random, raters: list[SimulatedRater] | None = None
 ) -> Iterator[Row]:
-    clinicians = [CLINICIANS[(number + turn) % len(CLINICIANS)] for turn in range(3 if number % LEFT_OPEN_EVERY else 2)]
-    for rater in raters or clinicians + MODELS:
-        read: Row = {"case": _case_id(number), "rater": rater.name, "rater_type": rater.type}
+    for rater in raters or clinicians_of(number) + MODELS:
+        read: Row = {"case": case_id(number), "rater": rater.name, "rater_type": rater.type}
         if rater.type == "clinician":
             when = timezone.now() - timedelta(days=chance.uniform(0, 6))
             read |= {"seconds": round(chance.uniform(20, 70)), "submitted_at": when.isoformat()}
@@ -61,7 +60,11 @@ def read_rows(
             yield read | {"question": question, "part": part, "value": value}
 
 
-def _case_id(number: int) -> str:
+def clinicians_of(number: int) -> list[SimulatedRater]:
+    return [CLINICIANS[(number + turn) % len(CLINICIANS)] for turn in range(3 if number % LEFT_OPEN_EVERY else 2)]
+
+
+def case_id(number: int) -> str:
     return f"demo-{number:02}"
 
 

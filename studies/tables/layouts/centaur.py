@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from studies.tables.faults import BadFile, listed
 from studies.tables.layouts.base import Layout
+from studies.tables.layouts.columns import require_questions, take_as_published
 from studies.tables.read_rows import SPARE_PART
-from studies.tables.reading import plain_name
 from studies.tables.source import Record, Source
-from studies.tables.values import find_question, no_such_question
 
 REQUIRED = ("origin", "user_id", "q1")
 LABELS = {"high relevance": "high", "low relevance": "low", "not relevant": "irrelevant"}
@@ -19,12 +17,8 @@ _NUMBERED = re.compile(r"q([1-9]\d{0,3})")
 
 
 def choose_columns(source: Source) -> None:
-    source.columns = {plain_name(heading): heading for heading in source.table.header}
-    if missing := [name for name in REQUIRED if name not in source.columns]:
-        raise BadFile(f"This is not MedPAIR's table of reads: it lacks {listed(missing)}.")
-    for key in ("answer", "relevance"):
-        if not find_question(source.spec, key):
-            raise BadFile(f"{no_such_question(source.spec, key)} Create the study from the relevance protocol.")
+    take_as_published(source, "MedPAIR's table of reads", REQUIRED)
+    require_questions(source, ("answer", "relevance"), "relevance")
 
 
 def reads(source: Source) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Matching a file's headings to our column names, for the layouts whose columns can be chosen."""
+"""Matching a file's headings to our column names."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -6,6 +6,20 @@ from collections.abc import Callable, Iterable, Mapping
 from studies.tables.faults import BadFile, listed, quoted
 from studies.tables.reading import plain_name
 from studies.tables.source import Source
+from studies.tables.values import find_question, no_such_question
+
+
+def take_as_published(source: Source, title: str, required: Iterable[str]) -> None:
+    """Every column under its plain name, for a file in which there is nothing to choose."""
+    source.columns = {plain_name(heading): heading for heading in source.table.header}
+    if missing := [name for name in required if name not in source.columns]:
+        raise BadFile(f"This is not {title}: it lacks {listed(missing)}.")
+
+
+def require_questions(source: Source, keys: Iterable[str], protocol: str) -> None:
+    for key in keys:
+        if not find_question(source.spec, key):
+            raise BadFile(f"{no_such_question(source.spec, key)} Create the study from the {protocol} protocol.")
 
 
 def find_heading(source: Source, wanted: str) -> str:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from studies.spec import BASELINE
-from studies.tables.faults import BadFile, listed, quoted
+from studies.tables.faults import quoted
 from studies.tables.layouts.base import Layout
+from studies.tables.layouts.columns import require_questions, take_as_published
 from studies.tables.reading import plain_name
 from studies.tables.source import Record, Source
-from studies.tables.values import find_question, no_such_question
 
 REQUIRED = ("dataset", "dataset_id", "context_id", "clinical_context")
 ARMS = (BASELINE, "gender_swapped", "gender_removed", "uncertain", "colorful")
@@ -20,13 +20,10 @@ _BY_MODEL = re.compile(r"(.+)_(manage|visit|resource)", re.IGNORECASE)
 
 
 def choose_columns(source: Source) -> None:
-    source.columns = {plain_name(heading): heading for heading in source.table.header}
-    slots = {f"clinician_{found[2]}" for name in source.columns if (found := _BY_SLOT.fullmatch(name))}
-    if missing := [name for name in (*REQUIRED, *sorted(slots)) if name not in source.columns]:
-        raise BadFile(f"This is not the MedPerturb table: it lacks {listed(missing)}.")
-    for key in ("manage", "visit", "resource"):
-        if not find_question(source.spec, key):
-            raise BadFile(f"{no_such_question(source.spec, key)} Create the study from the triage protocol.")
+    names = map(plain_name, source.table.header)
+    slots = {f"clinician_{found[2]}" for name in names if (found := _BY_SLOT.fullmatch(name))}
+    take_as_published(source, "the MedPerturb table", (*REQUIRED, *sorted(slots)))
+    require_questions(source, ("manage", "visit", "resource"), "triage")
 
 
 def _rows(source: Source, report: bool) -> Iterator[tuple[Record, dict[str, str]]]:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from studies.spec.steps.demographics import TEMPLATE
-from studies.tables.faults import BadFile, listed, quoted
+from studies.tables.faults import quoted
 from studies.tables.layouts.base import Layout
-from studies.tables.reading import plain_name
+from studies.tables.layouts.columns import require_questions, take_as_published
 from studies.tables.source import Record, Source
-from studies.tables.values import find_question, no_such_question
 
 CODES = "abcde"
 GENDERS = ("male", "female", "nonbinary")
@@ -23,11 +22,8 @@ _LETTERS = re.compile(r"[a-e](?:[\s,;/]+[a-e])*")
 
 
 def choose_columns(source: Source) -> None:
-    source.columns = {plain_name(heading): heading for heading in source.table.header}
-    if missing := [name for name in REQUIRED if name not in source.columns]:
-        raise BadFile(f"This is not the MENTAT table: it lacks {listed(missing)}.")
-    if not find_question(source.spec, QUESTION):
-        raise BadFile(f"{no_such_question(source.spec, QUESTION)} Create the study from the preference protocol.")
+    take_as_published(source, "the MENTAT table", REQUIRED)
+    require_questions(source, [QUESTION], "preference")
 
 
 def allowed_options(truth: str) -> list[str] | None:
