@@ -1,11 +1,12 @@
 """The forest plot: a name, an estimate with its interval, and the same in figures."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from studies.analysis import wording
 from studies.analysis.figures.canvas import LINE, Canvas, width_of, wrapped
 from studies.analysis.figures.charts import Forest, Point
+from studies.analysis.figures.legend import explain_marks, label_ticks
 
 ROW = 0.19
 GAP = 0.15
@@ -52,8 +53,7 @@ def draw_forest(canvas: Canvas, chart: Forest) -> None:
     canvas.y += 0.24
     canvas.axis_title(chart.axis, left, right)
     canvas.y += 0.05
-    hollow = " A hollow mark has a warning: see the table." * any(point.warned for point in points)
-    canvas.paragraph(f"Bars are 95% intervals.{hollow}", quiet=True)
+    explain_marks(canvas, points)
 
 
 def _in_figures(point: Point, chart: Forest) -> str:
@@ -70,9 +70,8 @@ def _scale(canvas: Canvas, axes: Axes, chart: Forest, points: list[Point], bands
     low, high = min(known) - pad, max(known) + pad
     locator = MaxNLocator(4 if canvas.narrow else 6, steps=[1, 2, 2.5, 5, 10])
     ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
-    factor = 100 if chart.unit in ("share", "gap") else 1
     axes.set(xlim=(low, high), xticks=ticks, yticks=[])
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * factor, 9) + 0.0:g}".replace("-", "−")))
+    label_ticks(axes.xaxis, chart.unit)
     axes.spines["left"].set_visible(False)
     for start, end in bands:
         axes.vlines(ticks, start, end, color=canvas.palette.rule, linewidth=0.5)

@@ -43,8 +43,12 @@ class Legend:
         canvas.y += LINE + 0.08
 
     def footnote(self) -> None:
-        hollow = " A hollow mark has a warning: see the table." * any(point.warned for point in self.points)
-        self.canvas.paragraph(f"Bars are 95% intervals.{hollow}", quiet=True)
+        explain_marks(self.canvas, self.points)
+
+
+def explain_marks(canvas: Canvas, points: Iterable[Point]) -> None:
+    hollow = " A hollow mark has a warning: see the table." * any(point.warned for point in points)
+    canvas.paragraph(f"Bars are 95% intervals.{hollow}", quiet=True)
 
 
 def limits(points: Iterable[Point], *also: float) -> tuple[float, float]:
@@ -54,6 +58,10 @@ def limits(points: Iterable[Point], *also: float) -> tuple[float, float]:
 
 
 def mark_ticks(axis: Axis, unit: Unit, most: int) -> None:
-    factor = 100 if unit in ("share", "gap", "change") else 1
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    label_ticks(axis, unit)
+
+
+def label_ticks(axis: Axis, unit: Unit) -> None:
+    factor = 100 if unit in ("share", "gap", "change") else 1
     axis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * factor, 9) + 0.0:g}".replace("-", "−")))
