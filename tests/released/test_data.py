@@ -47,6 +47,7 @@ def assert_as_released(version, home):
     assert (home / "bundle.zip").read_bytes() == (version / BUNDLE).read_bytes()
 
 
+@pytest.mark.whole
 @each_version
 def test_a_released_database_is_migrated_gives_the_same_tables_and_goes_on(version, tmp_path):
     laptop = Installation(tmp_path)
@@ -64,6 +65,7 @@ def test_a_released_database_is_migrated_gives_the_same_tables_and_goes_on(versi
         assert database.execute("SELECT n FROM probe").fetchone() == reads != (0,)
 
 
+@pytest.mark.whole
 @each_version
 def test_a_released_backup_is_restored_gives_the_same_tables_and_goes_on(version, installation):
     """Into PostgreSQL, where DATABASE_URL names it."""
