@@ -65,3 +65,13 @@ document.addEventListener("input", (event) => {
     update();
   }
 }
+
+// A table that is wider than the screen scrolls, and the keyboard must be able to reach it.
+function markScrollingTables() {
+  for (const box of document.querySelectorAll(".table-scroll:not([tabindex])")) {
+    if (box.scrollWidth > box.clientWidth) Object.assign(box, { tabIndex: 0, role: "group", ariaLabel: "Table" });
+  }
+}
+markScrollingTables();
+addEventListener("resize", markScrollingTables);
+document.addEventListener("htmx:afterSettle", markScrollingTables);
