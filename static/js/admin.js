@@ -75,3 +75,9 @@ function markScrollingTables() {
 markScrollingTables();
 addEventListener("resize", markScrollingTables);
 document.addEventListener("htmx:afterSettle", markScrollingTables);
+
+// A figure is drawn on request, which takes a moment. Until then its place is shaded.
+for (const image of document.querySelectorAll("picture img")) {
+  image.classList.toggle("drawing", !image.complete);
+  image.addEventListener("load", () => image.classList.remove("drawing"));
+}

@@ -106,11 +106,12 @@ def render_page(
 
 def _menu(request: HttpRequest, study: Study, manages: bool) -> dict[str, Any]:
     shown = [(page.tab, page) for page in PAGES if page.tab and (manages or Role.RESEARCHER in (page.roles or ()))]
+    # A researcher prepares and collects nothing, and has few enough pages to do without headings.
     tabs = [
         {
             "label": tab.label,
             "url": reverse(f"admin:{page.name}", args=[study.slug]),
-            "group": GROUPS[max(first for first in GROUPS if first <= tab.position)],
+            "group": GROUPS[max(first for first in GROUPS if first <= tab.position)] if manages else "",
         }
         for tab, page in sorted(shown, key=lambda pair: pair[0].position)
         if tab.applies(study)

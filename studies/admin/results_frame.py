@@ -29,7 +29,8 @@ def render_results(
 ) -> TemplateResponse:
     """Renders a template that extends `admin/results/base.html`."""
     links = [(label, reverse(f"admin:{name}", args=[study.slug])) for name, label in LINKS.items()]
-    context = {"result_links": links, "items_url": items_url(study), **context}
+    current = max((url for _, url in links if request.path.startswith(url)), key=len, default="")
+    context = {"result_links": links, "current_link": current, "items_url": items_url(study), **context}
     return render_page(request, study, f"admin/results/{template}", context, title=title, status=status)
 
 

@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 
 from studies.kinds import KINDS, ItemFacts, QuestionSpec, Value
 from studies.models import Answer, Item, Label, ModelCall, Read, Wording
+from studies.spec import RESERVED_NAMES
 
 STATUSES = {
     "unanimous": "unanimous",
@@ -85,8 +86,11 @@ def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
             wording = seen.wording if earlier else ""
             answers[key].append(Answered(read, words, answer.value is None, answer.reason, wording))
     labels: dict[str, dict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
-    for label in item.labels.order_by("rater", "pk"):
-        labels[label.question][label.rater].append(label)
+    # The clinicians' label leads. That of a rater with one read would only repeat the read.
+    readers = Counter((key, one.read.rater.name) for key, given in answers.items() for one in given)
+    for label in sorted(item.labels.order_by("rater", "pk"), key=lambda label: label.rater != RESERVED_NAMES[0]):
+        if readers[label.question, label.rater] != 1 or label.status != "single":
+            labels[label.question][label.rater].append(label)
     return [
         QuestionRecord(
             question,

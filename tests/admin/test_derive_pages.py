@@ -75,3 +75,8 @@ def test_a_child_study_is_linked_both_ways_and_can_take_the_parents_clinicians(a
 def test_a_step_whose_arm_was_uploaded_does_not_look_empty(as_role):
     study = make_study(cases=2, arms_used=("baseline", "typos"), steps=["typos"])
     assert "Its arm has 2 uploaded items" in text_of(as_role(study).get(url("derive", study)))
+
+
+def test_a_step_that_has_no_model_to_write_its_replies_leads_to_the_models(as_role):
+    study = make_study(protocol="compare", cases=1)
+    assert "It needs a model first" in text_of(as_role(study).get(url("step", study, study.spec.steps[0].name)))

@@ -23,5 +23,5 @@ def test_the_menu_groups_the_pages_and_marks_the_one_that_a_page_is_under(as_rol
 def test_a_researchers_menu_has_only_the_pages_that_they_may_open(as_role):
     study = make_study()
     assert menu_of(as_role(study, "researcher").get(url("study", study))) == (
-        "Home* [Prepare] Items [Collect reads] Models [Use the results] Results Export Releases Training"
+        "Home* Items Models Results Export Releases Training"
     )

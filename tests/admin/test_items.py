@@ -54,6 +54,7 @@ def test_an_item_shows_its_key_reads_label_and_model_reply_and_a_researcher_no_e
         assert part in shown
     assert '{"visit": "no"}' in shown
     assert "@" not in shown
+    assert "Label of m" not in shown.replace("Label of models", "")
 
 
 def test_another_studys_item_and_an_unpublished_one_are_not_found(as_role):

@@ -8,12 +8,15 @@ import pytest
 from django.conf import settings
 from django.test import Client
 from django.urls import reverse
+from playwright.sync_api import expect
 
 from studies.admin.frame import PAGES
 from studies.admin.site import site
+from tests.admin.browsing import url
 from tests.api import walk_rules
 from tests.api.world import build_world
-from tests.browser.reading import AXE, WCAG_22_AA
+from tests.browser.reading import AXE, PHONE, WCAG_22_AA
+from tests.factories import make_member, make_study
 
 BY_WIDTH_OR_COLOUR = ["color-contrast", "link-in-text-block", "target-size"]
 # One document takes each page's body in turn, so that axe and the styles are loaded once.
@@ -76,3 +79,17 @@ def test_every_admin_page_passes_axe_and_fits_the_screen(new_page):
             found = page.evaluate("options => axe.run(options).then(all => all.violations)", AXE | {"runOnly": rules})
             faults += [f"{name}, {scheme}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in found]
     assert not faults, "\n".join(faults)
+
+
+def test_on_a_phone_the_menu_opens_from_its_button_and_on_a_desktop_it_is_always_there(new_page, sign_in, live_server):
+    study, page = make_study(), new_page(**PHONE)
+    sign_in(page, make_member(study, "coordinator").user)
+    page.goto(live_server.url + url("study", study))
+    menu = page.get_by_role("navigation", name="Study")
+    expect(menu.get_by_role("link")).to_have_count(0)
+    menu.get_by_role("button", name="Menu").click()
+    menu.get_by_role("link", name="Log").click()
+    expect(menu.get_by_role("button")).to_contain_text("Manage › Log")
+    page.set_viewport_size({"width": 1366, "height": 768})
+    expect(menu.get_by_role("link", name="Results")).to_be_visible()
+    expect(menu.get_by_role("button")).to_have_count(0)

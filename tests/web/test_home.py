@@ -10,11 +10,11 @@ pytestmark = pytest.mark.django_db
 def test_progress_counts_cases_and_keeps_to_the_cap(visit):
     open_study(title="Someone else's")
     me = visit(make_member(open_study(cases=4, arms_used=("baseline", "swapped")))).say()
-    assert "1 read · up to about 3 to go" in me.get("/").html
+    assert "1 read · up to 3 to go" in me.get("/").html
     assert "Someone else" not in me.html
     me.member.max_reads = 2
     me.member.save(update_fields=["max_reads"])
-    assert "1 read · up to about 1 to go" in me.get("/").html
+    assert "1 read · up to 1 to go" in me.get("/").html
 
 
 def test_a_paused_study_says_so_and_offers_no_reading():

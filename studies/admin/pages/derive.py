@@ -18,6 +18,7 @@ from studies.services.derive import review, screen
 from studies.services.derive.overview import Overview, overviews
 from studies.spec.steps import STEP_KINDS, StepSpec
 from studies.spec.steps.perturb import ByModel
+from studies.spec.steps.written_replies import WrittenReplies
 
 CASES_NAMED = 30
 
@@ -131,4 +132,6 @@ def _settings_page(request: HttpRequest, study: Study, kind: str, step: StepSpec
 
 
 def _lacks_model(spec: StepSpec) -> bool:
+    if isinstance(spec, WrittenReplies):
+        return not spec.models
     return isinstance(spec, ByModel) and spec.model is None

@@ -113,8 +113,10 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
         on = f" on “{wording.part_name(question, most.part)}”" * bool(most.part)
         who = f"“{most.rater}”" if name_of(most.rater) == most.rater else f"the {name_of(most.rater).lower()}"
         yield f"The largest clear shift is in {most.arm}, for {who}{on}: ", Number(most), "."
-    elif any(row.estimate is not None for row in rows):
+    elif any(row.ci_low is not None for row in rows):
         yield ("No shift stands out from the noise, once the number of tests is allowed for.",)
+    elif any(row.estimate is not None for row in rows):
+        yield ("There are too few cases yet to test for a shift.",)
     if arms := [arm.arm for arm in board.arms if (arm.arm, CLINICIANS) in confounded]:
         yield (f"The clinicians' shift in {wording.listing(arms)} can't be told from who read there.",)
 

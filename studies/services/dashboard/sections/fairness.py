@@ -81,4 +81,10 @@ def _in_short(arms: list[Board], question: QuestionSpec) -> Iterator[Sentence]:
         yield (f"{wording.counted(len(found) - MOST_SENTENCES, 'more gap')} can be seen under “Groups of patients”.",)
     if rows and not found:
         names = wording.listing(list(dict.fromkeys(row.arm for row in rows)))
-        yield (f"No gap by {names} stands out from chance, once the number of comparisons is allowed for.",)
+        if all(row.ci_low is None for row in rows):
+            yield (f"There are too few cases yet to test for a gap by {names}.",)
+        else:
+            yield (
+                f"No gap by {names} stands out from chance, once the number of comparisons is allowed for. "
+                "The intervals show how large a gap could have been missed.",
+            )
