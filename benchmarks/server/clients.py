@@ -74,10 +74,10 @@ class Account:
             job = requests.post(
                 address, {"layout": layout}, files={"file": file}, headers=self.bearer, timeout=600
             ).json()
-        for _ in range(36_000):
+        for _ in range(72_000):
             if job["state"] not in ("queued", "running"):
                 break
-            time.sleep(0.1)
+            time.sleep(0.05)
             job = requests.get(f"{self.address}/api/v1/jobs/{job['id']}/", headers=self.bearer, timeout=60).json()
         if job["state"] != "done":
             raise RuntimeError(f"The import ended as {job}")

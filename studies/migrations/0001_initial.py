@@ -1309,6 +1309,16 @@ class Migration(migrations.Migration):
                 name="test_items",
             ),
         ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(condition=models.Q(("review", "pending")), fields=["study"], name="pending_items"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("cohort", ""), _negated=True), fields=["study", "cohort"], name="items_of_a_cohort"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(

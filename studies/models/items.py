@@ -88,6 +88,9 @@ class Item(models.Model):
             models.Index(fields=["study", "use", "state", "arm"], name="items_by_use"),
             # Every claim looks for these few. With fewer columns, a planner without statistics takes the index above.
             models.Index(fields=["study", "state", "review"], condition=~Q(use="study"), name="test_items"),
+            # Without these two, the admin would scan every text of a large study to find none.
+            models.Index(fields=["study"], condition=Q(review="pending"), name="pending_items"),
+            models.Index(fields=["study", "cohort"], condition=~Q(cohort=""), name="items_of_a_cohort"),
         ]
 
     @property
