@@ -1,6 +1,7 @@
 """What a sample is drawn from, and how that is divided into strata."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,7 @@ EVERY = {"case": "all cases", "item": "all items"}
 #: These differ between the items of a case, so they can't divide whole cases.
 OF_ITEMS = {"arm": "The arm", "variant": "The variant"}
 ATTRIBUTES_SEEN = 500
+MOST_VALUES = 20
 LONGEST_NAME = 370
 
 
@@ -56,6 +58,21 @@ def ways_to_stratify(study: Study) -> dict[str, str]:
             if question.codes(ItemFacts()) and question.parts(ItemFacts()) is None:
                 ways[f"label:{question.key}:{rater.name}"] = f"{rater.name}'s answer to “{question.wording}”"
     return ways
+
+
+def worth_offering(study: Study) -> dict[str, str]:
+    """Of those ways, the likeliest first, and no attribute that has one value, or too many."""
+    values = defaultdict(set)
+    for attributes in frame_of(study).order_by("pk").values_list("attributes", flat=True).iterator(2000):
+        for name, value in attributes.items():
+            if len(values[name]) <= MOST_VALUES:
+                values[name].add(value)
+    kept = {name for name, seen in values.items() if 1 < len(seen) <= MOST_VALUES}
+    kept |= {name for names in study.spec.strata for name in names}
+    ways = ways_to_stratify(study)
+    attributes = [way for way in ways if way.startswith("attribute:")]
+    order = [way for way in reversed(ways) if way not in attributes]
+    return {way: ways[way] for way in order + [way for way in attributes if way.partition(":")[2] in kept]}
 
 
 def strata_by_item(study: Study, ways: Sequence[str], unit: Unit) -> dict[int, str]:

@@ -9,6 +9,9 @@ from studies.admin.results_frame import render_results
 from studies.admin.sample_form import SampleForm
 from studies.models import Study
 from studies.services import samples
+from studies.services.sample_strata import worth_offering
+
+MODEL = "attribute:model"
 
 
 @study_page("results/sample/", "results_sample", roles=access.ANALYSE)
@@ -16,8 +19,12 @@ def sample_page(request: HttpRequest, study: Study) -> HttpResponse:
     strata = samples.recorded_strata(study)
     frame = samples.frame_of(study)
     cases, unit = frame.values("case").distinct().count(), samples.unit_of(study)
-    ways = {} if strata else samples.ways_to_stratify(study)
-    form = SampleForm(posted(request), ways, len(strata), unit if strata or frame.count() == cases else None)
+    ways = {} if strata else worth_offering(study)
+    items = frame.count()
+    form = SampleForm(posted(request), ways, len(strata), unit if strata or items == cases else None)
+    if "unit" in form.fields and MODEL in ways:
+        # Graded replies: the judge is checked on single ones, and on each of its grades in every arm and model.
+        form.initial = {"unit": "item", "stratify": [w for w in ways if w in ("arm", MODEL) or w.startswith("label:")]}
     if form.is_bound:
         access.study(request.user, study.slug, access.MANAGE)
     if form.is_valid():
@@ -30,6 +37,7 @@ def sample_page(request: HttpRequest, study: Study) -> HttpResponse:
         "drawn": sum(stratum.drawn for stratum in strata),
         "framed": sum(stratum.cases for stratum in strata),
         "cases": cases,
+        "items": items,
         "unit": unit,
         "outside": samples.items_outside(study) if strata else 0,
         "has_been_read": samples.has_been_read(study),
