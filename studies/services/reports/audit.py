@@ -2,32 +2,29 @@
 
 from collections.abc import Iterator
 
-from studies.analysis.wording import listing
 from studies.kinds.quantity import Quantity
 from studies.services import review_triage, samples
-from studies.services.reports.document import Piece, Table, sentences
+from studies.services.reports.document import Blank, Piece, Table, Words, sentences
 from studies.services.reports.facts import Facts
+from studies.stats.discrepancy import THRESHOLD
 
 
 def methods(facts: Facts) -> Iterator[Piece]:
     if not (audit := facts.spec.audit):
         return
     question, raters = facts.spec.question(audit.question), set(facts.reads["rater"])
-    said = [f"The labels under audit are those of the source {audit.source}, for the question {question.key}."]
+    said: list[Words] = [
+        f"The labels under audit are those of the source {audit.source}, for the question {question.key}."
+    ]
     if audit.auditor in raters:
         said.append(f"The model {audit.auditor} was shown each label, and asked whether it is wrong.")
     if audit.relabeller in raters:
-        differs = "it differed from that model's"
-        if isinstance(question, Quantity):
-            differs = (
-                f"its relative error against that model's, |a − b| / max(|a|, |b|), was over "
-                f"{100 * float(review_triage.threshold_of(facts.study)):g}%, the dates differed, or just one was N/A"
-            )
         said.append(
-            f"The model {audit.relabeller} answered afresh, and an item was deferred where its reads came to no label. "
-            f"A label was flagged where {differs}."
+            f"The model {audit.relabeller} answered afresh. An item was deferred where its reads came to no label, and "
+            "flagged where that label differed from the source's."
         )
     if isinstance(question, Quantity):
+        said += _thresholds(facts)
         said.append(
             "A label counts as wrong where it differs from the clinicians' by more than "
             f"{100 * question.tolerance.relative:g}% of theirs, or by more than {question.tolerance.integer} for whole "
@@ -35,10 +32,21 @@ def methods(facts: Facts) -> Iterator[Piece]:
         )
     said.append("The error rate weights each stratum's share of errors by its size, and takes the clinicians as right.")
     said += [
-        f"The labels of the panel {panel.name} are the first there is of {listing(list(panel.first_of))}."
+        f"The labels of the panel {panel.name} are those of {', or else '.join(panel.first_of)}."
         for panel in facts.spec.panels
     ]
     yield sentences(said)
     if strata := samples.recorded_strata(facts.study):
         rows = [[one.name, f"{one.cases:,}", f"{one.drawn:,}", f"{one.chance:.3f}"] for one in strata]
         yield Table("The sample for the clinicians", ["Stratum", "Size", "Drawn", "Chance"], rows)
+
+
+def _thresholds(facts: Facts) -> Iterator[Words]:
+    yield (
+        "For the share flagged, two labels differ where their relative error, |a − b| / max(|a|, |b|), is over "
+        f"{100 * float(THRESHOLD):g}%, the dates differ, or just one is N/A."
+    )
+    if samples.draws(facts.study).filter(detail__has_key="threshold").exists():
+        yield f"The triage's threshold was {100 * float(review_triage.threshold_of(facts.study)):g}%."
+    elif samples.recorded_strata(facts.study):
+        yield Blank("how the sample was stratified, and at which threshold")

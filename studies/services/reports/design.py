@@ -31,8 +31,8 @@ def questions_table(spec: StudySpec) -> Table:
 
 def _answers(question: QuestionSpec) -> str:
     choices, parts = question.choices(ItemFacts()), question.parts(ItemFacts())
-    text = ", ".join(option.shown for option in choices) or question.title
-    text += f", for each of: {', '.join(part.shown for part in parts)}" if parts else ""
+    text = "; ".join(option.shown for option in choices) or question.title
+    text += f", for each of: {'; '.join(part.shown for part in parts)}" if parts else ""
     text += ", for each sentence" * question.needs_sentences
     return text + (f" ({level})" if (level := question.measured_at()) else "")
 

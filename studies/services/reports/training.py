@@ -27,7 +27,16 @@ def runs(facts: Facts) -> Iterator[Piece]:
     """Unfinished runs too, since to leave them out would hide how many were tried."""
     borrowed = (adapters.tuning_behind(facts.study, model.model) for model in facts.models.values())
     tunings = list(dict.fromkeys([*facts.study.tunings.order_by("created_at"), *filter(None, borrowed)]))
-    if not tunings:
+    known = {adapters.model_id(tuning) for tuning in tunings}
+    # A grading study's authors are its parent's models, and a study made from a bundle has no record of its runs.
+    models = {name: model.model for name, model in facts.models.items()}
+    models |= {
+        own["model"]: own["model_id"] for own in facts.analysis.data.attributes if {"model", "model_id"} <= set(own)
+    }
+    elsewhere = sorted(name for name, model in models.items() if adapters.TUNED.search(model) and model not in known)
+    if elsewhere:
+        yield Paragraph(f"Tuned in another study, whose report describes the training: {listing(elsewhere)}.")
+    elif not tunings:
         yield Paragraph("No model was tuned with Second Read.")
     for tuning in tunings:
         if tuning.study_id == facts.study.pk:

@@ -20,6 +20,7 @@ from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
 from tests.releases import VOTES, files_of, make_release, voted_study
 from tests.results import as_csv
+from tests.tunings import graded_study
 
 pytestmark = pytest.mark.django_db
 
@@ -148,7 +149,7 @@ def test_an_audits_report_gives_its_threshold_its_strata_and_the_tools_really_of
         run(study, name="relabel")
         review_triage.triage(study, None, 2, threshold=0.1)
         report = report_of(study)
-        assert "was over 10%, the dates differed" in report
+        assert "The triage's threshold was 10%." in report
         assert "| flagged | 3 | 2 | 0.667 |" in report
         assert "1 read of each item, by a clinician." in report
         assert "never offered the search tool" in report
@@ -157,3 +158,13 @@ def test_an_audits_report_gives_its_threshold_its_strata_and_the_tools_really_of
         import_file(study, "medcalc", as_csv([medcalc_row(3, "1.5")]))
         run(study, name="relabel")
     assert "never offered" not in report_of(study, "v2")
+
+
+def test_a_grading_studys_report_tells_of_the_replies_left_out_and_of_tuned_authors():
+    study, child = graded_study(lambda *_: "reject_explained", cases=1)
+    study.jobs.filter(kind="derive").update(result={"left_out": {"teacher failed the check.": 3}})
+    item = child.items.first()
+    child.items.filter(pk=item.pk).update(attributes=item.attributes | {"model_id": f"x+tuned:{'0' * 32}"})
+    report = report_of(child)
+    assert "are 3 replies: teacher failed the check." in report
+    assert "Tuned in another study, whose report describes the training: teacher." in report
