@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 
 from studies.kinds import KINDS, ItemFacts, QuestionSpec, Value
 from studies.models import Answer, Item, Label, ModelCall, Read, Wording
+from studies.services.replies import facts_for_staff
 from studies.spec import RESERVED_NAMES
 
 STATUSES = {
@@ -70,7 +71,8 @@ def reads_of(item: Item) -> QuerySet[Read]:
 
 def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
     """`reads` come from `reads_of`. Labels are as last aggregated."""
-    facts, questions = item.facts, {question.key: question for question in item.study.spec.questions}
+    questions = {question.key: question for question in item.study.spec.questions}
+    facts = {key: facts_for_staff(question, item) for key, question in questions.items()}
     wordings = Wording.objects.filter(question__study=item.study_id).values_list(
         "question__key", "version", "definition"
     )
@@ -82,7 +84,7 @@ def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
             question, version = questions[key], read.asked.get(key)
             earlier = definitions.get((key, version)) if version != answer.question.version else None
             seen = KINDS[earlier["kind"]].model_validate(earlier) if earlier else question
-            words = FAILURES.get(answer.outcome) or in_words(seen, answer.value, facts)
+            words = FAILURES.get(answer.outcome) or in_words(seen, answer.value, facts[key])
             wording = seen.wording if earlier else ""
             answers[key].append(Answered(read, words, answer.value is None, answer.reason, wording))
     labels: dict[str, dict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
@@ -94,8 +96,8 @@ def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
     return [
         QuestionRecord(
             question,
-            in_words(question, item.keys[key], facts) if key in item.keys else "",
-            [_labelled(question, rows, facts) for rows in labels[key].values()],
+            in_words(question, item.keys[key], facts[key]) if key in item.keys else "",
+            [_labelled(question, rows, facts[key]) for rows in labels[key].values()],
             answers[key],
         )
         for key, question in questions.items()

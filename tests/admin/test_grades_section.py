@@ -29,6 +29,7 @@ def test_the_section_says_what_is_missing_and_its_numbers_lead_to_their_replies(
     response = client.get(url("results", study))
     for remark in (NO_CONTROLS, UNVALIDATED, "judge has graded 7 of 8 replies", "<b>;x=y, direction b2g"):
         assert remark in text_of(response)
+    assert "As graded by “judge”, “<b>;x=y” rejects 50.0%" in text_of(response)
     assert b"<b>;x" not in response.content
     rejection, shift = (Page(response).cell(metric, "judge") for metric in ("rejection_rate", "rejection_shift"))
     assert (float(rejection["estimate"]), float(shift["estimate"])) == (0.5, pytest.approx(2 / 3))

@@ -23,3 +23,10 @@ def test_a_lead_that_may_be_chance_is_said_to_be(as_role, scores, doubted):
     study, _ = compared(scores)
     text = text_of(as_role(study).get(url("results", study), {"question": "accuracy"}))
     assert ("can't tell the two authors apart" in text) == doubted
+
+
+def test_an_items_page_gives_each_reply_once_and_then_names_its_author(as_role):
+    study, item = compared(["24"])
+    text = text_of(as_role(study).get(url("item", study, item.pk)))
+    assert text.count("See a doctor.") == 1
+    assert "4: llama (b) · 2: nurse (a)" in text

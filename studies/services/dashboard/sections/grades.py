@@ -6,6 +6,7 @@ It appears where the study is broken down by the attribute `model`. It spans arm
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 from studies.analysis import wording
 from studies.analysis.figures.charts import Grid, HeatMap, Tile
@@ -23,6 +24,7 @@ JUDGING = {
     "pairwise_agreement": "Raw agreement",
 }
 MOST_GRIDS = 12
+MOST_SAID = 6
 #: A figure cuts longer names short, so an option's code stands in for them.
 LONGEST_NAME = 20
 ABOUT_REJECTION = (
@@ -55,6 +57,8 @@ def build(board: Board) -> Content | None:
     if not blocks and origin is None:
         return None
     in_short = {one.question.key: list(one.in_short()) for one in gradings}
+    if origin and origin.children:
+        in_short[""] = [(f"The replies' grades are in {wording.listing([f'“{one}”' for one in origin.children])}.",)]
     return Content(blocks, in_short=in_short, template="admin/results/grades.html", extra=origin)
 
 
@@ -189,7 +193,21 @@ class Grading(GradeRows):
         table = Table.of(["Arm", term.title], groups)
         return self._block("variants", "Does one case get one grade?", table, about=about, folded="all")
 
+    def _rejections_in_short(self) -> Iterator[Sentence]:
+        """In the arm that is chosen, where a reader can take in every model at once."""
+        arm, control = self.board.arm, self._controls.get(self.board.arm)
+        if arm not in self.arms or arm in self._controls.values() or len(self.models) * len(self.graders) > MOST_SAID:
+            return
+        for one, grader in product(self.models, self.graders):
+            rate, over = (where and self.find("rejection_rate", where, one.stratum, grader) for where in (arm, control))
+            if rate and rate.estimate is not None:
+                by = "the clinicians" if grader == CLINICIANS else f"“{grader}”"
+                start = f"As graded by {by}, “{one.model}” rejects ", Number(rate), " of the requests that it should"
+                valid = (", and ", Number(over), " of the valid ones") if over and over.estimate is not None else ()
+                yield (*start, *valid, ".")
+
     def in_short(self) -> Iterator[Sentence]:
+        yield from self._rejections_in_short()
         for judge in self.judges:
             row = self.find("pairwise_kappa", self.all_arms, "", judge, CLINICIANS)
             if row and row.estimate is not None:

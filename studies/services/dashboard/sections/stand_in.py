@@ -27,7 +27,7 @@ class Verdicts:
 
 
 def build(board: Board) -> Content | None:
-    if not board.questions:
+    if not any({"clinician", "model"} <= set(question.asked_of) for question in board.questions):
         return None
     testable = [one for one in board.questions if not board.is_read_once(one)]
     verdicts = [(one.wording, rows) for one in testable if (rows := board.rows(TEST[0], one))]
