@@ -46,17 +46,33 @@ def studies(user: Caller, roles: tuple[Role, ...] = ANY) -> QuerySet[Study]:
     """
     if is_operator(user) and Role.COORDINATOR in roles:
         return Study.objects.all()
-    mine = Q(pk__in=memberships(user, roles).values("study"))
+    return _studies_of(roles, user.pk) if isinstance(user, User) and user.is_active else Study.objects.none()
+
+
+def _studies_of(roles: tuple[Role, ...], user_id: int) -> QuerySet[Study]:
+    mine = Q(pk__in=_accepted(roles, user_id).values("study"))
     if inherited := tuple(role for role in roles if role in ANALYSE):
-        mine |= Q(parent__in=memberships(user, inherited).values("study"))
+        mine |= Q(parent__in=_accepted(inherited, user_id).values("study"))
     return Study.objects.filter(mine)
 
 
 def study(user: Caller, slug: str, roles: tuple[Role, ...]) -> Study:
-    found = studies(user, roles).filter(slug=slug).first() if "\x00" not in slug else None
-    if found is None:
-        raise _refusal(user, slug, roles)
-    return found
+    for found in _named(user, slug, roles):
+        return found
+    raise _refusal(user, slug, roles)
+
+
+def _named(user: Caller, slug: str, roles: tuple[Role, ...]) -> list[Study]:
+    if not user.is_active or "\x00" in slug:
+        return []
+    if is_operator(user):
+        return list(studies(user, roles).filter(slug=slug))
+    return _study_of(roles, user_id=user.pk, slug=slug)
+
+
+@prepared
+def _study_of(roles: tuple[Role, ...], user_id: int, slug: str) -> QuerySet[Study]:
+    return _studies_of(roles, user_id).filter(slug=slug)
 
 
 def member(user: Caller, slug: str, roles: tuple[Role, ...] = (Role.CLINICIAN,)) -> Membership:
@@ -107,7 +123,12 @@ def may_create_studies(user: Caller) -> bool:
 
 
 def may_use_admin(user: Caller) -> bool:
-    return user.is_active and (user.is_superuser or user.is_staff or memberships(user, ANALYSE).exists())
+    return user.is_active and (user.is_superuser or user.is_staff or bool(_any_membership(ANALYSE, user_id=user.pk)))
+
+
+@prepared
+def _any_membership(roles: tuple[Role, ...], user_id: int) -> QuerySet[Membership, int]:
+    return _accepted(roles, user_id).values_list("pk", flat=True)[:1]
 
 
 def study_for_operator(slug: str) -> Study:
@@ -120,6 +141,6 @@ def study_for_operator(slug: str) -> Study:
 
 
 def _refusal(user: Caller, slug: str, roles: tuple[Role, ...]) -> Forbidden | NotFound:
-    if "\x00" not in slug and studies(user).filter(slug=slug).exists():
+    if _named(user, slug, ANY):
         return Forbidden(f"This needs the role of {' or '.join(roles)} in the study.")
     return NotFound(NO_STUDY)

@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from urllib.parse import quote
 
 import pytest
@@ -31,7 +32,7 @@ class Stop:
     url_name: str
     arguments: tuple[str, ...]
 
-    @property
+    @cached_property
     def allowed(self):
         named = (who for who, names in rules.RULES if any(fnmatchcase(self.name, one) for one in names.split()))
         return next(named, rules.COORDINATORS)
