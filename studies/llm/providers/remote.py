@@ -5,6 +5,7 @@ import os
 import ssl
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -121,9 +122,15 @@ def pages_found(pages: Iterable[Json]) -> str:
     return storable("\n".join(dict.fromkeys(f"{page.get('title') or ''} <{page.get('url')}>" for page in pages)))
 
 
+@cache
+def _public_trust() -> ssl.SSLContext:
+    """Reading the public authorities takes longer than the rest of a short run."""
+    return httpx2.create_ssl_context()
+
+
 def _trust(ca_file: str) -> ssl.SSLContext:
     if not ca_file:
-        return httpx2.create_ssl_context()
+        return _public_trust()
     context = ssl.create_default_context()
     try:
         context.load_verify_locations(ca_file)
