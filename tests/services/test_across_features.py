@@ -74,7 +74,8 @@ def test_an_identifier_that_a_model_rewords_is_still_flagged_in_the_variant():
         run_step(study, "summary", "m")
     review.redact(study, identifiers.findings_of(study).filter(item__arm__name="baseline"), None)
     assert set(may_go_anywhere(study)) == {"baseline"}
-    assert [row.found for row in review.in_context(identifiers.findings_of(study))] == ["Okafor", "48213"]
+    findings = identifiers.findings_of(study).order_by("start")
+    assert [row.found for row in review.in_context(findings)] == ["Okafor", "48213"]
 
 
 @pytest.mark.parametrize("derived_first", [True, False])
