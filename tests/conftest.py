@@ -31,6 +31,8 @@ post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(create_permissions, dispatch_uid="django.contrib.auth.management.create_permissions")
 
 IN_CI = os.environ.get("CI") == "true"
+# The shell has the same engine without a browser's own windows, which take most of the time of a short test.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 
 
 def skip_outside_ci(reason):
@@ -87,8 +89,7 @@ def installation(tmp_path):
 @pytest.fixture(scope="module")
 def chromium():
     """Module-scoped, since Playwright's event loop would otherwise outlive the browser tests."""
-    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome", "chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
+    path = next(filter(None, map(shutil.which, (os.environ.get("CHROMIUM", ""), *BROWSERS))), None)
     if path is None:
         skip_outside_ci("browser tests need Chromium or Chrome on PATH, or its path in CHROMIUM")
     from playwright.sync_api import sync_playwright
