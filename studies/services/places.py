@@ -90,7 +90,7 @@ def _sync_batch(study: Study, ids: list[int], intake: int, from_nothing: bool) -
     planned = stored_places.filter(Among("item", ids), purpose=Purpose.PLANNED).order_by("item_id", "cohort", "number")
     for item, *stored in planned.values_list("item", "cohort", "number", "read", "pk"):
         existing[item].append(_Seat(*stored))
-    reads, places_for = _planned_reads(ids), cache(study.spec.places_for)
+    reads, places_for = _planned_reads(study, ids), cache(study.spec.places_for)
 
     surplus, filled, added = [], [], []
     for row in rows:
@@ -131,15 +131,17 @@ def _fill(reads: dict[UUID, str], seats: list[_Seat]) -> list[_Seat]:
     return filled
 
 
-def _planned_reads(ids: list[int]) -> dict[int, dict[UUID, str]]:
+def _planned_reads(study: Study, ids: list[int]) -> dict[int, dict[UUID, str]]:
     """By item, the cohort of each read that counts, or will, towards its N: submitted reads first."""
-    reads = Read.objects.filter(
-        Among("item", ids), purpose=Purpose.PLANNED, excluded="", rater__type=Rater.Type.CLINICIAN
-    )
+    reads = Read.objects.filter(Among("item", ids), purpose=Purpose.PLANNED, excluded="")
     reads = reads.filter(state__in=[Read.State.SUBMITTED, Read.State.HELD]).order_by("-state", "submitted_at", "rater")
+    found = list(reads.values_list("item", "pk", "cohort", "rater"))
+    # Not a join, for which PostgreSQL would fetch the batch's reads again for each rater.
+    clinicians = set(study.raters.filter(type=Rater.Type.CLINICIAN).values_list("pk", flat=True))
     by_item: dict[int, dict[UUID, str]] = defaultdict(dict)
-    for item, read, cohort in reads.values_list("item", "pk", "cohort"):
-        by_item[item][read] = cohort
+    for item, read, cohort, rater in found:
+        if rater in clinicians:
+            by_item[item][read] = cohort
     return by_item
 
 
