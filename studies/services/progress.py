@@ -11,10 +11,12 @@ from django.utils import timezone
 
 from studies.models import Exposure, Item, Membership, Purpose, Read, Study
 from studies.services import eligibility, gates, places
+from studies.services.bulk import Among
 
 PACE_WINDOW = timedelta(days=7)
 FEWEST_FOR_A_FORECAST = 10
 FURTHEST_FORECAST_DAYS = 3650
+MOST_LISTED = 50_000
 
 
 @dataclass(frozen=True)
@@ -117,13 +119,20 @@ def clinician_progress(study: Study, members: Iterable[Membership]) -> list[Clin
 
 def stuck_items(study: Study) -> QuerySet[Item]:
     """Items that wait for a read which no clinician now in the study can give."""
-    stuck = eligibility.stuck_places(study)
-    cohorts = set(eligibility.clinicians_at_work(study).values_list("cohort", flat=True))
-    if cohorts:
-        # A case that nobody has seen is stuck only for want of a cohort. Most of a large study is passed over so.
-        seen = Exposure.objects.filter(case=OuterRef("case"))
-        stuck = stuck.filter(Q(Exists(seen)) | ~Q(cohort__in={"", *cohorts}))
-    return Item.objects.filter(pk__in=stuck.values("item"))
+    at_work = set(eligibility.clinicians_at_work(study).values_list("cohort", flat=True))
+    free = study.places.filter(read=None).exclude(purpose=Purpose.ADJUDICATION)
+    if not at_work:
+        return Item.objects.filter(pk__in=free.values("item"))
+    # A case that nobody has seen is stuck only for want of a cohort. Most of a large study is passed over so.
+    of_items = study.items.exclude(cohort="").values_list("cohort", flat=True).distinct()
+    lacking = {*of_items, *(cohort.name for cohort in study.spec.cohorts)} - at_work
+    doubtful = Q(Exists(Exposure.objects.filter(case=OuterRef("case")))) | ~Q(cohort__in={"", *at_work})
+    if not lacking:
+        # Fetched apart: as a join with the test below, PostgreSQL reads the index of free places again for each case.
+        seen = free.filter(item__case__in=Exposure.objects.values("case")).values_list("pk", flat=True)
+        if len(ids := list(seen[: MOST_LISTED + 1])) <= MOST_LISTED:
+            doubtful = Q(Among("pk", ids))
+    return Item.objects.filter(pk__in=eligibility.stuck_places(study).filter(doubtful).values("item"))
 
 
 def _forecast(study: Study, reads_left: int) -> Forecast | None:

@@ -17,6 +17,7 @@ from studies.analysis.views import View
 from studies.errors import NotFound
 from studies.models import Item, Study
 from studies.services.dashboard.board import CLINICIANS, name_of
+from studies.services.replies import facts_for_staff
 from studies.stats.votes import Floats, Ints
 
 #: Each with its header, and for each unit the reads and what they came to.
@@ -130,4 +131,11 @@ def listing_of(
 def _part(ratings: Ratings, item: Item, part: str) -> str:
     if ratings.question.needs_sentences:
         return f"Sentence {part}: {item.sentence_texts[int(part) - 1]}"
-    return next((one.shown for one in ratings.question.parts(item.facts) or () if one.code == part), "")
+    return next(
+        (
+            one.shown
+            for one in ratings.question.parts(facts_for_staff(ratings.question, item)) or ()
+            if one.code == part
+        ),
+        "",
+    )

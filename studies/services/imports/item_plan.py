@@ -24,8 +24,8 @@ FIELDS = (
 )
 SEEN_BY_RATERS = frozenset({"text", "prompt", "options", "sentences", "types"})
 PURGED = "This case was purged, so nothing more can be imported for it."
-KEPT_CHARACTERS = 16_000_000
-ROW_OVERHEAD = 300
+KEPT_CHARACTERS = 32_000_000
+ROW_OVERHEAD = 300  # what a row's own objects weigh, in characters
 _BY_NAME = {"keys": "key", "types": "type", "attributes": "attr"}
 _COLUMNS = {"feedback": "item.feedback", "cohort": "item.cohort"}
 
