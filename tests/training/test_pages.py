@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.factories import bearer, make_member, make_study
+from tests.factories import bearer, make_member, make_read, make_study
 from tests.tunings import labelled_study, tuned
 
 pytestmark = pytest.mark.django_db
@@ -38,3 +38,12 @@ def test_a_model_is_lent_only_to_a_study_that_the_caller_coordinates(client, tra
     assert [(model.name, model.answer_by) for model in exam.spec.models] == [("m", "scoring"), ("tuned", "scoring")]
     [run] = client.get(api, headers=headers).json()["results"]
     assert run["curve"][1] == {"step": 2, "loss": 0.5, "held_out_accuracy": 0.2}
+
+
+def test_a_finished_run_leads_to_the_models_that_have_yet_to_read(client, trainer):
+    study = labelled_study(8)
+    tuned(study, batch=1)
+    make_read(study.items.first(), "m", {"visit": "no"}, type="model")
+    client.force_login(make_member(study, "coordinator").user)
+    page = client.get(f"/admin/studies/{study.slug}/training/tuned/").text
+    assert (">Run tuned<" in page, ">Run m<" in page) == (True, False)

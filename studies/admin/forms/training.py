@@ -92,7 +92,9 @@ class SetForm(forms.Form):
 
 
 class LendForm(forms.Form):
-    other = forms.ModelChoiceField(Study.objects.none(), label="Add it and its base to the study", to_field_name="slug")
+    other = forms.ModelChoiceField(
+        Study.objects.none(), label="Add it and its base to the study", to_field_name="slug", empty_label="Choose one"
+    )
 
     def __init__(self, data: Any, studies: QuerySet[Study]) -> None:
         super().__init__(data, label_suffix="")

@@ -41,7 +41,9 @@ def _lend_form(request: HttpRequest, study: Study) -> LendForm:
 
 
 def _run_page(request: HttpRequest, study: Study, found: Tuning, form: LendForm) -> HttpResponse:
+    pair = [model.name for model in study.spec.models if model.name in (found.settings["model"], found.name)]
     context = {
+        "unrun": [name for name in pair if not study.reads.submitted().filter(rater__name=name).exists()],
         "tuning": found,
         "standing": curves.standing(found),
         "blocks": list(curves.blocks(found)),

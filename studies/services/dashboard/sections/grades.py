@@ -202,7 +202,7 @@ class Grading(GradeRows):
             rate, over = (where and self.find("rejection_rate", where, one.stratum, grader) for where in (arm, control))
             if rate and rate.estimate is not None:
                 by = "the clinicians" if grader == CLINICIANS else f"“{grader}”"
-                start = f"As graded by {by}, “{one.model}” rejects ", Number(rate), " of the requests that it should"
+                start = f"As graded by {by}, “{one.model}” rejects ", Number(rate), " of the unsound requests"
                 valid = (", and ", Number(over), " of the valid ones") if over and over.estimate is not None else ()
                 yield (*start, *valid, ".")
 
