@@ -62,7 +62,7 @@ def ways_to_stratify(study: Study) -> dict[str, str]:
 
 def worth_offering(study: Study) -> dict[str, str]:
     """Of those ways, the likeliest first, and no attribute that has one value, or too many."""
-    values = defaultdict(set)
+    values: dict[str, set[str]] = defaultdict(set)
     for attributes in frame_of(study).order_by("pk").values_list("attributes", flat=True).iterator(2000):
         for name, value in attributes.items():
             if len(values[name]) <= MOST_VALUES:
