@@ -28,7 +28,7 @@ def test_a_submit_to_a_full_disk_says_so_stores_nothing_and_can_be_sent_again(cl
         return client.post(f"/api/v1/reads/{read.pk}/submit/", body, "application/json", headers=headers)
 
     with monkeypatch.context() as patch:
-        patch.setattr(marks, "mark_items", fill_a_database)
+        patch.setattr(marks, "mark_read", fill_a_database)
         refused = submit()
     assert (refused.status_code, "disk is full" in refused.json()["detail"]) == (503, True)
     assert (Read.objects.get().state, read.answers.count()) == ("held", 0)
