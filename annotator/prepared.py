@@ -1,7 +1,7 @@
 """Statements that are built, compiled and planned once, and then run with other values.
 
 Building a query in Python and planning it in PostgreSQL cost far more than running it, and a read makes the same twenty
-every time. Use this only on that path. It leans on Django's compilers, which its test holds to the ordinary results.
+every time. Use this only for such queries. It leans on Django's compilers, which its test holds to the usual results.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence

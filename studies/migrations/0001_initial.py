@@ -652,7 +652,10 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="members", to="studies.study"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="members",
+                        to="studies.study",
                     ),
                 ),
             ],
@@ -1195,6 +1198,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="read",
             index=models.Index(fields=["rater", "state", "submitted_at"], name="reads_by_rater"),
+        ),
+        migrations.AddIndex(
+            model_name="read",
+            index=models.Index(
+                condition=models.Q(("state__in", ["held", "expired"])), fields=["rater"], name="reads_under_way"
+            ),
         ),
         migrations.AddIndex(
             model_name="read",

@@ -55,7 +55,7 @@ class Membership(models.Model):
         PASSED = "passed"
         FAILED = "failed"
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="memberships")
     rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="members")
     # The membership opens nothing until this is used. None: it needed no invitation.

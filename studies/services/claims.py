@@ -74,11 +74,12 @@ def _resumable(adjudicating: bool, crossover: bool, rater: int) -> QuerySet[Read
     deciding = Q(purpose=Purpose.ADJUDICATION)
     mine = Read.objects.filter(deciding if adjudicating else ~deciding, rater=rater)
     mine = mine.filter(state__in=[Read.State.HELD, Read.State.EXPIRED])
-    return mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm").order_by("-state")
+    return mine.filter(Q(state=Read.State.HELD) | resumable).select_related("item__arm")
 
 
 def _resume(member: Membership, *, adjudicating: bool) -> Read | None:
-    for read in _resumable(adjudicating, eligibility.is_crossover(member.study), rater=member.rater_id):
+    mine = _resumable(adjudicating, eligibility.is_crossover(member.study), rater=member.rater_id)
+    for read in sorted(mine, key=lambda read: (read.state != Read.State.HELD, read.claimed_at)):
         if read.state == Read.State.EXPIRED:
             if read.purpose not in gates.UNCAPPED and gates.at_cap(member):
                 continue
@@ -96,7 +97,7 @@ def _quick_find(member: Membership) -> Place | None:
 
     The cursor keeps this constant in time for a clinician who is far ahead of the rest.
     """
-    if place := _first_for(member, reopened=True):
+    if place := _first_for(member):
         return place
     if eligibility.is_crossover(member.study):
         return _past_cursor(member, ANY_ARM)
@@ -120,21 +121,21 @@ def _past_cursor(member: Membership, lane: str, **where: int) -> Place | None:
     cursor = member.cursors.get(lane, 0)
     if cursor == EXHAUSTED:
         return None
-    place = _first_for(member, False, rank__gte=cursor, **where)
+    place = _first_for(member, cursor=cursor, **where)
     member.cursors[lane] = place.rank if place else EXHAUSTED
     return place
 
 
-def _first_for(member: Membership, reopened: bool, **where: int) -> Place | None:
+def _first_for(member: Membership, **where: int) -> Place | None:
     reader = Reader.of(member)
-    return next(iter(_first_in_lane(reader.exposure, reopened, **where, **reader.values)), None)
+    return next(iter(_first_in_lane(reader.exposure, **where, **reader.values)), None)
 
 
 @prepared
-def _first_in_lane(exposure: str, reopened: bool, **values: Any) -> QuerySet[Place]:
-    lane = {name: values.pop(name) for name in ("arm", "rank__gte") if name in values}
-    places = Reader(exposure, **values).places().filter(**lane)
-    return _free_in_order(places.filter(reopened=True) if reopened else places)[:1]
+def _first_in_lane(exposure: str, cursor: int | None = None, arm: int | None = None, **values: Any) -> QuerySet[Place]:
+    """Without a cursor, the lane of reopened places."""
+    places = Reader(exposure, **values).places(arm)
+    return _free_in_order(places.filter(reopened=True) if cursor is None else places.filter(rank__gte=cursor))[:1]
 
 
 def _take(

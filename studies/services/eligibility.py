@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
-from django.db.models.lookups import IsNull
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from studies.models import Exposure, Item, Membership, Place, Purpose, Read, Study
@@ -40,9 +40,9 @@ class Reader:
         """`Reader(exposure, **values)` is this again. The rule of exposure shapes a query, and these fill it."""
         return {name: value for name, value in vars(self).items() if name != "exposure" and value is not None}
 
-    def places(self) -> QuerySet[Place]:
-        """The clinicians' places, free or not, that they could take."""
-        return _places_of_cohort(self).filter(self.new_to("item"))
+    def places(self, arm: int | None = None) -> QuerySet[Place]:
+        """The clinicians' places, free or not, that they could take. `arm` is one of the study's."""
+        return _places_of_cohort(self, arm).filter(self.new_to("item"))
 
     def new_to(self, item: str) -> Q:
         """For rows with a `case` and an item in the field named: they may be shown it."""
@@ -113,8 +113,10 @@ def stuck_places(study: Study) -> QuerySet[Place]:
     return free.filter(Q(~Exists(able), cohort="") | ~Q(cohort="") & ~Exists(able.filter(cohort=OuterRef("cohort"))))
 
 
-def _places_of_cohort(reader: Reader) -> QuerySet[Place]:
-    places = Place.objects.filter(Q(cohort="") | Q(cohort=reader.cohort), study=reader.study)
+def _places_of_cohort(reader: Reader, arm: int | None = None) -> QuerySet[Place]:
+    # Never both, so that for an arm the only index on offer is the one that has its free places in order.
+    within = Q(study=reader.study) if arm is None else Q(arm=arm)
+    places = Place.objects.filter(within, Q(cohort="") | Q(cohort=reader.cohort))
     return places.exclude(purpose=Purpose.ADJUDICATION)
 
 
@@ -122,9 +124,10 @@ def _none(rows: QuerySet[Any]) -> Q:
     """`~Exists`, in a form that is looked up row by row.
 
     PostgreSQL turns NOT EXISTS into a join, and where its statistics are old, then goes through all that a clinician
-    has read at each claim.
+    has read at each claim. It takes "not equal" to hold for most rows, as this does; given IS NULL it would expect
+    almost none, and sort every free place.
     """
-    return Q(IsNull(Subquery(rows.values("pk")[:1]), True))
+    return ~Q(Exact(Coalesce(Subquery(rows.values(found=Value(1))[:1]), 0), 1))
 
 
 def _never_shown(reader: Reader, item: str) -> Q:
