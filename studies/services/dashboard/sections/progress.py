@@ -33,9 +33,16 @@ def build(board: Board) -> Content | None:
     names = dict(study.arms.values_list("pk", "name"))
     reads: Counter[tuple[str, str]] = Counter()
     people = set()
-    for arm, rater, count in planned.values_list("item__arm", "rater").annotate(n=Count("*")):
+    times: list[datetime] = []
+    undated = 0
+    for arm, rater, count, dated, first, last in planned.values_list("item__arm", "rater").annotate(
+        n=Count("*"), dated=Count("submitted_at"), first=Min("submitted_at"), last=Max("submitted_at")
+    ):
         reads[names[arm], types[rater]] += count
-        people |= {rater} if types[rater] == Rater.Type.CLINICIAN else set()
+        if types[rater] == Rater.Type.CLINICIAN:
+            people.add(rater)
+            times += [first, last] if dated else []
+            undated += count - dated
     opened = study.opened_at is not None
     lines = [
         Line(
@@ -58,22 +65,20 @@ def build(board: Board) -> Content | None:
     if opened and total.wanted:
         sentence += f" {total.done:,} of {total.wanted:,} planned reads are done"
         sentence += ", so the figures will still move." if total.done < total.wanted else "."
-    timeline = _timeline(planned.filter(rater__type=Rater.Type.CLINICIAN), total.wanted if opened else 0)
+    timeline = _timeline(planned.filter(rater__in=people), times, undated, total.wanted if opened else 0)
     return Content([Block("arms", "By arm", table), *filter(None, [timeline])], in_short={"": [(sentence,)]})
 
 
-def _timeline(reads: QuerySet[Read], wanted: int) -> Block | None:
-    span = reads.aggregate(
-        first=Min("submitted_at"), last=Max("submitted_at"), undated=Count("*") - Count("submitted_at")
-    )
-    if span["first"] is None:
+def _timeline(reads: QuerySet[Read], times: list[datetime], undated: int, wanted: int) -> Block | None:
+    """`times` include the first and the last."""
+    if not times:
         return None
-    step, _, length = next(one for one in STEPS if span["last"] - span["first"] <= one[1])
+    step, _, length = next(one for one in STEPS if max(times) - min(times) <= one[1])
     # As text, which is in UTC on both databases: SQLite would truncate a date by calling Python for every row.
     periods = reads.exclude(submitted_at=None).values_list(Substr(Cast("submitted_at", CharField()), 1, length))
     counts = sorted(periods.annotate(n=Count("*")))
     starts = [datetime.fromisoformat(text).replace(tzinfo=UTC) for text, _ in counts]
-    totals = list(accumulate((count for _, count in counts), initial=span["undated"]))
+    totals = list(accumulate((count for _, count in counts), initial=undated))
     form = "%d %b %Y" + " %H:%M" * (step < timedelta(days=1))
     lines, x, y = [], [], []
     for start, before, after in zip(starts, totals, totals[1:], strict=False):
@@ -87,6 +92,6 @@ def _timeline(reads: QuerySet[Read], wanted: int) -> Block | None:
         timed=True,
         target=(wanted, "Planned") if wanted else None,
     )
-    remarks = [f"The line starts from the {span['undated']:,} imported without a time."] * bool(span["undated"])
+    remarks = [f"The line starts from the {undated:,} imported without a time."] * bool(undated)
     table = Table(["From (UTC)", "Reads", "So far"], [Group("", lines)])
     return Block("time", "Over time", table, chart, remarks=remarks, folded="table")
