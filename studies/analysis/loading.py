@@ -25,14 +25,14 @@ def _text(field: str) -> Cast:
     return Cast(field, TextField())
 
 
-ITEM_FIELDS = [
+ITEM_FIELDS: list[Any] = [
     *("pk", "case__name", "arm__name", "variant", "cluster", "cohort"),
     *map(_text, ("options", "sentences", "types", "keys", "attributes")),
     *("sample__stratum", "sample__chance", "sample__drawn"),
     *(f"comparison__{name}" for name in SIMILARITIES),
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
-ANSWER_FIELDS = [
+ANSWER_FIELDS: list[Any] = [
     *("given__question", "given__outcome"),
     *(_text(f"given__{name}") for name in ("value", "scores", "positions", "probabilities")),
 ]

@@ -21,7 +21,7 @@ _PLAIN = frozenset({str, int, float, bool, type(None)})
 _to_json = json.JSONEncoder().encode
 
 
-class Among(Lookup):  # type: ignore[type-arg]
+class Among(Lookup):
     """`filter(Among("item", ids))` is `filter(item__in=ids)`, for whole numbers."""
 
     prepare_rhs = False

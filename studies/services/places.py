@@ -88,8 +88,8 @@ def _sync_batch(study: Study, ids: list[int], intake: int, from_nothing: bool) -
     ranks = dict(of_these_cases.values_list("case", "rank"))
     existing: dict[int, list[_Seat]] = defaultdict(list)
     planned = stored_places.filter(Among("item", ids), purpose=Purpose.PLANNED).order_by("item_id", "cohort", "number")
-    for item, *stored in planned.values_list("item", "cohort", "number", "read", "pk"):
-        existing[item].append(_Seat(*stored))
+    for stored in planned.values_list("item", "cohort", "number", "read", "pk"):
+        existing[stored[0]].append(_Seat(*stored[1:]))
     reads, places_for = _planned_reads(study, ids), cache(study.spec.places_for)
 
     surplus, filled, added = [], [], []

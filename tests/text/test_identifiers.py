@@ -143,3 +143,16 @@ def test_a_finding_across_two_sentences_leaves_both():
     redaction = Redaction(text, find_identifiers(text), [(0, 13), (14, 24)])
     assert redaction.text == "At [address] [address] now."
     assert [redaction.moved(0, 13), redaction.moved(14, 24)] == [(0, 12), (13, 27)]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        *((f"Seen by {title} Okafor today", "Okafor") for title in ("Mx", "MRS", "Rev.", "Dame", "Sir", "Professor")),
+        ("She lives at 12b, 3rd Avenue now", "12b, 3rd Avenue"),
+        ("She lives in SW1A 1AA now", "SW1A 1AA"),
+        ("\u0130\u00e9mrn: \u0664\u0668\u0662\u0661\u0663", "\u0664\u0668\u0662\u0661\u0663"),
+    ],
+)
+def test_the_searches_that_spare_a_pattern_let_its_rarer_forms_through(text, found):
+    assert [text[each.start : each.end] for each in find_identifiers(text)] == [found]

@@ -123,7 +123,8 @@ class HiddenRows:
     def _write_reads(self, rows: list[ReadRow], ids: list[str]) -> None:
         assert self._plan.reads is not None
         items, raters, purposes, repeats = zip(*(row.key for row in rows), strict=True)
-        columns = bulk.columns_of(Read, [row.fields for row in rows]) | {
+        columns = bulk.columns_of(Read, [row.fields for row in rows])
+        columns |= {
             "id": ids,
             "item_id": [self._item_ids[item] for item in items],
             "rater_id": self._raters.ids(raters, type=self._plan.reads.rater_types),
@@ -136,7 +137,7 @@ class HiddenRows:
 
     def _write_answers(self, reads: Iterable[tuple[UUID | str, ReadRow]]) -> None:
         given = [(read_id, key, answer) for read_id, row in reads for key, answer in row.answers.items()]
-        columns = {
+        columns: dict[str, Sequence[Any]] = {
             "read_id": [read_id for read_id, _, _ in given],
             "question_id": [self._questions[key][0] for _, key, _ in given],
             "value": [self._specs[key].collect(answer.cells) if answer.cells else None for _, key, answer in given],
