@@ -9,6 +9,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
 from django.db.models.signals import post_migrate
+from hypothesis.internal.conjecture import providers
 
 from studies.api import throttles
 from studies.models import Job
@@ -25,6 +26,8 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+# Hypothesis also draws on the literals in those of our modules that are loaded, which depends on the tests before.
+providers._get_local_constants = providers.Constants
 
 # Nothing reads these rows, and Django would write them again after every test that commits.
 post_migrate.disconnect(create_contenttypes)
