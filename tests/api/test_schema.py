@@ -10,7 +10,6 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.validation import validate_schema
 from schemathesis import GenerationMode
 from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi.checks import positive_data_acceptance
@@ -47,7 +46,7 @@ def test_the_schema_is_valid_and_has_every_route(client):
     SchemaGenerator().get_schema(public=True)
     assert not GENERATOR_STATS
     document = client.get("/api/v1/schema/").json()
-    validate_schema(document)
+    schemathesis.openapi.from_dict(document).validate()
     operations = [operation for path in document["paths"].values() for operation in path.values()]
     assert sorted(operation["operationId"] for operation in operations) == sorted(route.name for route in ROUTES)
     assert all(operation["summary"] for operation in operations)
