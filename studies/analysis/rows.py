@@ -35,6 +35,10 @@ class MetricRow(NamedTuple):
         return WARNING in self.note
 
 
+#: The columns that identify a row.
+METRIC_KEY = MetricRow._fields[: MetricRow._fields.index("estimate")]
+
+
 class CheckRow(NamedTuple):
     check: str
     severity: Severity

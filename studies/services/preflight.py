@@ -273,7 +273,7 @@ def _identifiers(study: Study) -> Iterator[Point]:
     if standing.flagged:
         message = (
             f"Likely patient identifiers in {counted(standing.flagged, 'item')} have not been reviewed. "
-            "Clinicians would see them."
+            "Clinicians would see those in an item's text, and exports would hold them all."
         )
         yield Point("unreviewed_identifiers", "warning", "identifiers", message)
     elif standing.unscanned:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studies.analysis.rows import CheckRow, LabelRow, MetricRow
+from studies.analysis.rows import METRIC_KEY, CheckRow, LabelRow, MetricRow
 from studies.models import Label
 from studies.services import aggregation, metrics
 from studies.services.exports.base import ExportTable, PlacedRow, Selection
@@ -39,7 +39,6 @@ _COLUMNS = [
     Column("subject", meaning="The case, arm, question or rater concerned."),
     Column("message", meaning="What was found."),
 ]
-_METRIC_KEY = MetricRow._fields[: MetricRow._fields.index("estimate")]
 
 
 def _columns(names: tuple[str, ...]) -> list[Column]:
@@ -62,7 +61,7 @@ def read_labels(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]
 
 def read_metrics(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     rows = metrics.stored_metrics(selection.study).using(selection.using).values_list(*MetricRow._fields)
-    return _columns(MetricRow._fields), ((row[: len(_METRIC_KEY)], row) for row in rows.iterator())
+    return _columns(MetricRow._fields), ((row[: len(METRIC_KEY)], row) for row in rows.iterator())
 
 
 def read_checks(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
@@ -81,7 +80,7 @@ LABELS = ExportTable(
 METRICS = ExportTable(
     "Metrics",
     "Every statistic, with its n and its interval.",
-    _METRIC_KEY,
+    METRIC_KEY,
     read_metrics,
     in_position_order=False,
     is_current=lambda study: metrics.freshness(study).current,

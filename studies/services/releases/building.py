@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from studies.analysis.loading import load_study
 from studies.analysis.results import Analysis
-from studies.analysis.rows import MetricRow
+from studies.analysis.rows import METRIC_KEY, MetricRow
 from studies.errors import Conflict
 from studies.models import Study
 from studies.services import events, metrics
@@ -159,12 +159,12 @@ def _require_the_dashboards_figures(study: Study, found: list[MetricRow], rename
     """Guards against an analysis that reads something which the bundle lacks. Moot while reads keep arriving."""
     if not metrics.freshness(study).current:
         return
-    names, columns = {*renamed, *renamed.values()}, (*verifying.METRIC_KEY, "estimate", "n")
+    names, columns = {*renamed, *renamed.values()}, (*METRIC_KEY, "estimate", "n")
 
     def comparable(rows: list[MetricRow]) -> Iterator[dict[str, Any]]:
         return ({name: getattr(row, name) for name in columns} for row in rows if not {row.rater, row.versus} & names)
 
     stored = comparable(metrics.metric_rows(study))
-    if first := next(verifying.differences("metrics", verifying.METRIC_KEY, stored, comparable(found)), None):
+    if first := next(verifying.differences("metrics", METRIC_KEY, stored, comparable(found)), None):
         logger.error("The release of %s differs from its dashboard: %s", study.slug, first)
         raise Conflict(f"Nothing was released, since the bundle would not give the figures shown here. In {first}")

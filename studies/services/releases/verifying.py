@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from studies.analysis.results import Analysis
-from studies.analysis.rows import LabelRow, MetricRow
+from studies.analysis.rows import METRIC_KEY, LabelRow
 from studies.errors import Invalid
 from studies.services.aggregation import VERSION
 from studies.services.releases import inputs
@@ -22,7 +22,6 @@ from studies.tables.faults import quoted
 logger = logging.getLogger(__name__)
 
 LABEL_KEY = LabelRow._fields[: LabelRow._fields.index("value")]
-METRIC_KEY = MetricRow._fields[: MetricRow._fields.index("estimate")]
 #: Processors and libraries differ in the last digits of a fitted value.
 TOLERANCE = 1e-6
 
