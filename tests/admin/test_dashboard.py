@@ -5,6 +5,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from django.db import connection
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import fleiss_kappa
 
@@ -152,11 +153,16 @@ def test_a_cached_dashboard_reads_no_metric_and_no_read(as_role, django_assert_m
     study = study_with(PANEL, MODEL)
     client = as_role(study)
     client.get(url("results", study))
-    with django_assert_max_num_queries(10) as captured:
+    sent = []  # Django's own log lacks the text of a statement that PostgreSQL has prepared.
+
+    def note(execute, sql, *rest):
+        sent.append(sql)
+        return execute(sql, *rest)
+
+    with django_assert_max_num_queries(10), connection.execute_wrapper(note):
         assert Page(client.get(url("results", study))).cell("fleiss_kappa")
-    assert not [
-        one for one in captured.captured_queries if "studies_metric" in one["sql"] or "studies_read" in one["sql"]
-    ]
+    assert sent
+    assert not [sql for sql in sent if "studies_metric" in sql or "studies_read" in sql]
 
 
 def test_progress_counts_planned_reads_and_their_days(as_role):
