@@ -136,7 +136,8 @@ class Site:
         webs, machine = [psutil.Process(web.pid) for web in self.webs], psutil.cpu_times()
         parts = {"web": used(*webs), "clients": used(psutil.Process())}
         parts["workers"] = used(*psutil.Process().children(recursive=True)) - parts["web"]
-        return parts | {"others": machine.user + machine.system - sum(parts.values())}
+        busy = sum(getattr(machine, kind, 0) for kind in ("user", "nice", "system", "irq", "softirq"))
+        return parts | {"others": busy - sum(parts.values()), "stolen": getattr(machine, "steal", 0)}
 
     def web_megabytes(self) -> float:
         """Of 2**20 bytes each."""

@@ -27,6 +27,7 @@ FIGURES = {
     "workers": ("The workers, ms", -1),
     "clients": ("The simulated clinicians, ms", -1),
     "others": ("The database, and all else on the machine, ms", -1),
+    "stolen": ("Withheld by a virtual machine's host, ms", -1),
     "rest_sql": ("SQL statements a cycle, REST", -1),
     "page_sql": ("SQL statements a cycle, the page", -1),
     "memory": ("Memory of a web process after labelling, MB", -1),
