@@ -59,8 +59,9 @@ def patterns(found, namespace="", arguments=()):
 
 
 def stops():
+    found = get_resolver().url_patterns  # Loading these is what fills ROUTES.
     paths = {f"api:{route.name}": route.path for route in ROUTES}
-    for url_name, arguments in patterns(get_resolver().url_patterns):
+    for url_name, arguments in patterns(found):
         operations = {route.method: f"api:{route.name}" for route in ROUTES if route.path == paths.get(url_name)}
         for method, name in (dict.fromkeys(["GET", "POST"], url_name) | operations).items():
             yield Stop(name, method, url_name, arguments)

@@ -55,14 +55,16 @@ def test_the_report_has_the_figures_its_blanks_and_the_checklists():
 
 @pytest.mark.usefixtures("undrawn")
 def test_the_report_says_what_the_models_and_clinicians_really_did():
+    began = plans.day(timezone.now())
     with MockModel(lambda call: "Perhaps." if "c2" in call.prompt else {"visit": "yes"}) as mock:
         settings = {"temperature": 0.3, "reask": False, "prompt": "{{case}} {{text}} {{format}}"}
         study = study_with_model(mock, settings, open=True, reads_per_item=1)
         run(study)
     read_next(make_member(study, ["clinician", "researcher"]))
-    report, today = report_of(study), plans.day(timezone.now())
+    report, ended = report_of(study), plans.day(timezone.now())
+    days = (f"on {began}", f"on {ended}", f"from {began} to {ended}")
+    assert any(f"m is x, called through an OpenAI-style API {when}." in report for when in days)
     for said in (
-        f"m is x, called through an OpenAI-style API on {today}.",
         "temperature 0.3, no seed set",
         "Its prompt showed it case, which clinicians don't see.",
         "| m | visit | 3 | 2 | 0 | 0 | 0 | 0 | 1 |",
