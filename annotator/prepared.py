@@ -4,7 +4,9 @@ Building a query in Python and planning it in PostgreSQL cost far more than runn
 every time. Use this only for such queries. It leans on Django's compilers, which its test holds to the usual results.
 """
 
+import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -37,22 +39,28 @@ class Statement:
         written = ("%s" if isinstance(one, Slot) else quote(one).replace("%", "%%") for one in parameters)
         self.sql = sql.replace("%%", "%%%%") % tuple(written)
         self.slots = [one for one in parameters if isinstance(one, Slot)]
+        self._thread = threading.local()
 
     def run(self, connection: Any, values: Mapping[Any, Any]) -> list[tuple[Any, ...]]:
         parameters = [slot.output_field.get_db_prep_save(values[slot.name], connection) for slot in self.slots]
-        with _cursor(connection) as cursor:
+        with self._cursor(connection) as cursor:
             cursor.execute(self.sql, parameters)
             return cursor.fetchall() if self.sql.startswith("SELECT") else []
 
+    def _cursor(self, connection: Any) -> Any:
+        """Django's usual cursor binds values in the client, and so PostgreSQL can't keep a plan for it.
 
-def _cursor(connection: Any) -> Any:
-    """Django's usual cursor binds values in the client, and so PostgreSQL can't keep a plan for it."""
-    if connection.vendor != "postgresql":
-        return connection.cursor()
-    connection.close_if_health_check_failed()
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        return connection._prepare_cursor(connection.Database.Cursor(connection.connection))
+        This one stays open, since psycopg keeps a cursor's adapters for as long as it runs the same statement.
+        """
+        if connection.vendor != "postgresql":
+            return connection.cursor()
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
+        cursor = getattr(self._thread, "cursor", None)
+        if cursor is None or cursor.connection is not connection.connection:
+            with connection.wrap_database_errors:
+                cursor = self._thread.cursor = connection.Database.Cursor(connection.connection)
+        return nullcontext(connection._prepare_cursor(cursor))
 
 
 class Select:

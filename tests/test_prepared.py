@@ -38,6 +38,14 @@ def test_it_builds_each_shape_once_and_gives_the_ordinary_rows():
     assert (counts, built) == ([2, 2, 0, 0], [("planned",), ("extra",)])
 
 
+def test_a_statement_outlasts_its_connection_and_takes_numbers_of_any_size():
+    item = make_item(make_study(), "c1")
+    below = prepared(lambda limit: Item.objects.filter(pk__lt=limit).values_list("pk", flat=True))
+    for _ in range(2):
+        assert [below(limit=limit) for limit in (0, 2**40, item.pk, item.pk + 1)] == [[], [item.pk], [], [item.pk]]
+        connection.close()
+
+
 def test_a_lock_is_refused_outside_a_transaction():
     item = make_item(make_study(), "c1")
     lock = prepared(lambda pk: Item.objects.select_for_update().filter(pk=pk))
