@@ -50,6 +50,8 @@ class Report(BaseModel):
     answers: Counts | None = None
     faults: list[Fault] = []
     conflicts: list[Fault] = []
+    unlisted: int = 0
+    """The conflicts beyond the most that are listed."""
     notes: list[str] = []
     choice: Choice | None = None
     suggested: dict[str, str] = {}
@@ -93,5 +95,5 @@ class Report(BaseModel):
     def refusal(self, most: int = 20) -> str:
         lines = [str(problem) for problem in self.problems[:most]]
         if len(self.problems) > most:
-            lines.append(f"… and {len(self.problems) - most:,} more.")
+            lines.append(f"… and {len(self.problems) + self.unlisted - most:,} more.")
         return "\n".join(["Nothing was imported.", *lines])

@@ -59,5 +59,6 @@ def plan_import(
     conflicts = [conflict for part in (plan.items, plan.reads) if part for conflict in part.conflicts]
     report.faults = list(dict.fromkeys(findings.faults))
     report.conflicts, report.notes = conflicts[: limits.FAULTS], findings.notes
+    report.unlisted = len(conflicts) - len(report.conflicts)
     report.refused = bool(report.faults or (conflicts and options.conflicts != "skip"))
     return plan

@@ -123,6 +123,14 @@ def test_conflicting_rows_stop_the_import_unless_they_are_skipped():
     assert exported_rows(study, "items", "text") == [("Cough",), ("Rash",), ("Pain",)]
 
 
+def test_conflicts_past_those_listed_are_still_counted(monkeypatch):
+    monkeypatch.setattr("studies.tables.limits.FAULTS", 25)
+    study = make_study(cases=40)
+    report = try_import(study, "items", "case,text\n" + "".join(f"c{case},Itch\n" for case in range(1, 41)))
+    assert (len(report.conflicts), report.unlisted) == (25, 15)
+    assert report.refusal().endswith("and 20 more.")
+
+
 def test_an_update_adds_keys_at_any_time_and_changes_a_text_only_until_it_is_read():
     study = make_study(questions=[ANSWER, RELEVANCE])
     import_file(study, "items", "case,text,option_a\n1,Cough.,Asthma\n2,Rash.,Eczema\n")
