@@ -11,6 +11,8 @@ if TYPE_CHECKING:  # It loads pandas, and the Derive pages need only `mark_of`.
     from studies.analysis.data import ItemRow
 
 MARK = 12
+#: The whole `input_hash` of a stale item that came in a bundle, which lacks the text that it was made from.
+UNKNOWN_TEXT = "-" * MARK
 
 
 def mark_of(text: str) -> str:
@@ -28,6 +30,6 @@ def with_lineage(study: Study, items: Sequence["ItemRow"]) -> list["ItemRow"]:
     found = made.values_list("pk", "input_hash", "source__arm__name", "case", "source__arm", "source__variant")
     for pk, input_hash, arm_name, case, arm, variant in found.iterator(2000):
         if pk in rows:
-            stale = not input_hash.endswith(marks.get((case, arm, variant), ""))
+            stale = input_hash == UNKNOWN_TEXT or not input_hash.endswith(marks.get((case, arm, variant), ""))
             rows[pk] = replace(rows[pk], source_arm=arm_name, stale=stale)
     return list(rows.values())

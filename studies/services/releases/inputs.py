@@ -64,8 +64,17 @@ def reads_frame(contents: Contents) -> pd.DataFrame:
     return frame.sort_values("submitted_at", kind="stable", ignore_index=True)
 
 
+def item_rows(contents: Contents) -> list[ItemRow]:
+    """Without the fields that the items table holds."""
+    return _inputs(contents).items
+
+
+def _inputs(contents: Contents) -> _Inputs:
+    return contents.parsed(INPUTS, TypeAdapter(_Inputs), limits.FILE_BYTES)
+
+
 def study_data(contents: Contents, reads: pd.DataFrame) -> StudyData:
-    inputs = contents.parsed(INPUTS, TypeAdapter(_Inputs), limits.FILE_BYTES)
+    inputs = _inputs(contents)
     if any(item.facts.sentences < 0 for item in inputs.items):
         raise Invalid(f"{INPUTS} has a negative number of sentences.")
     if sum(item.facts.sentences for item in inputs.items) > MOST_ROWS:

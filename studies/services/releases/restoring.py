@@ -3,6 +3,8 @@
 import json
 import re
 import tempfile
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,6 +12,7 @@ from django.core.files import File
 from django.db import transaction
 
 from annotator.accounts.models import User
+from studies.analysis.lineage import UNKNOWN_TEXT, mark_of
 from studies.errors import Conflict, Invalid
 from studies.models import Item, Job, Rater, Study
 from studies.services import events, imports, job_runner, jobs, marks
@@ -25,6 +28,7 @@ from studies.tables.options import ImportOptions
 
 STEPS = 3
 _SHAPE = [column.name for column in SHAPE]
+_case = attrgetter("case")
 
 
 def import_bundle(file: IO[bytes], slug: str, by: User | None, *, foreground: bool = False) -> Job:
@@ -65,6 +69,7 @@ def run_restore(run: job_runner.JobRun) -> dict[str, Any]:
         _restore_shapes(study, contents)
         if keys:
             _import(run, contents, "items", ImportOptions(leave_out=_SHAPE, conflicts="update"))
+        _restore_stale_variants(study, contents)
         run.progress(1, STEPS)
         _restore_models(study, contents)
         run.progress(2, STEPS)
@@ -107,6 +112,24 @@ def _shape(count: str, codes: str) -> tuple[int, list[str]]:
     except (ValueError, TypeError, RecursionError):
         pass
     raise Invalid(f"The bundle's items have a faulty {' or '.join(_SHAPE)}.")
+
+
+@transaction.atomic
+def _restore_stale_variants(study: Study, contents: Contents) -> None:
+    """Links the items of each case that has one, so that the new study leaves out the pairs that the release did."""
+    from studies.services.releases.inputs import item_rows  # It loads pandas.
+
+    rows = item_rows(contents)
+    cases = {row.case for row in rows if row.stale}
+    for case, of_case in groupby(sorted((row for row in rows if row.case in cases), key=_case), _case):
+        items = study.items.live().filter(case__name=case).select_related("arm")
+        found = {(item.arm.name, item.variant): item for item in items}
+        for row in (row for row in of_case if row.source_arm):
+            sources = [item for (arm, _), item in sorted(found.items()) if arm == row.source_arm]
+            source = found.get((row.source_arm, row.variant)) or next(iter(sources), None)
+            if source and (item := found.get((row.arm, row.variant))):
+                mark = UNKNOWN_TEXT if row.stale else mark_of(source.text)
+                Item.objects.filter(pk=item.pk).update(source=source, input_hash=mark)
 
 
 @transaction.atomic

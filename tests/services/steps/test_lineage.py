@@ -8,7 +8,7 @@ from studies.services.releases import verifying
 from tests.deriving import decide, made, run_step
 from tests.factories import make_item, make_member, make_read, make_study
 from tests.files import import_file
-from tests.releases import make_release, saved, skip_drawing
+from tests.releases import make_release, restored, saved, skip_drawing
 
 pytestmark = pytest.mark.django_db
 
@@ -59,14 +59,18 @@ def test_a_read_variant_is_not_paired_with_a_baseline_that_it_was_not_made_from(
     assert not found
 
 
-def test_a_release_with_a_stale_variant_verifies(tmp_path, monkeypatch):
+@pytest.mark.parametrize("text", [True, False])
+def test_a_release_with_a_stale_variant_verifies_and_leaves_it_out_of_a_new_study(text, tmp_path, monkeypatch):
     skip_drawing(monkeypatch)
     study = chained()
     import_file(study, "items", "case,text\nc1,Another cough altogether.\n", conflicts="update")
     for item in [*made(study, "baseline").values(), *made(study, "brand").values()]:
         make_read(item, "m", {"visit": "yes"}, type="model")
     assert shift_and_checks(study)[0].n == 2
-    assert verifying.verify(saved(make_release(study), tmp_path)).faults == []
+    path = saved(make_release(study, text=text), tmp_path)
+    assert verifying.verify(path).faults == []
+    shift, found = shift_and_checks(restored(path.read_bytes()))
+    assert (shift.n, found) == (2, shift_and_checks(study)[1])
 
 
 def test_what_was_made_from_a_rejected_variant_goes_at_once_and_comes_back_with_it():
