@@ -13,6 +13,7 @@ from studies.services.exports import RECOMPUTE_READS
 from studies.services.locks import lock_study
 from studies.services.review_triage import Workload, audit_of
 from studies.spec import RESERVED_NAMES
+from studies.stats.discrepancy import THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Progress:
     auditor_flags: int
     relabelled: int
     deferred: int
-    threshold: float
+    #: Unknown for a triage that came in with the items.
+    threshold: float | None
     triaged: bool
     strata: list[Queue]
     items_outside: int
@@ -65,6 +67,7 @@ def progress_of(study: Study) -> Progress:
         recorded.sort(key=lambda one: order.get(review_triage.kind_of(one.name), len(order)))
         strata = [Queue(one.name, one.cases, one.drawn, one.chance, reviewed[one.name]) for one in recorded]
     else:
+        threshold = THRESHOLD
         strata = [Queue(name, size) for name, size in review_triage.sizes_at(items, threshold).items()]
     verdicts = study.labels.filter(question=audit.verdict, rater=audit.auditor)
     return Progress(
@@ -75,7 +78,7 @@ def progress_of(study: Study) -> Progress:
         auditor_flags=sum(item.auditor_objects for item in labelled),
         relabelled=sum(item.error is not None for item in labelled),
         deferred=sum(item.deferred for item in labelled),
-        threshold=float(threshold),
+        threshold=None if threshold is None else float(threshold),
         triaged=triaged,
         strata=strata,
         items_outside=samples.items_outside(study) if triaged else 0,

@@ -110,10 +110,10 @@ def is_triaged(strata: Iterable[samples.Stratum]) -> bool:
     return any(kind_of(stratum.name) in KINDS for stratum in strata)
 
 
-def threshold_of(study: Study) -> Decimal:
-    """That of the first triage, which the later ones keep."""
+def threshold_of(study: Study) -> Decimal | None:
+    """That of the first triage, which the later ones keep. A sample that came in with the items has none."""
     first = samples.draws(study).first()
-    return Decimal(first.detail["threshold"]) if first and "threshold" in first.detail else THRESHOLD
+    return Decimal(first.detail["threshold"]) if first and "threshold" in first.detail else None
 
 
 def triage(
@@ -128,8 +128,10 @@ def triage(
         if before and not is_triaged(before):
             raise Conflict("The study has a sample that no triage drew. Enlarge or discard it on the Sample page.")
         _refuse_if_early(study, audit, list(items.values()))
-        limit = threshold_of(study) if threshold is None else Decimal(str(threshold))
-        if before and limit != threshold_of(study):
+        kept = threshold_of(study)
+        usual = THRESHOLD if kept is None else kept
+        limit = usual if threshold is None else Decimal(str(threshold))
+        if kept is not None and limit != kept:
             raise Invalid(fields={"threshold": "A triage keeps the threshold that it was first drawn with."})
 
         def allocation(sizes: Counter[str], earlier: Counter[str]) -> dict[str, int]:
@@ -137,7 +139,9 @@ def triage(
             return fill_budget(sizes, {name for name in sizes if kind_of(name) in FIRST}, budget, rest_share, least)
 
         strata = {pk: item.kind(limit) for pk, item in items.items()}
-        samples.record_draw(study, by, "item", strata, allocation, threshold=str(limit), rest_share=rest_share)
+        # An imported sample's strata stay as they are, so this threshold would not describe them.
+        detail = {} if before and kept is None else {"threshold": str(limit)}
+        samples.record_draw(study, by, "item", strata, allocation, rest_share=rest_share, **detail)
     places.sync_places(study)
     return samples.recorded_strata(study)
 

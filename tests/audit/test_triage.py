@@ -8,6 +8,7 @@ from tests.api.caller import Caller
 from tests.audit.benchmark import add_labels, audited, drawn, medcalc_row, metric
 from tests.factories import make_member, make_study
 from tests.files import import_file
+from tests.releases import bytes_of, make_release, restored, skip_drawing
 from tests.results import as_csv
 
 pytestmark = pytest.mark.django_db
@@ -105,6 +106,21 @@ def test_a_larger_budget_keeps_what_was_drawn_and_takes_in_later_items():
         review_triage.triage(study, None, 30, threshold=0.2)
     assert shape(review_triage.triage(study, None, 30))["flagged, added before draw 2"] == (4, 4)
     assert before < drawn(study)
+
+
+def test_a_triage_from_a_bundle_claims_no_threshold(client, monkeypatch):
+    skip_drawing(monkeypatch)
+    review_triage.triage(original := audited(), None, 10, threshold=0)
+    assert audit_progress.progress_of(original).threshold == 0
+    study = restored(bytes_of(make_release(original)))
+    assert drawn(study) == drawn(original)
+    review_triage.triage(study, None, 12)
+    coordinator = make_member(study, "coordinator")
+    assert Caller(coordinator).get("audit/")["threshold"] is None
+    client.force_login(coordinator.user)
+    page = text_of(client.get(url("audit", study)))
+    assert "without the threshold" in page
+    assert "is over 5%" not in page
 
 
 def test_a_triage_is_refused_until_it_can_mean_something():

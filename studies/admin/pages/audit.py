@@ -31,7 +31,7 @@ def audit_page(request: HttpRequest, study: Study) -> HttpResponseBase:
             "audit": audit,
             "progress": progress,
             "form": form,
-            "threshold": 100 * progress.threshold,
+            "threshold": None if progress.threshold is None else 100 * progress.threshold,
             "auditor": _model(study, audit.auditor),
             "relabeller": _model(study, audit.relabeller),
             "drawn": sum(queue.drawn or 0 for queue in progress.strata),

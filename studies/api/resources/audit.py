@@ -26,7 +26,7 @@ class Audit(BaseModel):
     auditor_flags: int
     relabelled: int
     deferred: int
-    threshold: float
+    threshold: float | None = Field(description="Unknown for a triage that came in with the items.")
     triaged: bool
     strata: list[Queue] = Field(description="As drawn; before the triage, as they would be.")
     items_outside: int = Field(description="Added since the triage.")

@@ -46,7 +46,7 @@ def _thresholds(facts: Facts) -> Iterator[Words]:
         "For the share flagged, two labels differ where their relative error, |a − b| / max(|a|, |b|), is over "
         f"{100 * float(THRESHOLD):g}%, the dates differ, or just one is N/A."
     )
-    if samples.draws(facts.study).filter(detail__has_key="threshold").exists():
-        yield f"The triage's threshold was {100 * float(review_triage.threshold_of(facts.study)):g}%."
+    if (threshold := review_triage.threshold_of(facts.study)) is not None:
+        yield f"The triage's threshold was {100 * float(threshold):g}%."
     elif samples.recorded_strata(facts.study):
         yield Blank("how the sample was stratified, and at which threshold")
