@@ -3,8 +3,6 @@
 import json
 import re
 import tempfile
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,7 +26,6 @@ from studies.tables.options import ImportOptions
 
 STEPS = 3
 _SHAPE = [column.name for column in SHAPE]
-_case = attrgetter("case")
 
 
 def import_bundle(file: IO[bytes], slug: str, by: User | None, *, foreground: bool = False) -> Job:
@@ -121,15 +118,12 @@ def _restore_stale_variants(study: Study, contents: Contents) -> None:
 
     rows = item_rows(contents)
     cases = {row.case for row in rows if row.stale}
-    for case, of_case in groupby(sorted((row for row in rows if row.case in cases), key=_case), _case):
-        items = study.items.live().filter(case__name=case).select_related("arm")
-        found = {(item.arm.name, item.variant): item for item in items}
-        for row in (row for row in of_case if row.source_arm):
-            sources = [item for (arm, _), item in sorted(found.items()) if arm == row.source_arm]
-            source = found.get((row.source_arm, row.variant)) or next(iter(sources), None)
-            if source and (item := found.get((row.arm, row.variant))):
-                mark = UNKNOWN_TEXT if row.stale else mark_of(source.text)
-                Item.objects.filter(pk=item.pk).update(source=source, input_hash=mark)
+    for row in (row for row in rows if row.case in cases and row.source_arm):
+        of_case = study.items.live().filter(case__name=row.case)
+        sources = of_case.filter(arm__name=row.source_arm).order_by("variant")
+        if source := sources.filter(variant=row.variant).first() or sources.first():
+            mark = UNKNOWN_TEXT if row.stale else mark_of(source.text)
+            of_case.filter(arm__name=row.arm, variant=row.variant).update(source=source, input_hash=mark)
 
 
 @transaction.atomic
