@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from studies.kinds import ItemFacts, Option, QuestionSpec, Value
 from studies.kinds.base import object_schema
 from studies.kinds.text import is_verbatim
 from studies.llm import template
-from studies.llm.exchange import Json, Message, Request
+from studies.llm.exchange import Json, Request
+from studies.llm.script import plain_request
 from studies.llm.shown import Shown
 from studies.spec.models import ModelSpec
 
@@ -55,17 +56,13 @@ def build_request(
         values |= {"questions": "", "format": ""}
     system = (template.fill(model.system, values), subject.arm_system)
     default = template.BARE if bare else template.DEFAULT
-    return Request(
-        model=model.model,
-        messages=(Message("user", template.fill(model.prompt or default, values)),),
-        system="\n\n".join(part for part in system if part),
+    user = template.fill(model.prompt or default, values)
+    return replace(
+        plain_request(model, user, system="\n\n".join(part for part in system if part), repeat=repeat),
         mode=model.answer_by,
-        max_tokens=model.max_tokens,
         temperature=0 if model.attribution else model.temperature,
-        seed=None if model.seed is None else model.seed + repeat - 1,  # One seed would make the repeats identical.
         schema=None if bare else _schema(model, questions, subject.facts),
         logprobs=not model.reasoning and all(question.choices(subject.facts) for question in questions),
-        parameters=model.parameters,
     )
 
 

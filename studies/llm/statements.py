@@ -1,4 +1,4 @@
-"""Finding the places where a reply states an answer. Whether they add up to one is for `parse` to judge."""
+"""Finding the places where a reply states an answer. Whether they add up to one is for `reader` to judge."""
 
 import json
 import re
