@@ -118,6 +118,8 @@ class StudySpec(Settings):
     web_search: bool = False
     sample: Literal["random"] | None = None
     strata: tuple[Annotated[tuple[Name, ...], BeforeValidator(listed), Field(min_length=1)], ...] = ()
+    clinicians_are: Literal["sample", "fixed"] = "sample"
+    """Whom intervals and p-values speak for: clinicians in general, or only those who read."""
     p_adjust: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
 
     questions: tuple[AnyQuestion, ...] = Field(max_length=200)
