@@ -27,9 +27,16 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def live(self) -> "ItemQuerySet":
         return self.filter(state=Item.State.LIVE)
 
+    def exported(self) -> "ItemQuerySet":
+        """Not retired items or unapproved variants: imported elsewhere, they would count again."""
+        return self.live().filter(review=Item.Review.APPROVED)
+
+    def not_exported(self) -> "ItemQuerySet":
+        return self.exclude(state=Item.State.LIVE, review=Item.Review.APPROVED)
+
     def readable(self) -> "ItemQuerySet":
         """Those that may be offered to a rater."""
-        return self.live().filter(review=Item.Review.APPROVED).exclude(text="")
+        return self.exported().exclude(text="")
 
 
 class Item(models.Model):
@@ -77,6 +84,7 @@ class Item(models.Model):
     edited = models.BooleanField(default=False)
     set_aside = models.BooleanField(default=False)  # retired by its step, which may bring it back
     created_at = models.DateTimeField(default=timezone.now)
+    redacted_at = models.DateTimeField(null=True)
 
     objects = ItemQuerySet.as_manager()
 
@@ -100,6 +108,20 @@ class Item(models.Model):
     @property
     def sentence_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.sentences]
+
+
+class RemovedText(models.Model):
+    """Recognises a text that was redacted or purged, should a file bring it again. See `services.removed`."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="removed_texts")
+    # Which of the item's texts it was, as a `Finding` names it.
+    field = models.CharField(max_length=10)
+    name = models.CharField(max_length=200, blank=True)
+    length = models.PositiveIntegerField()
+    gaps = models.JSONField(default=list)  # [[start, end]] of what was redacted
+    outline = models.CharField(max_length=32)  # a digest of the text around the gaps
+    seal = models.CharField(max_length=32)  # a digest of the whole text, under the site's secret key
+    key_id = models.CharField(max_length=32)  # tells whether the site still has that key
 
 
 class Sample(models.Model):

@@ -23,6 +23,10 @@ class Rater(models.Model):
         MODEL = "model"
         SOURCE = "source"
 
+    class Withdrawal(models.TextChoices):
+        QUALITY = "quality"  # their reads count for nothing, and are exported as withdrawn
+        CONSENT = "consent"  # their reads and profile are in no export or later release
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
     name = models.CharField(max_length=100)
     type = models.CharField(max_length=10, choices=Type)
@@ -30,6 +34,10 @@ class Rater(models.Model):
     # A `ModelSpec`, and the hash of what affects its output; neither, for a model whose reads were imported.
     settings = models.JSONField(null=True)
     identity = models.CharField(max_length=64, blank=True)
+    # What researchers and releases call a clinician who was imported under a name. See `services.pseudonyms`.
+    pseudonym = models.CharField(max_length=100, blank=True)
+    in_panel = models.BooleanField(default=True)  # false for an imported model that had no vote in the panel `models`
+    withdrawal = models.CharField(max_length=10, choices=Withdrawal, blank=True)
 
     class Meta:
         constraints = [

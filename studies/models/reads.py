@@ -37,10 +37,18 @@ class Read(models.Model):
         SUBMITTED = "submitted"
         SKIPPED = "skipped"
         EXPIRED = "expired"
+        # Kept, but in no table, figure or release: its rater withdrew consent, or a read on paper took its place.
+        VOID = "void"
 
     class Excluded(models.TextChoices):
         LATE = "late"
         WITHDRAWN = "withdrawn"
+
+    class FollowUp(models.TextChoices):
+        """Who is asked for the required answers that a submitted read lacks."""
+
+        OWN = "own"  # its own clinician
+        OTHER = "other"  # another, who gets its place
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     study = models.ForeignKey(Study, models.PROTECT, related_name="reads", db_index=False)
@@ -51,7 +59,10 @@ class Read(models.Model):
     state = models.CharField(max_length=10, choices=State)
     excluded = models.CharField(max_length=10, choices=Excluded, blank=True)
     cohort = models.CharField(max_length=100, blank=True)
+    round = models.PositiveSmallIntegerField(null=True)  # the study's round when it was begun, where that is known
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="reads")
+    follow_up = models.CharField(max_length=10, choices=FollowUp, blank=True)
+    text_changed = models.BooleanField(default=False)  # its item was redacted after it was read
 
     asked = models.JSONField(default=dict)  # the version of the wording, by question key
     order = models.JSONField(default=dict)  # option codes as shown, by the key of a shuffled question
@@ -115,8 +126,11 @@ class Answer(models.Model):
     positions = models.JSONField(null=True)  # by part: where the option stood on the screen, from 1
     probabilities = models.JSONField(null=True)  # a model's, by option code
     created_at = models.DateTimeField(default=timezone.now)
+    # The import that added it to a read that was there already.
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="answers", db_index=False)
 
     class Meta:
+        indexes = [models.Index(fields=["job"], condition=Q(job__isnull=False), name="answers_by_import")]
         constraints = [
             models.UniqueConstraint(fields=["read", "question", "revision"], name="one_answer_per_revision"),
             models.CheckConstraint(

@@ -21,7 +21,7 @@ from studies.services.locks import lock_study
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 
-__all__ = ["check_upload", "discard_upload", "run_import", "start_import", "store_upload", "tidy_up"]
+__all__ = ["check_upload", "discard_upload", "end_unattended", "run_import", "start_import", "store_upload", "tidy_up"]
 
 ATTEMPTS = 3
 # Larger files are checked by a worker, so that no page waits long.
@@ -163,6 +163,16 @@ def _discard_own(run: JobRun) -> None:
 
     with suppress(Stopped):
         discard_hidden(run.job, fence)
+
+
+def end_unattended(study: Study) -> None:
+    """For a purge: cancels the imports that no worker holds, as after a kill, and removes what they had written."""
+    unattended = study.jobs.filter(kind="import").exclude(lease_until__gt=timezone.now())
+    unattended.filter(state__in=Job.UNFINISHED).update(
+        state=Job.State.CANCELLED, finished_at=timezone.now(), lease="", lease_until=None
+    )
+    for job in unattended.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]):
+        discard_hidden(job)
 
 
 def tidy_up() -> None:
