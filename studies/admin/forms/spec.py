@@ -131,6 +131,9 @@ class SpecForm(forms.Form):
             options |= {value: value} if value and value not in options else {}
             widget = forms.RadioSelect if len(options) <= MOST_RADIOS else forms.Select
             return forms.ChoiceField(choices=options, required=not shape.optional, widget=widget)
+        if shape.base is bool and shape.optional:
+            answers = [(True, words.choices.get("true", "Yes")), (False, words.choices.get("false", "No"))]
+            return forms.NullBooleanField(widget=forms.RadioSelect(choices=answers))
         if shape.base is bool:
             return forms.BooleanField(required=False)
         if shape.base in (int, float):

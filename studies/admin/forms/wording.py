@@ -62,13 +62,22 @@ STUDY = {
     "repeats.rate": Words("Repeats for every 100 reads", percent=True),
     "repeats.gap": Words("Fewest reads between an item and its repeat"),
     "patient_data": Words(
-        "The texts are real patient data", "They then go only to model endpoints that the operator approved for it."
+        "Do the texts come from real patients?",
+        "Until you say no, they go only to model endpoints approved for patient data, and stay out of releases.",
+        {"true": "Yes, or they may", "false": "No, they are invented or already public"},
     ),
     "web_search": Words(
         "Models may use their provider's web search",
         "A model's queries can quote the items, and go on to a search engine. It is never used with patient data.",
     ),
-    "simulated": Words("The study holds simulated reads", "Every page that shows its figures then says so."),
+    "simulated": Words(
+        "The study holds simulated reads",
+        "Every page that shows its figures then says so. Its texts count as no patient data, unless you say they are.",
+    ),
+    "clinicians_are": Words(
+        "Whom should intervals and p-values speak for?",
+        choices={"sample": "Clinicians in general", "fixed": "Only the clinicians in this study"},
+    ),
     "jurisdiction": Words("Jurisdiction", "Whose law and standards of care the answers assume, such as England."),
     "written_by": Words(
         "Did a model help to write the items?",
