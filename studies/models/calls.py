@@ -1,4 +1,4 @@
-"""Where models are served, and every call made to one."""
+"""Where models are served, what they were told, and every call made to one."""
 
 from dataclasses import fields
 
@@ -12,7 +12,7 @@ from studies.models.jobs import Job
 from studies.models.people import Rater
 from studies.models.reads import Read
 
-__all__ = ["Endpoint", "ModelCall"]
+__all__ = ["Briefing", "Endpoint", "ModelCall"]
 
 
 class Endpoint(models.Model):
@@ -20,6 +20,7 @@ class Endpoint(models.Model):
 
     class Api(models.TextChoices):
         OPENAI = "openai", "OpenAI-style"
+        RESPONSES = "responses", "OpenAI's Responses API"
         AZURE = "azure", "Azure OpenAI"
         ANTHROPIC = "anthropic", "Anthropic"
         LOCAL = "local", "In the worker"
@@ -50,6 +51,17 @@ class Endpoint(models.Model):
     @property
     def connection(self) -> Connection:
         return Connection(**{field.name: getattr(self, field.name) for field in fields(Connection)})
+
+
+class Briefing(models.Model):
+    """What the study told one version of a model when it made its reads. See `services.model_versions`."""
+
+    rater = models.OneToOneField(Rater, models.CASCADE, related_name="briefing")
+    outdated = models.BooleanField(default=False)  # the study now says something else
+    instructions = models.TextField(blank=True)
+    questions = models.JSONField(null=True)  # as in the study file, in the order asked; None where that isn't known
+    arms = models.JSONField(default=dict)  # the system message, by the arm's name
+    documents = models.CharField(max_length=64, blank=True)  # a hash of those that it could search
 
 
 class ModelCall(models.Model):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
 from studies.models import Job, Rater, Study
-from studies.services import endpoints, raters
+from studies.services import endpoints, model_versions, raters
 from studies.services.definition import change_study
 from studies.services.locks import lock_study
 from studies.spec.models import ModelSpec
@@ -27,8 +27,7 @@ def model_named(study: Study, name: str) -> ModelSpec:
 
 def current_rater(study: Study, model: ModelSpec) -> Rater:
     """The version that has the model's present settings."""
-    same = [rater for rater in raters.versions_of(study, model.name) if rater.identity == model.identity()]
-    return same[-1] if same else raters.rater_for_model(study, model)
+    return model_versions.current_version(study, model) or model_versions.rater_for_model(study, model)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.models import Item, Rater
-from studies.services import aggregation, raters
+from studies.services import aggregation, model_versions, raters
 from studies.services.definition import change_study
 from studies.services.locks import lock_study
 from studies.services.seeds import seeded_number
@@ -98,8 +98,8 @@ class Prune(Step[Pruned]):
         """By item and sentence, the value and status. A model's are those of the version with its present settings."""
         name = self.spec.labels_of
         for model in (model for model in self.study.spec.models if model.name == name):
-            same = [rater.name for rater in raters.versions_of(self.study, name) if rater.identity == model.identity()]
-            name = same[-1] if same else name
+            if version := model_versions.current_version(self.study, model):
+                name = version.name
         rows = self.study.labels.filter(question=self._question().key, rater=name, item__arm__name=self.spec.source)
         found: dict[int, dict[str, tuple[str, str]]] = defaultdict(dict)
         for item, part, value, status in rows.values_list("item", "part", "value", "status").iterator(5000):
