@@ -1,9 +1,9 @@
 """Whether a derived item still goes with the text that now stands where its source stood."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from studies.models import Study
 
@@ -11,8 +11,16 @@ if TYPE_CHECKING:  # It loads pandas, and the Derive pages need only `mark_of`.
     from studies.analysis.data import ItemRow
 
 MARK = 12
-#: The whole `input_hash` of a stale item that came in a bundle, which lacks the text that it was made from.
+#: The whole `input_hash` of a stale item where the text that it was made from is not known, as after an import.
 UNKNOWN_TEXT = "-" * MARK
+
+
+class Origin(NamedTuple):
+    """The arm and variant, within its own case, that an item was made from."""
+
+    arm: str
+    variant: str
+    stale: bool
 
 
 def mark_of(text: str) -> str:
@@ -20,16 +28,32 @@ def mark_of(text: str) -> str:
     return hashlib.blake2b(" ".join(text.split()).encode(), digest_size=MARK // 2).hexdigest()
 
 
-def with_lineage(study: Study, items: Sequence["ItemRow"]) -> list["ItemRow"]:
-    """Gives the derived items their `source_arm` and `stale`."""
-    made = study.items.live().filter(source__study=study).exclude(input_hash="")
-    sources = study.items.readable().filter(arm__in=made.values("source__arm"))
+def origins(study: Study, ids: Collection[int] | None = None) -> dict[int, Origin]:
+    """By id, for the live items that were made from another of this study: all of them, or those among `ids`."""
+    made = study.items.live().filter(source__study=study)
+    sources = study.items.readable()
+    if ids is not None:
+        made = made.filter(pk__in=ids)
+        sources = sources.filter(case__in=made.values("case"))
+    sources = sources.filter(arm__in=made.values("source__arm"))
     texts = sources.values_list("case", "arm", "variant", "text").iterator(2000)
     marks = {(case, arm, variant): mark_of(text) for case, arm, variant, text in texts}
-    rows = {item.id: item for item in items}
-    found = made.values_list("pk", "input_hash", "source__arm__name", "case", "source__arm", "source__variant")
-    for pk, input_hash, arm_name, case, arm, variant in found.iterator(2000):
-        if pk in rows:
-            stale = input_hash == UNKNOWN_TEXT or not input_hash.endswith(marks.get((case, arm, variant), ""))
-            rows[pk] = replace(rows[pk], source_arm=arm_name, stale=stale)
-    return list(rows.values())
+    rows = made.values_list("pk", "input_hash", "source__arm__name", "case", "source__arm", "source__variant")
+    found = {}
+    for pk, input_hash, arm_name, case, arm, variant in rows.iterator(2000):
+        changed = input_hash != "" and not input_hash.endswith(marks.get((case, arm, variant), ""))
+        found[pk] = Origin(arm_name, variant, stale=changed or input_hash == UNKNOWN_TEXT)
+    return found
+
+
+def stale_among(study: Study) -> set[int]:
+    return {pk for pk, origin in origins(study).items() if origin.stale}
+
+
+def with_lineage(study: Study, items: Sequence["ItemRow"]) -> list["ItemRow"]:
+    """Gives the derived items their `source_arm` and `stale`."""
+    made = origins(study)
+    return [
+        replace(item, source_arm=made[item.id].arm, stale=made[item.id].stale) if item.id in made else item
+        for item in items
+    ]

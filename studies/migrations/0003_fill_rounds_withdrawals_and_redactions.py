@@ -18,6 +18,8 @@ def fill_withdrawals(apps: Any, editor: Any) -> None:
     """Until now a withdrawal kept the reads in the exports, as one for quality does."""
     withdrawn = Q(members__state="withdrawn") | Q(reads__excluded="withdrawn", user__isnull=False)
     apps.get_model("studies", "Rater").objects.filter(withdrawn).update(withdrawal="quality")
+    skips = apps.get_model("studies", "Read").objects.filter(state="skipped", rater__withdrawal="quality")
+    skips.update(excluded="withdrawn")
 
 
 def fill_redactions(apps: Any, editor: Any) -> None:

@@ -25,6 +25,9 @@ def download(caller, address, **headers):
 @pytest.mark.parametrize("table", exports.TABLES)
 def test_pages_give_the_rows_of_the_export(study, rated, researcher, table):
     definition.change_study(study, None, audit={"question": "visit", "source": "ana", "relabeller": "m"})
+    for number in range(3):
+        skipper = study.raters.create(name=f"skipper {number}", type="clinician")
+        study.reads.create(item=study.items.first(), rater=skipper, state="skipped")
     exported = [json.loads(line) for line in download(researcher, f"export/{table}.jsonl").splitlines()]
     paged = researcher.rows(f"{table}/?limit={len(exported) // 3 + 1}")
     assert sorted(map(str, paged)) == sorted(map(str, exported))

@@ -11,8 +11,8 @@ from django.core import signing
 from annotator.accounts.models import User
 from studies.errors import Invalid, NotFound, Refusal
 from studies.models import Study
-from studies.services import events, metrics
-from studies.services.exports import corrected, items, reads, results
+from studies.services import events, metrics, pseudonyms
+from studies.services.exports import corrected, items, reads, results, skips
 from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
 from studies.services.exports.codebook import codebook_of
 from studies.services.exports.snapshot import snapshot
@@ -23,6 +23,7 @@ TABLES: dict[str, ExportTable] = {
     "items": items.TABLE,
     "reads": reads.LONG,
     "reads_wide": reads.WIDE,
+    "skips": skips.TABLE,
     "labels": results.LABELS,
     "corrected": corrected.TABLE,
     "metrics": results.METRICS,
@@ -63,8 +64,7 @@ def export_table(
 
     def chunks() -> Generator[bytes, None, None]:
         with snapshot() as using:
-            seen = Study.objects.using(using).get(pk=study.pk)
-            columns, rows = _matching(table, Selection(seen, filters, using=using))
+            columns, rows = _matching(table, _selection(study, by, filters, None, using))
             with closing(rows):
                 written = write_table(columns, (row for _, row in rows), file_format)
                 first = next(written, b"")
@@ -94,7 +94,7 @@ def table_page(
     filters, after = dict(filters or {}), _position(cursor, salt) if cursor else None
     table = _prepared(study, name, filters, "accept" if cursor else if_stale)
     with snapshot() as using:
-        columns, matching = _matching(table, Selection(study, filters, after, using))
+        columns, matching = _matching(table, _selection(study, by, filters, after, using))
         with closing(matching):
             rows: Iterator[PlacedRow] = matching
             if not table.in_position_order:
@@ -123,6 +123,12 @@ def _prepared(study: Study, name: str, filters: dict[str, str], if_stale: IfStal
             raise NotReady(f"The {name} are being brought up to date. Try again in a moment.")
         table.refresh(study)
     return table
+
+
+def _selection(study: Study, by: User | None, filters: dict[str, str], after: Position | None, using: str) -> Selection:
+    """The pseudonyms are of the snapshot's own raters, so that an import meanwhile leaves no name without one."""
+    seen = Study.objects.using(using).get(pk=study.pk)
+    return Selection(seen, filters, after, using, pseudonyms.for_viewer(by, seen))
 
 
 def _matching(table: ExportTable, selection: Selection) -> tuple[list[Column], Generator[PlacedRow, None, None]]:

@@ -7,8 +7,9 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
-from studies.models import Item, Study
+from studies.models import Item, Rater, Study
 from studies.services.bulk import Among
+from studies.services.pseudonyms import Names
 from studies.tables.formats.base import Column, batches
 
 Position = tuple[Any, ...]
@@ -26,13 +27,23 @@ class Selection:
     filters: Mapping[str, str] = field(default_factory=dict)
     after: Position | None = None
     using: str = DEFAULT_DB_ALIAS
+    names: Names = field(default_factory=Names)
+    """Rows and filters have raters' names as these show them."""
 
     def lookups(self, fields: Mapping[str, str]) -> dict[str, str]:
-        return {lookup: self.filters[name] for name, lookup in fields.items() if name in self.filters}
+        return {
+            lookup: self.names.stored(self.filters[name]) if name == "rater" else self.filters[name]
+            for name, lookup in fields.items()
+            if name in self.filters
+        }
 
     def items(self) -> QuerySet[Item]:
-        """Retired items and unapproved variants are left out: imported elsewhere, they would count again."""
-        return Item.objects.using(self.using).live().filter(study=self.study.pk, review=Item.Review.APPROVED)
+        return Item.objects.using(self.using).exported().filter(study=self.study.pk)
+
+    def raters(self) -> dict[int, tuple[str, str]]:
+        """Each one's name as it is shown, and type, by id."""
+        rows = Rater.objects.using(self.using).filter(study=self.study.pk).values_list("pk", "name", "type")
+        return {pk: (self.names.shown(name), rater_type) for pk, name, rater_type in rows}
 
     def item_batches(self, *fields: Any, size: int = 500) -> Iterator[list[tuple[Any, ...]]]:
         """The chosen items as (id, case, arm, variant, *fields), in order of id."""

@@ -71,7 +71,8 @@ def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
                 original, relabel, clinicians = (
                     found[audit.question, name] for name in (audit.source, audit.relabeller, CLINICIANS)
                 )
-                row = [*key, text, prompt, types.get(audit.question, ""), best.value, best.origin, best.status]
+                row = [*key, text, prompt, types.get(audit.question, ""), best.value]
+                row += [selection.names.shown(best.origin), best.status]
                 row += [_changed(spec, audit, original.value, best.value, types), original.value, relabel.value]
                 row += [clinicians.value, _review(clinicians, drawn)]
                 row += [found[asked, audit.auditor].value for asked in (audit.verdict, audit.reason)]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Case, Value, When
+from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
 
+from studies.analysis import lineage
+from studies.models import Item
 from studies.services.exports.base import ExportTable, PlacedRow, Selection
 from studies.tables.cells import as_text
 from studies.tables.formats.base import Column
@@ -33,6 +35,11 @@ _SAMPLE = {
     "sample__chance": Column("sample.chance", "number", "Its chance of being drawn."),
     _DRAWN: Column("sample.drawn", meaning="Whether it was drawn: yes or no."),
 }
+_LINEAGE = [
+    Column("source.arm", meaning="The arm of the item, in the same case, that this one was derived from."),
+    Column("source.variant", meaning="That item's variant."),
+    Column("source.stale", meaning="yes where that item's text has changed since, so that the two are no pair."),
+]
 _BY_NAME = {
     "options": ("option_", "The text of the item's option {}."),
     "keys": ("key.", "The trusted answer to {}; JSON by part, where the question has parts."),
@@ -55,6 +62,18 @@ def _names(selection: Selection) -> dict[str, list[str]]:
     return {name: sorted(names & asked if name in ("keys", "types") else names) for name, names in found.items()}
 
 
+def _derived(selection: Selection) -> QuerySet[Item]:
+    """Not those whose case no longer has an item in their source's arm: the table could not be imported."""
+    in_source_arm = selection.items().filter(case=OuterRef("case"), arm=OuterRef("source__arm"))
+    return selection.items().filter(Exists(in_source_arm), source__study=selection.study.pk)
+
+
+def _origins(selection: Selection, ids: list[int]) -> dict[int, tuple[str, str, str]]:
+    """The cells under `_LINEAGE`, by item."""
+    found = lineage.origins(selection.study, list(_derived(selection).filter(pk__in=ids).values_list("pk", flat=True)))
+    return {pk: (one.arm, one.variant, "yes" if one.stale else "no") for pk, one in found.items()}
+
+
 def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     names = _names(selection)
     used: dict[Any, Column] = {
@@ -62,7 +81,8 @@ def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     }
     if selection.items().exclude(sample=None).exists():
         used |= _SAMPLE
-    columns = [*COLUMNS, *used.values()]
+    has_lineage = _derived(selection).exists()
+    columns = [*COLUMNS, *used.values(), *(_LINEAGE if has_lineage else ())]
     for field, (prefix, meaning) in _BY_NAME.items():
         columns += [Column(prefix + name, meaning=meaning.format(name)) for name in names[field]]
 
@@ -70,9 +90,12 @@ def read(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
         for batch in selection.item_batches(
             "text", "prompt", "use", "cluster", "sentences", *used, *_BY_NAME, size=200
         ):
+            origins = _origins(selection, [row[0] for row in batch]) if has_lineage else {}
             for pk, case, arm, variant, text, prompt, use, cluster, spans, *rest in batch:
                 row = [case, arm, variant, text, prompt, use, cluster]
                 row += [[text[start:end] for start, end in spans] or None, spans or None, *rest[: len(used)]]
+                if has_lineage:
+                    row += origins.get(pk, ("", "", ""))
                 for wanted, value in zip(names.values(), map(_by_name, rest[len(used) :]), strict=True):
                     row += [as_text(value.get(name)) for name in wanted]
                 yield (pk,), row

@@ -1,4 +1,4 @@
-"""The `reads` table: long, with a row an answer, and wide, with a row a read. Members appear by pseudonym."""
+"""The `reads` table: long, with a row an answer, and wide, with a row a read."""
 
 import json
 from collections import defaultdict
@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 
 from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Answer, Question, Rater, Read
+from studies.services import eligibility
 from studies.services.bulk import Among
 from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
 from studies.services.exports.items import ITEM_KEY
@@ -19,7 +20,7 @@ from studies.tables.layouts.reads import wide_heading
 
 WHO = [
     *ITEM_KEY,
-    Column("rater", meaning="A member's pseudonym, a model's name, or the name in an imported file."),
+    Column("rater", meaning="A clinician's pseudonym, a model's name, or for coordinators an imported name."),
     Column("rater_type", meaning="clinician, model or source."),
     Column("repeat", "integer", "1 for a rater's first go at the item."),
 ]
@@ -42,8 +43,11 @@ HOW = [
     Column("read.confidence", "integer", "The clinician's confidence in the read, where the study asks."),
     Column("read.comment", meaning="The clinician's comment on the read, where the study asks."),
 ]
-_READ_FILTERS = {"rater": "rater__name", "rater_type": "rater__type", "purpose": "purpose", "cohort": "cohort"}
-_FILTERS = ("case", "arm", "variant", *_READ_FILTERS, "excluded")
+ROUND = Column("round", "integer", "The round of the crossover in which the read was begun. Empty where unknown.")
+TEXT_CHANGED = Column("read.text_changed", meaning="yes where the item was redacted after this read.")
+IN_PANEL = Column("model.in_panel", meaning="no for a model that has no vote in the panel `models`.")
+READ_FILTERS = {"rater": "rater__name", "rater_type": "rater__type", "purpose": "purpose", "cohort": "cohort"}
+_FILTERS = ("case", "arm", "variant", *READ_FILTERS, "excluded")
 _NO_ANSWER = ("", "", "", "", None, None, "", None)
 
 
@@ -62,17 +66,38 @@ def _decoded(text: str | None) -> Any:
     return None if text is None else json.loads(text)
 
 
-def _reads(selection: Selection) -> Iterator[_Read]:
-    using, study = selection.using, selection.study.pk
-    raters = {
-        pk: rest for pk, *rest in Rater.objects.using(using).filter(study=study).values_list("pk", "name", "type")
+def has_rounds(selection: Selection) -> bool:
+    later = Read.objects.using(selection.using).filter(study=selection.study.pk, round__gt=1)
+    return eligibility.is_crossover(selection.study) or later.exists()
+
+
+def _outside_the_panel(selection: Selection) -> set[int]:
+    """Models that were removed from the study, or were never to vote. A study file alone can't tell the former."""
+    voting = {model.name for model in selection.study.spec.models if model.panel}
+    return {
+        rater.pk
+        for rater in Rater.objects.using(selection.using).filter(study=selection.study.pk, type=Rater.Type.MODEL)
+        if not rater.in_panel
+        or (rater.settings and not (rater.settings.get("panel", True) and rater.name.partition("@")[0] in voting))
     }
+
+
+def _where_used(selection: Selection) -> list[Column]:
+    """The columns that follow `HOW` in a study that has use for them."""
+    changed = Read.objects.using(selection.using).submitted().filter(study=selection.study.pk, text_changed=True)
+    used = {ROUND: has_rounds(selection), TEXT_CHANGED: changed.exists(), IN_PANEL: _outside_the_panel(selection)}
+    return [column for column, is_used in used.items() if is_used]
+
+
+def _reads(selection: Selection, further: list[Column]) -> Iterator[_Read]:
+    using, study = selection.using, selection.study.pk
+    raters, outside = selection.raters(), _outside_the_panel(selection)
     keys = dict(Question.objects.using(using).filter(study=study).values_list("pk", "key"))
     submitted = Read.State.SUBMITTED.value
     for batch in selection.item_batches():
         items = {row[0]: row[1:] for row in batch}
         # The state is compared here and not in SQL, which would tempt SQLite to scan by it for every batch.
-        reads = Read.objects.using(using).filter(Among("item", items), **selection.lookups(_READ_FILTERS))
+        reads = Read.objects.using(using).filter(Among("item", items), **selection.lookups(READ_FILTERS))
         given = Answer.objects.using(using).filter(read__in=reads, current=True)
         answers = defaultdict(list)
         for row in given.values_list(
@@ -81,14 +106,22 @@ def _reads(selection: Selection) -> Iterator[_Read]:
         ):
             answers[row[0]].append((keys[row[1]],) + row[2:])
         found = []
-        for pk, state, item, rater, repeat, purpose, excluded, cohort, seconds, at, sure, comment in reads.values_list(
+        for pk, state, item, rater, repeat, purpose, *details in reads.values_list(
             *(_text("pk"), "state", "item", "rater", "repeat", "purpose", "excluded", "cohort"),
-            *("seconds", "submitted_at", "confidence", "comment"),
+            *("seconds", "submitted_at", "confidence", "comment", "round", "text_changed"),
         ):
             if state == submitted:
                 name, rater_type = raters[rater]
                 who = (*items[item], name, rater_type, repeat)
-                how = (purpose, excluded, cohort, seconds, at.isoformat() if at else "", sure, comment)
+                excluded, cohort, seconds, at, sure, comment, in_round, changed = details
+                how: tuple[Any, ...] = (purpose, excluded, cohort, seconds, at.isoformat() if at else "", sure, comment)
+                if further:
+                    cells = {
+                        ROUND.name: in_round,
+                        TEXT_CHANGED.name: "yes" if changed else "",
+                        IN_PANEL.name: "no" if rater in outside else "",
+                    }
+                    how += tuple(cells[column.name] for column in further)
                 found.append(((item, name, repeat, purpose), who, how, sorted(answers[pk])))
         yield from sorted(found)
 
@@ -110,16 +143,18 @@ def _long_rows(answer: tuple[Any, ...]) -> list[tuple[Position, tuple[Any, ...]]
 
 
 def read_long(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
+    further = _where_used(selection)
+
     def rows() -> Iterator[PlacedRow]:
         rows_of = lru_cache(maxsize=256)(_long_rows)  # Most answers are like many others.
-        for position, who, how, answers in _reads(selection):
+        for position, who, how, answers in _reads(selection, further):
             if not answers:
                 yield (*position, "", 0), who + _NO_ANSWER + how
             for answer in answers:
                 for within, what in rows_of(answer):
                     yield position + within, who + what + how
 
-    return WHO + WHAT + HOW, rows()
+    return WHO + WHAT + HOW + further, rows()
 
 
 def _parts(selection: Selection, question: QuestionSpec) -> list[str]:
@@ -145,6 +180,7 @@ def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
         "outcome": _questions_with(answers.exclude(outcome=Answer.Outcome.ANSWERED)),
         "reason": _questions_with(answers.exclude(reason="")),
     }
+    further = _where_used(selection)
     columns: dict[tuple[str, str, str], Column] = {}
     for question in selection.study.spec.questions:
         key = question.key
@@ -155,7 +191,7 @@ def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
                 columns[name, key, ""] = Column(f"{name}.{key}", meaning=f"The {name} of the answer to {key}.")
 
     def rows() -> Iterator[PlacedRow]:
-        for position, who, how, given in _reads(selection):
+        for position, who, how, given in _reads(selection, further):
             cells = {}
             for key, outcome, reason, text, *_ in given:
                 value = _decoded(text)
@@ -164,7 +200,7 @@ def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
                     cells["value", key, part] = cell
             yield position, (*who, *(cells.get(column, "") for column in columns), *how)
 
-    return [*WHO, *columns.values(), *HOW], rows()
+    return [*WHO, *columns.values(), *HOW, *further], rows()
 
 
 LONG = ExportTable(

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.accounts.models import User
@@ -21,7 +21,16 @@ from studies.services.locks import lock_study
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 
-__all__ = ["check_upload", "discard_upload", "end_unattended", "run_import", "start_import", "store_upload", "tidy_up"]
+__all__ = [
+    "check_upload",
+    "discard_upload",
+    "end_unattended",
+    "forget_quotations",
+    "run_import",
+    "start_import",
+    "store_upload",
+    "tidy_up",
+]
 
 ATTEMPTS = 3
 # Larger files are checked by a worker, so that no page waits long.
@@ -175,9 +184,24 @@ def end_unattended(study: Study) -> None:
         discard_hidden(job)
 
 
+def forget_quotations(study: Study) -> None:
+    """After a redaction: the faults of a file that was refused quote its cells."""
+    _forget_faults(study.jobs.filter(kind="import"))
+    study.uploads.filter(imported_at=None).exclude(job__state__in=Job.UNFINISHED).update(report=None)
+
+
+def _forget_faults(imports: QuerySet[Job]) -> None:
+    refused = imports.filter(result__refused=True).exclude(state__in=Job.UNFINISHED)
+    refused.filter(state=Job.State.FAILED).update(error="Nothing was imported. Check the file again to see why.")
+    refused.update(result={})
+
+
 def tidy_up() -> None:
     """For the sweep: removes uploads that nobody imported, and hidden rows whose worker died before their job ended."""
     uploads.discard_unused_uploads()
+    old = Job.objects.filter(kind="import", finished_at__lt=timezone.now() - uploads.KEEP_UNUSED)
+    if old.filter(result__refused=True).exists():  # A sweep with nothing to do writes nothing.
+        _forget_faults(old)
     ended = Job.objects.filter(kind="import", state__in=[Job.State.FAILED, Job.State.CANCELLED])
     hidden = Exists(Item.objects.filter(job=OuterRef("pk"))) | Exists(Read.objects.filter(job=OuterRef("pk")))
     for job in ended.filter(hidden).exclude(lease_until__gt=timezone.now()):

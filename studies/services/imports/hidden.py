@@ -15,6 +15,7 @@ from django.db.models import QuerySet
 
 from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Scan, Study
 from studies.services import bulk, identifiers
+from studies.services.bulk import Among
 from studies.services.imports.item_plan import SEEN_BY_RATERS, has_been_read
 from studies.services.imports.plan import Plan
 from studies.services.locks import lock_members
@@ -53,13 +54,15 @@ class HiddenRows:
         for items in batches(self._plan.items.new_rows() if self._plan.items else (), BATCH):
             digests = [identifiers.digest_if_clean(row.fields) for row in items]
             with self._turn(len(items)):
-                self._write_items(items, digests)
+                ids = self._write_items(items, digests)
+            # Before they are published, since a finding holds an item back from every rater.
+            identifiers.scan_items(Item.objects.filter(Among("pk", ids), scan=None))
         new = self._plan.reads.new if self._plan.reads else []
         # Random ids, in rising order: each index on them then takes its entries a page at a time.
-        ids = iter(sorted(uuid4().hex for _ in new))
+        read_ids = iter(sorted(uuid4().hex for _ in new))
         for reads in batches(new, BATCH):
             with self._turn(len(reads)):
-                self._write_reads(reads, list(islice(ids, len(reads))))
+                self._write_reads(reads, list(islice(read_ids, len(reads))))
 
     @contextmanager
     def _turn(self, rows: int) -> Iterator[None]:
@@ -109,7 +112,7 @@ class HiddenRows:
         for batch in batches(updates, BATCH):  # Now, or the scan of the old text would vouch for the new.
             identifiers.scan_items(Item.objects.filter(pk__in=batch))
 
-    def _write_items(self, rows: list[ItemRow], digests: list[str | None]) -> None:
+    def _write_items(self, rows: list[ItemRow], digests: list[str | None]) -> list[int]:
         cases, arms, variants = zip(*(row.key for row in rows), strict=True)
         samples = [row.fields.pop("sample", None) for row in rows]
         columns = bulk.columns_of(Item, [row.fields for row in rows])
@@ -119,6 +122,7 @@ class HiddenRows:
         self._samples += [Sample(item_id=pk, **sample) for pk, sample in zip(ids, samples, strict=True) if sample]
         clean = {pk: digest for pk, digest in zip(ids, digests, strict=True) if digest}
         bulk.insert_columns(Scan, {"item_id": list(clean), "digest": list(clean.values())})
+        return ids
 
     def _write_reads(self, rows: list[ReadRow], ids: list[str]) -> None:
         assert self._plan.reads is not None
