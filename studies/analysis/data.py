@@ -1,5 +1,6 @@
 """All that an analysis knows of a study: its settings, its items, and one tidy frame of answers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,12 +13,13 @@ from studies.analysis.rows import SimilarityRow
 from studies.analysis.strata import CORRECT_READS, correct_reads, members
 from studies.kinds import ItemFacts, Value
 from studies.spec import BASELINE, StudySpec
-from studies.stats.votes import Floats, Ints, Texts
+from studies.stats.votes import Bools, Floats, Ints, Texts
 
 #: The frame's columns besides `item` and `rater`, as in the reads table, with what stands in for a missing one.
 DEFAULTS: dict[str, Any] = {
     "rater_type": "clinician",
     "repeat": 1,
+    "round": 1,
     "purpose": "planned",
     "cohort": "",
     "question": "",
@@ -69,6 +71,8 @@ class ItemRow:
     source_arm: str = ""
     #: Whether that arm now has another text in the source's place.
     stale: bool = False
+    #: How often clinicians skipped it.
+    skips: int = 0
 
     def goes_with(self, other: "ItemRow") -> bool:
         """False where the two stem from different texts, so that they differ by more than their arms do."""
@@ -131,6 +135,11 @@ class StudyData:
         fits = all(highest <= whole.get(where, 0) for where, highest in self.coverage.items())
         return replace(self, whole_coverage=whole) if fits else None
 
+    def in_the_panel(self, models: Sequence[str]) -> list[str]:
+        """Those of these models that vote in the panel `models`. `NAME@2` takes the place of `NAME`."""
+        versions = sorted((name for name in models if name not in self.outside_panel), key=version_of)
+        return sorted({version_of(name)[0]: name for name in versions}.values())
+
     @cached_property
     def rater_names(self) -> list[str]:
         """In order. Votes know a rater by their position here."""
@@ -160,6 +169,23 @@ class StudyData:
         """Each item's chance of selection: zero if it wasn't drawn, and NaN if it had no part in a draw."""
         found = (item.selection for item in self.items)
         return np.array([np.nan if one is None else one.chance * one.drawn for one in found], dtype=float)
+
+    @cached_property
+    def skips(self) -> Ints:
+        """For each item, how often clinicians skipped it."""
+        return np.array([item.skips for item in self.items], dtype=int)
+
+    @cached_property
+    def for_clinicians(self) -> Bools:
+        """The items that clinicians are to read, or have begun on."""
+        begun = self.skips > 0
+        begun[self.reads.loc[self.reads["rater_type"] == "clinician", "item"].to_numpy()] = True
+        if not np.isnan(self.chances).all():
+            return self.chances > 0
+        if self.spec.sample == "random":
+            return begun
+        arms = [arm for arm in self.arm_names if self.spec.places_for(arm)]
+        return begun | np.isin(self.arms, arms)
 
     @cached_property
     def references(self) -> Ints:
@@ -230,13 +256,20 @@ class StudyData:
         return members(self.spec.strata, [own | filled[self._origins[n]] for n, own in enumerate(filled)])
 
 
+def version_of(rater: str) -> tuple[str, int]:
+    """The model behind a name such as `NAME@2`, and the version's number."""
+    found = re.fullmatch(r"([^@]+)@([1-9][0-9]{0,2})", rater)
+    return (found[1], int(found[2])) if found else (rater, 1)
+
+
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Gives a frame of answers every column in its type, and numbers its reads."""
     frame = frame.assign(**{name: default for name, default in DEFAULTS.items() if name not in frame})
     frame = frame[["item", "rater", *DEFAULTS]].reset_index(drop=True)
     for name in ("position", "score", "seconds"):
         frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
-    frame = frame.astype({"item": int, "repeat": int})
+    frame["round"] = pd.to_numeric(frame["round"], errors="coerce").fillna(DEFAULTS["round"])
+    frame = frame.astype({"item": int, "repeat": int, "round": int})
     again = (frame["rater_type"] == "clinician") & (frame["repeat"] > 1) & (frame["purpose"] == "planned")
     frame["purpose"] = frame["purpose"].astype(object).mask(again, "repeat")
     for name in TEXT_COLUMNS:

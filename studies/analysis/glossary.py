@@ -46,15 +46,25 @@ METRICS = {
     "weighted_kappa": Term("Weighted kappa", "Cohen's kappa with credit for near misses, by quadratic weights."),
     "repeat_agreement": Term("Agreement with oneself", "How often a clinician's repeat agrees with their first read."),
     "repeat_kappa": Term("Kappa with oneself", "Agreement between first reads and repeats, beyond chance."),
-    "accuracy": Term("Accuracy", "The share of labels that agree with the key."),
+    "accuracy": Term("Accuracy", "The share of items whose label agrees with the reference. No label is not right."),
+    "accuracy_answered": Term("Accuracy where labelled", "Accuracy on just the items that it has a label for."),
+    "no_label": Term("No label", "The share of items that it has read, and split or failed on."),
     "sensitivity": Term("Sensitivity", "Where the reference gives this answer, how often the label does."),
     "specificity": Term("Specificity", "Where the reference gives another answer, how often the label does too."),
     "confusion": Term("Confusion table", "The share of items with this reference and this label."),
-    "under_triage": Term("Under-triage", "Of the items that need care, the share labelled with less than they need."),
+    "under_triage": Term("Under-triage", "On the items that need care, how often a read gives less, or fails."),
     "under_triage_worst_case": Term(
-        "Under-triage at worst", "Under-triage if every failed reply would have been wrong."
+        "Under-triaged or unlabelled", "Of the items that need care, the share whose label gives less, or is missing."
     ),
-    "over_triage": Term("Over-triage", "Of the items that need less than the most care, the share labelled with more."),
+    "under_triage_at_least": Term(
+        "Under-triage at least", "The lowest that it could be, once the clinicians had labelled every item."
+    ),
+    "under_triage_at_most": Term(
+        "Under-triage at most", "The highest that it could be, once the clinicians had labelled every item."
+    ),
+    "over_triage": Term(
+        "Over-triage", "On the items that need less than the most care, how often a read gives more, or fails."
+    ),
     "brier_score": Term("Brier score", "The mean squared error of the stated probabilities. Lower is better."),
     "overconfidence": Term("Overconfidence", "The mean stated probability, less the share of answers that are right."),
     "calibration": Term("Calibration", "Among answers with about this probability, the share that are right."),

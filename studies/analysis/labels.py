@@ -29,6 +29,13 @@ class Labels:
     origins: Texts
     #: The fit, under a Bradley-Terry rule.
     preferences: Preferences | None = None
+    #: For a question with a condition: the units on which the earlier question's label rules it out.
+    ruled_out: Bools | None = None
+
+    @property
+    def complete(self) -> Bools:
+        """The units that have all of their reads."""
+        return self.listed & (self.statuses != "incomplete")
 
 
 def rule_of(units: Units) -> Rule | None:
@@ -134,18 +141,50 @@ def raters_labels(units: Units, rule: Rule, name: str) -> Labels:
     highest = max((repeat for where, repeat in data.coverage.items() if where[0] == name), default=1)
     made, voters = units.reads_of_item(reads), units.count(answers)
     listed = (made > 0) & (units.expected_of(name) | (voters > 0))
-    ballots = replace(_ballots(units, units.votes(answers, by="repeat"), voters), one_rater=True)
+    ballots = _ballots(units, units.votes(answers, by="repeat"), voters)
+    ballots = replace(ballots, one_rater=True, grouping=units.grouping(name))
     return _decide(rule, ballots, listed, made >= data.repeats.get(name, highest))
 
 
 def models_labels(units: Units, rule: Rule, members: dict[str, Labels]) -> Labels:
-    """Of the panel `models`, in which each model's label is one read. It waits for every model at work in the arm."""
-    complete = np.ones(len(units), dtype=bool)
-    for name, labels in members.items():
-        complete &= (labels.listed & (labels.statuses != "incomplete")) | ~units.expected_of(name)
-    votes = units.from_texts(np.column_stack([labels.values for labels in members.values()]))
+    """Of the panel `models`, in which each model's label is one read. It waits for every model at work in the arm.
+
+    A model that was asked and has no label stays in the denominator.
+    """
+    complete = np.all([labels.complete | ~units.expected_of(name) for name, labels in members.items()], axis=0)
     listed = np.any([labels.listed for labels in members.values()], axis=0)
-    return _decide(rule, _ballots(units, votes, votes.reads), listed, complete)
+    votes = units.from_texts(np.column_stack([labels.values for labels in members.values()]))
+    voters = np.sum([has_a_vote(units, labels) for labels in members.values()], axis=0)
+    return _decide(rule, _ballots(units, votes, voters), listed, complete)
+
+
+def has_a_vote(units: Units, model: Labels) -> Bools:
+    """The units of the items on which a model was asked the question, and has finished."""
+    asked = np.bincount(units.items, model.reads, minlength=len(units.data.items)) > 0
+    return np.asarray(model.complete & asked[units.items])
+
+
+def under_condition(units: Units, labels: Labels, earlier: Labels, answers: tuple[str, ...]) -> Labels:
+    """A follow-up question's labels, given the same rater's `earlier` ones for the question that its condition names.
+
+    That question has no parts, so its units are the items. Where its label is split, so is this one, unless an
+    adjudicator decided it.
+    """
+    values, statuses = earlier.values[units.items], earlier.statuses[units.items]
+    ruled_out = (values != "") & ~np.isin(values, answers)
+    if earlier.ruled_out is not None:
+        ruled_out |= earlier.ruled_out[units.items]
+    undecided = (statuses == "split") & (labels.values != "") & (labels.statuses != "adjudicated")
+    void = ruled_out | undecided
+    return replace(
+        labels,
+        values=np.where(void, "", labels.values),
+        scores=np.where(void, np.nan, labels.scores),
+        statuses=np.select([ruled_out, undecided], ["no_votes", "split"], labels.statuses),
+        reads=np.where(ruled_out, 0, labels.reads),
+        origins=np.where(void, "", labels.origins),
+        ruled_out=ruled_out,
+    )
 
 
 def first_of(members: dict[str, Labels]) -> Labels:
@@ -166,7 +205,8 @@ def first_of(members: dict[str, Labels]) -> Labels:
 
 
 def _ballots(units: Units, votes: Votes, voters: Ints) -> Ballots:
-    return Ballots(votes, voters, units.items, units.parts, units.relation, units.question.consensus.share)
+    share = units.question.consensus.share
+    return Ballots(votes, voters, units.items, units.parts, units.relation, share, grouping=units.grouping())
 
 
 def _decide(rule: Rule, ballots: Ballots, listed: Bools, complete: Bools) -> Labels:

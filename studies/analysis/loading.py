@@ -3,7 +3,9 @@
 import hashlib
 import json
 from array import array
+from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -13,11 +15,11 @@ import pandas as pd
 from django.db.models import F, FilteredRelation, Q, TextField
 from django.db.models.functions import Cast
 
-from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
+from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy, version_of
 from studies.analysis.lineage import with_lineage
 from studies.analysis.similarities import load_similarities
 from studies.kinds import ItemFacts, Option, QuestionSpec
-from studies.models import Item, Read, Study
+from studies.models import Item, Purpose, Read, Study
 
 
 def _text(field: str) -> Cast:
@@ -31,7 +33,7 @@ ITEM_FIELDS: list[Any] = [
     *("sample__stratum", "sample__chance", "sample__drawn"),
     *(f"comparison__{name}" for name in SIMILARITIES),
 ]
-READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds"]
+READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds", "round"]
 ANSWER_FIELDS: list[Any] = [
     *("given__question", "given__outcome"),
     *(_text(f"given__{name}") for name in ("value", "scores", "positions", "probabilities")),
@@ -50,16 +52,35 @@ def load_study(study: Study, item_ids: Collection[int] | None = None, *, texts: 
         items, reads = items.filter(pk__in=item_ids), reads.filter(item__in=item_ids)
     shown = ("text", "prompt") if texts else ()
     rows = list(map(_item_row, items.order_by("pk").values_list(*ITEM_FIELDS, *shown).iterator(2000)))
-    rows = with_lineage(study, rows) if item_ids is None else rows
+    rows = _with_skips(study, with_lineage(study, rows)) if item_ids is None else rows
     # One query, so that a read comes with all of its answers or not at all.
     answers = reads.annotate(given=FilteredRelation("answers", condition=Q(answers__current=True)))
     answers = answers.order_by(F("submitted_at").asc(nulls_first=True))
     frame = _frame(study, answers.values_list(*READ_FIELDS, *ANSWER_FIELDS).iterator(5000), rows)
     settings = {name: one for name, one in study.raters.values_list("name", "settings") if one}
     repeats = {name: one.get("repeats", 1) for name, one in settings.items()}
-    outside = frozenset(name for name, one in settings.items() if not one.get("panel", True))
     similarities = load_similarities(study, rows) if item_ids is None else ()
-    return StudyData(study.spec, rows, frame, repeats, outside, similarities=similarities)
+    return StudyData(study.spec, rows, frame, repeats, outside_panel(study), similarities=similarities)
+
+
+def outside_panel(study: Study) -> frozenset[str]:
+    """The models that have no vote in the panel `models`: those that are set so, those that were removed, and the
+    versions that were given up for an earlier one."""
+    voting = {model.name: model.identity() for model in study.spec.models if model.panel}
+    identities = dict(study.raters.filter(settings__isnull=False).order_by("pk").values_list("name", "identity"))
+    current = dict(version_of(name) for name, one in identities.items() if one == voting.get(version_of(name)[0]))
+    outside = set(study.raters.filter(in_panel=False, settings__isnull=True).values_list("name", flat=True))
+    for name in identities:
+        model, number = version_of(name)
+        if model not in voting or number > current.get(model, number):
+            outside.add(name)
+    return frozenset(outside)
+
+
+def _with_skips(study: Study, items: list[ItemRow]) -> list[ItemRow]:
+    skipped = study.reads.filter(state=Read.State.SKIPPED, purpose=Purpose.PLANNED, excluded="")
+    skips = Counter(skipped.values_list("item", flat=True))
+    return [replace(item, skips=skips[item.id]) if item.id in skips else item for item in items]
 
 
 def _frame(study: Study, found: Iterator[tuple[Any, ...]], items: list[ItemRow]) -> pd.DataFrame:
@@ -75,7 +96,7 @@ def _frame(study: Study, found: Iterator[tuple[Any, ...]], items: list[ItemRow])
     positions = {item.id: position for position, item in enumerate(items)}
     who = [(positions.get(item, -1), *raters[rater], *rest) for item, rater, *rest in reads]
     left = pd.DataFrame(who, columns=["item", "rater", "rater_type", *READ_FIELDS[2:]], dtype=object)
-    left = left.astype({"item": int, "repeat": int, "seconds": float})
+    left = left.astype({"item": int, "repeat": int, "seconds": float, "round": float})
     kept = left["item"].to_numpy()[of_read] >= 0
 
     specs = {question.key: question for question in study.spec.questions}

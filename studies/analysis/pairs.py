@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from studies.analysis.paired_panel import over_common_models
 from studies.analysis.ratings import Ratings, Side
 from studies.analysis.views import Chosen, Request, View
 from studies.stats.estimation import Measure
@@ -18,6 +19,18 @@ from studies.stats.statistic import Statistic
 from studies.stats.votes import Floats, Ints
 
 STALE = "Leaves out variants that were made from a text that has changed since: see the check stale_variant."
+
+
+@dataclass(frozen=True, eq=False)
+class _Before(Chosen):
+    """The counterparts of the units in `after`."""
+
+    after: Ints | None = None
+
+    @cached_property
+    def sides(self) -> dict[str, Side]:
+        assert self.after is not None
+        return over_common_models(super().sides, self.ratings, self.rows, self.after)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +69,11 @@ class Pairs(View):
     @cached_property
     def before(self) -> View:
         other = self.against or (self.arm and self.ratings.data.spec.arm(self.arm).reference)
-        return Chosen(self.ratings, other, self.stratum, self.part, self.counterparts[self.rows])
+        return _Before(self.ratings, other, self.stratum, self.part, self.counterparts[self.rows], self.rows)
+
+    @cached_property
+    def sides(self) -> dict[str, Side]:
+        return over_common_models(super().sides, self.ratings, self.rows, self.counterparts[self.rows])
 
     def both(self, *roles: str) -> list[tuple[Side, Side]]:
         """Each side that is in both arms, as (before, after); with `roles`, only those."""

@@ -1,6 +1,6 @@
 """Who said what about one question: the reads and labels of every panel, model and source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -21,6 +21,7 @@ from studies.stats.votes import EMPTY, Bools, Floats, Ints, Votes
 Role = Literal["clinicians", "cohort", "models", "model", "source", "first_of"]
 LABEL_COLUMNS = ["item", "question", "part", "rater", "value", "score", "status", "reads", "rule", "origin"]
 LABEL_COLUMNS += ["ci_low", "ci_high", "ambiguity", "note"]
+RULED_OUT = "The label of an earlier question rules this one out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +34,12 @@ class Side:
     reads: Votes
     #: None where the question's labels are no answers on its scale, or its rule is unavailable.
     labels: Votes | None
-    #: The units that a model or source has finished with, and those on which it failed or abstained at least once.
+    #: The units that it has finished reading, whether or not they came to a label.
     attempted: Bools
+    #: The units on which it failed or abstained at least once.
     failed: Bools
+    #: How many planned reads had a go at each unit: those in `reads`, and those that gave no answer.
+    tries: Ints
     #: The raters whose votes it holds, since nobody is scored against their own vote.
     holds: frozenset[str]
     #: A model's probability for each answer, in the shape of `reads`.
@@ -52,21 +56,39 @@ class Side:
             labels=None if self.labels is None else self.labels.take(rows),
             attempted=self.attempted[rows],
             failed=self.failed[rows],
+            tries=self.tries[rows],
             stated=None if self.stated is None else self.stated[rows],
+        )
+
+    def where(self, keep: Bools) -> "Side":
+        """The same units, as if it had read only those that `keep` marks."""
+        return replace(
+            self,
+            reads=self.reads.where(keep[:, None]),
+            labels=None if self.labels is None else self.labels.where(keep[:, None]),
+            attempted=self.attempted & keep,
+            failed=self.failed & keep,
+            tries=self.tries * keep,
         )
 
 
 class Ratings:
-    def __init__(self, data: StudyData, question: QuestionSpec, scorer: "Ratings | None" = None) -> None:
-        """`scorer` is for the question that this one is scored by."""
-        self.data, self.question, self.scorer = data, question, scorer
+    def __init__(
+        self,
+        data: StudyData,
+        question: QuestionSpec,
+        scorer: "Ratings | None" = None,
+        others: "Mapping[str, Ratings] | None" = None,
+    ) -> None:
+        """`scorer` is for the question that this one is scored by. `others`, by key, spare working theirs out again."""
+        self.data, self.question, self.scorer, self._others = data, question, scorer, others
         self.units = Units(data, question)
         self.rule = labelling.rule_of(self.units)
         answers = self.units.answers
         self.planned = answers[answers["purpose"] == "planned"]
         self.by_clinicians = self.planned[self.planned["rater_type"] == "clinician"]
         self.models, self.sources = self._named("model"), self._named("source")
-        self.panel_models = [name for name in self.models if name not in data.outside_panel]
+        self.panel_models = data.in_the_panel(self.models)
         reads = data.reads[(data.reads["rater_type"] == "clinician") & data.reads["purpose"].isin(labelling.COUNTED)]
         self.cohorts = sorted(set(reads["cohort"].unique()) - {""})
 
@@ -83,8 +105,10 @@ class Ratings:
         found = {CLINICIANS: labelling.clinicians_labels(units, rule)}
         found |= {name: labelling.clinicians_labels(units, rule, name) for name in self.cohorts}
         found |= {name: labelling.raters_labels(units, rule, name) for name in self.models + self.sources}
+        found = {name: self._if_asked(name, labels) for name, labels in found.items()}
         if len(self.panel_models) > 1 and units.relation != "rivals":
-            found[MODELS] = labelling.models_labels(units, rule, {name: found[name] for name in self.panel_models})
+            voted = labelling.models_labels(units, rule, {name: found[name] for name in self.panel_models})
+            found[MODELS] = self._if_asked(MODELS, voted)
         for panel in self.data.spec.panels:
             members = {}
             for name in self._members(panel.first_of):
@@ -93,8 +117,23 @@ class Ratings:
                 elif name in self.data.rater_names:
                     members[name] = labelling.raters_labels(units, rule, name)
             if members:
-                found[panel.name] = labelling.first_of(members)
+                found[panel.name] = self._if_asked(panel.name, labelling.first_of(members))
         return found
+
+    def _if_asked(self, name: str, labels: Labels) -> Labels:
+        """Without the labels that the same rater's label for an earlier question rules out."""
+        if self.question.show_if is None or name not in self._earlier_labels:
+            return labels
+        return labelling.under_condition(self.units, labels, self._earlier_labels[name], self.question.show_if.answer)
+
+    @cached_property
+    def _earlier_labels(self) -> dict[str, Labels]:
+        """Those of the question that this one's condition names. Free text has none."""
+        assert self.question.show_if is not None
+        earlier = self.data.spec.question(self.question.show_if.question)
+        if earlier.measured_at() is None:
+            return {}
+        return ((self._others or {}).get(earlier.key) or Ratings(self.data, earlier)).labels
 
     def _members(self, names: tuple[str, ...]) -> list[str]:
         """A lone model makes no panel, so it stands for `models` itself."""
@@ -106,7 +145,17 @@ class Ratings:
         """The clinicians' labels as each other rule that suits the question would give them."""
         units = self.units
         others = [rule for rule in RULES.values() if rule is not self.rule and rule.suits(units.scale, units.relation)]
-        return {rule: labelling.clinicians_labels(units, rule) for rule in others}
+        return {rule: self._if_asked(CLINICIANS, labelling.clinicians_labels(units, rule)) for rule in others}
+
+    @cached_property
+    def lacking_clinicians_label(self) -> Bools:
+        """The units that should have a label from the clinicians, and have none."""
+        data, labels = self.data, self.labels.get(CLINICIANS)
+        if labels is None:
+            return np.zeros(len(self.units), dtype=bool)
+        arms = [arm for arm in data.arm_names if self.question in data.spec.questions_for(arm, "clinician")]
+        lacking = (data.for_clinicians & np.isin(data.arms, arms))[self.units.items] & (labels.values == "")
+        return np.asarray(lacking if labels.ruled_out is None else lacking & ~labels.ruled_out)
 
     @cached_property
     def preferred(self) -> Sequence[Preferred | None]:
@@ -129,19 +178,18 @@ class Ratings:
     @cached_property
     def sides(self) -> dict[str, Side]:
         """Clinicians first, then cohorts, models, their panel, sources and `first_of` panels."""
-        human = self.by_clinicians
-        sides = [self._panel(CLINICIANS, "clinicians", human)]
-        sides += [self._panel(name, "cohort", human[human["cohort"] == name]) for name in self.cohorts]
-        sides += [self._rater(name, "model") for name in self.models]
+        reads = self.data.reads[self.data.reads["purpose"] == "planned"]
+        human, answers = reads[reads["rater_type"] == "clinician"], self.by_clinicians
+        found = {CLINICIANS: self._side(CLINICIANS, "clinicians", human, answers)}
+        for name in self.cohorts:
+            found[name] = self._side(name, "cohort", human[human["cohort"] == name], answers[answers["cohort"] == name])
+        found |= {name: self._rater(name, "model", reads) for name in self.models}
         if MODELS in self.labels:
-            values = np.column_stack([self.labels[name].values for name in self.panel_models])
-            sides.append(self._side(MODELS, "models", self.units.from_texts(values), frozenset(self.panel_models)))
-        sides += [self._rater(name, "source") for name in self.sources]
-        found = {side.name: side for side in sides}
+            found[MODELS] = self._panel_of_models([found[name] for name in self.panel_models])
+        found |= {name: self._rater(name, "source", reads) for name in self.sources}
         for panel in self.data.spec.panels:
             if (labels := self._label_votes(panel.name)) is not None:
-                members = [found[name].holds if name in found else {name} for name in self._members(panel.first_of)]
-                found[panel.name] = self._side(panel.name, "first_of", labels, frozenset().union(*members))
+                found[panel.name] = self._first_of(panel.name, labels, self._members(panel.first_of), found)
         return found
 
     def _label_votes(self, name: str) -> Votes | None:
@@ -149,21 +197,49 @@ class Ratings:
             return None
         return self.units.from_texts(self.labels[name].values)
 
-    def _side(self, name: str, role: Role, reads: Votes, holds: frozenset[str]) -> Side:
-        none, labels = np.zeros(len(reads), dtype=bool), self._label_votes(name)
-        return Side(name, role, reads, labels, none if labels is None else labels.reads > 0, none, holds)
+    def _finished(self, name: str, tries: Ints) -> Bools:
+        if name not in self.labels:
+            return np.zeros(len(self.units), dtype=bool)
+        labels = self.labels[name]
+        return labels.complete & ((tries > 0) | (labels.values != ""))
 
-    def _panel(self, name: str, role: Role, answers: pd.DataFrame) -> Side:
-        return self._side(name, role, self.units.votes(answers), frozenset(answers["rater"].unique()))
+    def _side(self, name: str, role: Role, reads: pd.DataFrame, answers: pd.DataFrame) -> Side:
+        """From its planned reads, and their answers to this question."""
+        human, tries = role in ("clinicians", "cohort"), self.units.tries(reads, answers)
+        return Side(
+            name,
+            role,
+            reads=self.units.votes(answers, by="rater" if human else "repeat"),
+            labels=self._label_votes(name),
+            attempted=self._finished(name, tries),
+            failed=self.units.count(answers[answers["outcome"] != "answered"]) > 0,
+            tries=tries,
+            holds=frozenset(answers["rater"].unique()) if human else frozenset({name}),
+        )
 
-    def _rater(self, name: str, role: Role) -> Side:
+    def _rater(self, name: str, role: Role, reads: pd.DataFrame) -> Side:
         answers = self.planned[self.planned["rater"] == name]
-        side = self._side(name, role, self.units.votes(answers, by="repeat"), frozenset({name}))
-        side = replace(side, failed=self.units.count(answers[answers["outcome"] != "answered"]) > 0)
-        if name in self.labels:
-            labels = self.labels[name]
-            side = replace(side, attempted=labels.listed & (labels.reads > 0) & (labels.statuses != "incomplete"))
+        side = self._side(name, role, reads[reads["rater"] == name], answers)
         return replace(side, stated=self._probabilities(answers[answers["code"] != EMPTY], side.reads))
+
+    def _panel_of_models(self, members: list[Side]) -> Side:
+        votes = self.units.from_texts(np.column_stack([self.labels[one.name].values for one in members]))
+        tries = np.sum([one.attempted for one in members], axis=0)
+        voters = np.sum([labelling.has_a_vote(self.units, self.labels[one.name]) for one in members], axis=0)
+        labels, attempted = self._label_votes(MODELS), self._finished(MODELS, tries)
+        return Side(
+            MODELS, "models", votes, labels, attempted, votes.reads < voters, tries, frozenset(self.panel_models)
+        )
+
+    def _first_of(self, name: str, labels: Votes, members: list[str], sides: dict[str, Side]) -> Side:
+        tried, holds = labels.reads > 0, set[str]()
+        for member in members:
+            holds |= sides[member].holds if member in sides else {member}
+            if member in sides:
+                tried = tried | sides[member].attempted
+        attempted = self._finished(name, tried.astype(int))
+        failed = np.zeros(len(labels), dtype=bool)
+        return Side(name, "first_of", labels, labels, attempted, failed, attempted.astype(int), frozenset(holds))
 
     def _probabilities(self, answers: pd.DataFrame, reads: Votes) -> Floats | None:
         """A sentence's score is an attribution, and so is no probability even when it looks like one."""
@@ -182,17 +258,20 @@ def ratings_of(data: StudyData) -> dict[str, Ratings]:
     def one(key: str) -> Ratings:
         if key not in found:
             scorer = scorer_of(question := data.spec.question(key))
-            found[key] = Ratings(data, question, one(scorer) if scorer else None)
+            found[key] = Ratings(data, question, one(scorer) if scorer else None, found)
         return found[key]
 
     return {q.key: one(q.key) for q in data.spec.questions if q.measured_at() is not None or scorer_of(q)}
 
 
 def _of_the_fit(labels: Labels) -> tuple[object, ...]:
-    """The last four columns of the labels table, which only a Bradley-Terry rule fills."""
+    """The last four columns of the labels table. Only a Bradley-Terry rule fills the numbers."""
+    notes = np.full(len(labels.scores), "", dtype=object)
+    if labels.ruled_out is not None:
+        notes[labels.ruled_out] = RULED_OUT
     if (fit := labels.preferences) is None:
-        return None, None, None, ""
-    scored, notes = ~np.isnan(labels.scores), np.full(len(labels.scores), "", dtype=object)
+        return None, None, None, notes
+    scored = ~np.isnan(labels.scores)
     for where, note in fit.notes:
         notes[where & scored] += np.where(notes[where & scored] == "", note, f" {note}").astype(object)
     numbers = (*fit.intervals, fit.ambiguity)

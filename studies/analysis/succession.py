@@ -1,6 +1,6 @@
 """A new model against the last one, paired by unit, with the clinicians, or given labels, as the judge of both.
 
-A unit on which a model failed stays in, as a miss: leaving it out would flatter a model that refuses the hard cases.
+A read on which a model failed stays in, as a miss: leaving it out would flatter a model that refuses the hard cases.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 
 from studies.analysis.ratings import Side
 from studies.analysis.views import Request, View
-from studies.stats import accuracy, comparison
+from studies.stats import accuracy
 from studies.stats.estimation import Measure
 from studies.stats.non_inferiority import NOTHING_PAIRED, paired_change
 from studies.stats.statistic import Statistic, mean_of
@@ -48,17 +48,16 @@ def _agreement(view: View, model: Side, labels: Votes | None) -> Statistic | Non
     scale, judge = model.reads.scale, view.clinicians.reads if labels is None and view.clinicians else labels
     if judge is None or not (scale.categorical or scale.tolerance):
         return None
-    read = (judge.reads > 0) & ((model.reads.reads > 0) | model.failed)
-    return mean_of(comparison.matching_pairs(model.reads, judge), read, "share")
+    pairs = np.maximum(model.tries, model.reads.reads) * judge.reads
+    return mean_of(model.reads.matches(judge) / np.maximum(pairs, 1), pairs > 0, "share")
 
 
 def _under_triage(view: View, model: Side, labels: Votes | None) -> Statistic | None:
-    """A model whose repeats are split has not asked for the care either."""
     urgent = view.ratings.question.urgent
     judge = view.clinicians.labels if labels is None and view.clinicians else labels
     if urgent is None or judge is None or model.labels is None:
         return None
-    return accuracy.under_triage(model.labels, judge, model.labels.scale.values.index(urgent), model.attempted)
+    return accuracy.under_triage(model.reads, judge, model.reads.scale.values.index(urgent), model.tries)
 
 
 def _failures(paired: Bools, *models: Side) -> str:

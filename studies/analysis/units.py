@@ -7,7 +7,8 @@ import pandas as pd
 
 from studies.analysis.data import StudyData
 from studies.kinds import ItemFacts, QuestionSpec
-from studies.stats.consensus import Parts
+from studies.kinds.quantity import leading_when_rounded
+from studies.stats.consensus.rule import Grouping, Parts
 from studies.stats.votes import EMPTY, Bools, Ints, Scale, Texts, Votes, as_number
 
 
@@ -62,7 +63,27 @@ class Units:
         return Scale(tuple(ordered), level, categorical=False, tolerance=tolerance)
 
     def _agrees(self, value: str, reference: str, type_: str) -> bool:
-        return self.question.agrees(value, reference, ItemFacts(types={self.question.key: type_} if type_ else {}))
+        return self.question.agrees(value, reference, self._of_type(type_))
+
+    def _of_type(self, type_: str) -> ItemFacts:
+        return ItemFacts(types={self.question.key: type_} if type_ else {})
+
+    def grouping(self, rater: str = "") -> Grouping | None:
+        """What makes one vote of unequal numbers. An audit's relabeller may have a rule of its own."""
+        if self.scale.tolerance is None:
+            return None
+        audit = self.data.spec.audit
+        if audit and (audit.question, audit.relabeller.partition("@")[0]) == (
+            self.question.key,
+            rater.partition("@")[0],
+        ):
+            if (decimals := audit.relabeller_decimals) is not None:
+                return lambda votes, _: leading_when_rounded(votes, decimals)
+        return self._by_tolerance
+
+    @cached_property
+    def _by_tolerance(self) -> Grouping:
+        return cache(lambda votes, type_: self.question.leading(votes, self._of_type(type_)))
 
     @cached_property
     def types(self) -> Texts | None:
@@ -96,11 +117,13 @@ class Units:
         units, codes = answers["unit"].to_numpy(), answers["code"].to_numpy()
         return Votes.from_answers(self.scale, len(self), units, raters.to_numpy(), codes, self.types)
 
-    def from_texts(self, values: Texts) -> Votes:
-        """From a value for each unit, or a table of them with a column for each rater. The empty text is none."""
+    def from_texts(self, values: Texts, rows: Ints | None = None) -> Votes:
+        """From a value for each unit, or for those in `rows`; or a table of values with a column for each rater. The
+        empty text is none."""
+        types = self.types if self.types is None or rows is None else self.types[rows]
         positions, distinct = pd.factorize(values.ravel())
         scale = self.scale if self.scale.categorical else self._scale_for(list(distinct))
-        return Votes.from_matrix(scale, scale.encode(distinct)[positions].reshape(values.shape), self.types)
+        return Votes.from_matrix(scale, scale.encode(distinct)[positions].reshape(values.shape), types)
 
     def count(self, answers: pd.DataFrame) -> Ints:
         """How many of these rows concern each unit."""
@@ -111,6 +134,17 @@ class Units:
     def reads_of_item(self, reads: pd.DataFrame) -> Ints:
         """For each unit, how many of these reads its item has, whatever they answer."""
         return np.bincount(reads["item"].to_numpy(), minlength=len(self.data.items))[self.items]
+
+    def tries(self, reads: pd.DataFrame, answers: pd.DataFrame) -> Ints:
+        """For each unit, how many of one side's `reads` had a go at it, whatever came of that.
+
+        A read with no row for a required question was never asked it. One that left an optional question blank, or
+        whose earlier answer ruled the question out, did have its go.
+        """
+        if self.question.required and self.question.show_if is None:
+            return self.reads_of_item(answers.drop_duplicates("read"))
+        arms = set(self.data.arms[np.unique(answers["item"].to_numpy())])
+        return self.reads_of_item(reads) * np.array([arm in arms for arm in self.data.arms], dtype=bool)[self.items]
 
     def expected_of(self, name: str) -> Bools:
         """The units of the arms in which a model or source has answered this question."""

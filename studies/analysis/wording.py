@@ -10,9 +10,12 @@ from studies.kinds import ItemFacts, QuestionSpec
 SHARES = frozenset(
     """rate ppi_rate percent_agreement unanimous specific_agreement pairwise_agreement agreement repeat_agreement
     accuracy sensitivity specificity confusion rater_confusion under_triage under_triage_worst_case over_triage
-    labels_changed calibration alt_test_winning_rate alt_test_advantage alt_test_constant paired_agreement
+    accuracy_answered no_label under_triage_at_least under_triage_at_most labels_changed calibration
+    alt_test_winning_rate alt_test_advantage alt_test_constant paired_agreement
     paired_under_triage""".split()  # noqa: SIM905
 )
+#: How a note begins that counts the units which a figure could not use.
+LEAVES_OUT = "Leaves out"
 GAPS = frozenset({"rate_gap", "agreement_gap", "overconfidence", "agreement_change", "under_triage_change"})
 #: The figures of a new model against the last one, which are computed on request.
 PAIRED = {

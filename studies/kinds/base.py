@@ -2,9 +2,9 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -47,6 +47,27 @@ class ItemFacts:
     options: tuple[Option, ...] = ()
     sentences: int = 0
     types: Mapping[str, str] = field(default_factory=dict)
+
+
+NO_FACTS = ItemFacts()
+
+
+class Lead(NamedTuple):
+    """The largest group among one unit's votes. `value` is empty where there is no vote, or groups tie."""
+
+    value: str
+    support: int
+
+
+def sole_largest(groups: Collection[Lead]) -> Lead:
+    """A tie is never broken."""
+    support = max((group.support for group in groups), default=0)
+    values = {group.value for group in groups if group.support == support}
+    return Lead(values.pop() if len(values) == 1 else "", support)
+
+
+def commonest(votes: Sequence[str]) -> Lead:
+    return sole_largest([Lead(value, count) for value, count in Counter(votes).items()])
 
 
 class Consensus(Settings):
@@ -213,21 +234,27 @@ class QuestionSpec(Settings):
         given, wanted = dict(self.expand(value)), self.expand(key)
         return sum(part in given and self.agrees(given[part], cell, item) for part, cell in wanted) / len(wanted)
 
-    def is_split(self, votes: Sequence[str]) -> bool:
+    def leading(self, votes: Sequence[str], item: ItemFacts = NO_FACTS) -> Lead:
+        """The value that most of one unit's votes stand for."""
+        return commonest(votes)
+
+    def is_split(self, votes: Sequence[str], item: ItemFacts = NO_FACTS) -> bool:
         """Whether one unit's votes fall short of a majority, or of the declared supermajority."""
         if not votes:
             return False
-        top = max(Counter(votes).values())
+        lead = self.leading(votes, item)
+        if not lead.value:
+            return True
         if self.consensus.rule == "supermajority":
-            return top / len(votes) < self.consensus.share - 1e-9
-        return 2 * top <= len(votes)
+            return lead.support / len(votes) < self.consensus.share - 1e-9
+        return 2 * lead.support <= len(votes)
 
-    def answers_split(self, answers: Sequence[Value]) -> bool:
+    def answers_split(self, answers: Sequence[Value], item: ItemFacts = NO_FACTS) -> bool:
         """Whether these reads' answers leave any of an item's units without a label."""
         votes = defaultdict(list)
         for part, cell in (pair for answer in answers for pair in self.expand(answer)):
             votes[part].append(cell)
-        return any(map(self.is_split, votes.values()))
+        return any(self.is_split(cells, item) for cells in votes.values())
 
     def wrong_answer(self, value: Value, item: ItemFacts, chance: random.Random) -> Value:
         """A valid answer that differs from this one wherever it can, for training on noisy labels."""

@@ -1,14 +1,17 @@
 import random
 import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from statistics import median_low
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from studies.errors import Invalid
-from studies.kinds.base import ItemFacts, Level, QuestionSpec, Value
+from studies.kinds.base import NO_FACTS, ItemFacts, Lead, Level, QuestionSpec, Value, sole_largest
 from studies.kinds.durations import days_in
 from studies.kinds.numbers import PLAIN, number_text, read_number
 from studies.kinds.options import Settings, Text, quoted
@@ -22,6 +25,23 @@ FORMATS = {
     "days": 'a number of days, or weeks and days such as "14 weeks, 1 day"',
     "date": "a date as YYYY-MM-DD",
 }
+
+
+def leading_when_rounded(votes: Sequence[str], decimals: int) -> Lead:
+    """Numbers that are equal to so many decimals form a group, which stands for its middle vote (Ye et al., 2025)."""
+    numbers, groups = _numbers_and_the_rest(votes)
+    alike = defaultdict(list)
+    for number in numbers:
+        alike[round(float(number), decimals)].append(number)
+    groups += [Lead(number_text(median_low(members)), len(members)) for members in alike.values()]
+    return sole_largest(groups)
+
+
+def _numbers_and_the_rest(votes: Sequence[str]) -> tuple[list[Decimal], list[Lead]]:
+    """The numbers in rising order; and a group for each date and for `N/A`, which agree only with themselves."""
+    numbers = sorted(Decimal(vote) for vote in votes if PLAIN.fullmatch(vote))
+    others = Counter(vote for vote in votes if not PLAIN.fullmatch(vote))
+    return numbers, [Lead(value, count) for value, count in others.items()]
 
 
 class Tolerance(Settings):
@@ -76,14 +96,27 @@ class Quantity(QuestionSpec):
         """Within the tolerance, taken from `reference`. At zero the relative tolerance is absolute."""
         if NOT_APPLICABLE in (value, reference) or self.type_for(item) == "date":
             return value == reference
-        distance = abs(Decimal(value) - Decimal(reference))
-        if self.type_for(item) != "decimal":
-            return distance <= self.tolerance.integer
-        return distance <= Decimal(str(self.tolerance.relative)) * (abs(Decimal(reference)) or 1)
+        return abs(Decimal(value) - Decimal(reference)) <= self._margin(Decimal(reference), item)
 
-    def is_split(self, votes: Sequence[str]) -> bool:
-        """Numbers that are equal to two decimals are one vote, as they are for the label."""
-        return super().is_split([f"{float(vote):z.2f}" if PLAIN.fullmatch(vote) else vote for vote in votes])
+    def _margin(self, reference: Decimal, item: ItemFacts) -> Decimal:
+        if self.type_for(item) != "decimal":
+            return Decimal(self.tolerance.integer)
+        return Decimal(str(self.tolerance.relative)) * (abs(reference) or 1)
+
+    def leading(self, votes: Sequence[str], item: ItemFacts = NO_FACTS) -> Lead:
+        """Each number gathers the votes that agree with it, and the largest such group stands for its median."""
+        numbers, groups = _numbers_and_the_rest(votes)
+        spans = set()
+        for number in numbers:
+            margin = self._margin(number, item)
+            spans.add((bisect_left(numbers, number - margin), bisect_right(numbers, number + margin)))
+        for start, end in spans:
+            low, high = numbers[(start + end - 1) // 2], numbers[(start + end) // 2]
+            middle = (low + high) / 2 if low != high else low
+            if self.type_for(item) != "decimal" and middle != middle.to_integral_value():
+                middle = low  # A score or a count of days has no halves.
+            groups.append(Lead(number_text(middle), end - start))
+        return sole_largest(groups)
 
     def wrong_answer(self, value: Value, item: ItemFacts, chance: random.Random) -> Value:
         """Outside the tolerance."""

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from studies.errors import Invalid
-from studies.kinds.base import Consensus, ItemFacts, Level, Value
+from studies.kinds.base import NO_FACTS, Consensus, ItemFacts, Level, Value
 from studies.kinds.listed import ListedQuestion
 from studies.kinds.numbers import number_text, read_number
 from studies.kinds.options import Option, quoted
@@ -26,7 +26,7 @@ class Sliders(RulesOut, ListedQuestion):
             raise Invalid(f"{quoted(raw)} is not between 0 and 100.")
         return number_text(number)
 
-    def answers_split(self, answers: Sequence[Value]) -> bool:
+    def answers_split(self, answers: Sequence[Value], item: ItemFacts = NO_FACTS) -> bool:
         """A read that rates several options highest votes for none, so it must match no other read."""
         tops = [self._top_option(answer) for answer in answers]
         return bool(tops) and (not any(tops) or self.is_split([top or f" {n}" for n, top in enumerate(tops)]))

@@ -65,8 +65,26 @@ def split_questions(study: Study, item: Item) -> list[QuestionSpec]:
     if not split:
         return []
     decisions = Answer.objects.filter(read__in=item.reads.counted().filter(purpose=Purpose.ADJUDICATION), current=True)
-    decided = set(decisions.filter(outcome=Answer.Outcome.ANSWERED).values_list("question__key", flat=True))
-    return [question for question in split if question.key not in decided]
+    decisions = decisions.filter(outcome=Answer.Outcome.ANSWERED).order_by("read__submitted_at")
+    decided = dict(decisions.values_list("question__key", "value"))
+    return [one for one in split if one.key not in decided and not _is_ruled_out(study, one, item, reads, decided)]
+
+
+def _is_ruled_out(
+    study: Study, question: QuestionSpec, item: Item, reads: list[dict[str, Value]], decided: dict[str, Value]
+) -> bool:
+    """Whether the vote on an earlier question, or its adjudication, leaves this one nothing to decide."""
+    if (condition := question.show_if) is None:
+        return False
+    earlier = study.spec.question(condition.question)
+    if _is_ruled_out(study, earlier, item, reads, decided):
+        return True
+    if earlier.key in decided:
+        return decided[earlier.key] not in condition.answer
+    votes = [str(read[earlier.key]) for read in reads if read.get(earlier.key)]
+    if not votes or earlier.is_split(votes, item.facts):
+        return False
+    return earlier.leading(votes, item.facts).value not in condition.answer
 
 
 def _votes(item: Item) -> QuerySet[Read]:
@@ -82,7 +100,7 @@ def _is_split(study: Study, question: QuestionSpec, item: Item, reads: list[dict
     gate = question.consensus.only_if_correct
     if gate and (key := item.keys.get(gate)):
         reads = [read for read in reads if study.spec.question(gate).credit(read.get(gate, {}), key, item.facts) == 1]
-    return question.answers_split([read[question.key] for read in reads if read.get(question.key)])
+    return question.answers_split([read[question.key] for read in reads if read.get(question.key)], item.facts)
 
 
 def _free_place(study: Study, item: Item, purpose: Purpose, places: list[Place]) -> Place:

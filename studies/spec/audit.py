@@ -18,6 +18,8 @@ class AuditSpec(Settings):
     question: Text = Field(default="value", min_length=1, max_length=60)
     source: Text = Field(default="original", min_length=1, max_length=100)
     relabeller: Text = Field(default="relabel", min_length=1, max_length=100)
+    relabeller_decimals: int | None = Field(default=2, ge=0, le=12)
+    """Its repeats are one vote when they are equal to so many decimals, as published. None uses the tolerance."""
     auditor: Text = Field(default="", max_length=100)
     verdict: Text = Field(default="", max_length=60)
     """The auditor's yes-or-no question, where yes means that the label is wrong."""

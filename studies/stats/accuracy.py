@@ -1,4 +1,8 @@
-"""Labels against a reference: a key, or the clinicians' labels. Both sides have one slot."""
+"""Labels and reads against a reference: a key, or the clinicians' labels. Labels and the reference have one slot.
+
+`attempted` marks the units that the rater has finished reading. One of those without a label is never right: leaving
+it out would flatter a rater who fails, or can't decide, on the hard cases. By default it is the units with a label.
+"""
 
 import numpy as np
 
@@ -6,51 +10,72 @@ from studies.stats.comparison import shared
 from studies.stats.statistic import NOTHING_SHARED, Statistic, mean_of
 from studies.stats.votes import Bools, Ints, Votes
 
+NONE_URGENT = "No shared unit is urgent by the reference."
 
-def sensitivity(labels: Votes, reference: Votes, option: int) -> Statistic:
+
+def _scored(labels: Votes, reference: Votes, attempted: Bools | None) -> Bools:
+    labelled = labels.reads > 0
+    return (reference.reads > 0) & (labelled if attempted is None else labelled | attempted)
+
+
+def accuracy(labels: Votes, reference: Votes, attempted: Bools | None = None) -> Statistic:
+    """Of the units with a reference, the share whose label agrees with it."""
+    return mean_of(labels.matches(reference), _scored(labels, reference, attempted), "share", NOTHING_SHARED)
+
+
+def no_label(labels: Votes, reference: Votes, attempted: Bools) -> Statistic:
+    """Of the units with a reference, the share without a label."""
+    return mean_of(labels.reads == 0, _scored(labels, reference, attempted), "share", NOTHING_SHARED)
+
+
+def sensitivity(labels: Votes, reference: Votes, option: int, attempted: Bools | None = None) -> Statistic:
     """Of the units whose reference is the option, the share labelled so."""
-    among = shared(labels, reference) & (reference.codes[:, 0] == option)
+    among = _scored(labels, reference, attempted) & (reference.codes[:, 0] == option)
     return mean_of(labels.codes[:, 0] == option, among, "share", "The reference gives this answer on no shared unit.")
 
 
-def specificity(labels: Votes, reference: Votes, option: int) -> Statistic:
-    """Of the units whose reference is another option, the share not labelled with this one."""
-    among = shared(labels, reference) & (reference.codes[:, 0] != option)
-    return mean_of(
-        labels.codes[:, 0] != option, among, "share", "The reference gives another answer on no shared unit."
-    )
+def specificity(labels: Votes, reference: Votes, option: int, attempted: Bools | None = None) -> Statistic:
+    """Of the units whose reference is another option, the share labelled with any but this one."""
+    among = _scored(labels, reference, attempted) & (reference.codes[:, 0] != option)
+    other = (labels.reads > 0) & (labels.codes[:, 0] != option)
+    return mean_of(other, among, "share", "The reference gives another answer on no shared unit.")
 
 
 def confusion(labels: Votes, reference: Votes, expected: int, given: int) -> Statistic:
-    """One cell of the confusion table, as a share of all shared units."""
+    """One cell of the confusion table, as a share of the units that both have labelled."""
     cell = (reference.codes[:, 0] == expected) & (labels.codes[:, 0] == given)
     return mean_of(cell, shared(labels, reference), "share", NOTHING_SHARED)
 
 
-def urgency(labels: Votes, urgent: int) -> Ints:
-    """0 for the least care. An ordered scale rises towards `urgent`; on any other, that option alone is urgent."""
-    codes, top = labels.codes[:, 0], len(labels.scale.values) - 1
-    if labels.scale.ordered and urgent in (0, top):
-        return codes if urgent else top - codes
-    return (codes == urgent).astype(int)
+def urgency(votes: Votes, urgent: int) -> Ints:
+    """For each slot, 0 for the least care. An ordered scale rises towards `urgent`; on any other, that option alone
+    is urgent."""
+    top = len(votes.scale.values) - 1
+    if votes.scale.ordered and urgent in (0, top):
+        return votes.codes if urgent else top - votes.codes
+    return (votes.codes == urgent).astype(int)
 
 
-def under_triage(labels: Votes, reference: Votes, urgent: int, failed: Bools | None = None) -> Statistic:
-    """Of the units where the reference asks for more than the least care, the share labelled with less than it asks.
+def under_triage(votes: Votes, reference: Votes, urgent: int, tries: Ints | Bools | None = None) -> Statistic:
+    """Over the units where the reference asks for more than the least care: the mean share of the `tries` that give
+    less than it asks, or give nothing.
 
-    With two options this is 1 − sensitivity. Units marked `failed` have no label, and count as under-triaged: that
-    gives the worst case, for a content filter tends to drop the most urgent cases.
+    Of reads, this is `under_triage`. Of labels, with one try for each unit attempted, it is the worst case.
     """
-    needed, labelled = urgency(reference, urgent), labels.reads > 0
-    lost = np.zeros(len(labels), dtype=bool) if failed is None else failed & ~labelled
-    among = (reference.reads > 0) & (needed > 0) & (labelled | lost)
-    return mean_of(
-        lost | (urgency(labels, urgent) < needed), among, "share", "No shared unit is urgent by the reference."
-    )
+    needed = urgency(reference, urgent)
+    enough = (votes.given & (urgency(votes, urgent) >= needed)).sum(axis=1)
+    among = (reference.reads > 0) & (needed[:, 0] > 0)
+    return _share_amiss(enough, votes, tries, among, NONE_URGENT)
 
 
-def over_triage(labels: Votes, reference: Votes, urgent: int) -> Statistic:
-    """Of the units where the reference asks for less than the most care, the share labelled with more than it asks."""
-    among = shared(labels, reference) & (reference.codes[:, 0] != urgent)
-    excess = urgency(labels, urgent) > urgency(reference, urgent)
-    return mean_of(excess, among, "share", "Every shared unit is urgent by the reference.")
+def over_triage(votes: Votes, reference: Votes, urgent: int, tries: Ints | Bools | None = None) -> Statistic:
+    """Over the units where the reference asks for less than the most care: the mean share of the `tries` that give
+    more than it asks, or give nothing."""
+    within = (votes.given & (urgency(votes, urgent) <= urgency(reference, urgent))).sum(axis=1)
+    among = (reference.reads > 0) & (reference.codes[:, 0] != urgent)
+    return _share_amiss(within, votes, tries, among, "Every shared unit is urgent by the reference.")
+
+
+def _share_amiss(fine: Ints, votes: Votes, tries: Ints | Bools | None, among: Bools, if_empty: str) -> Statistic:
+    made = votes.reads if tries is None else np.maximum(tries, votes.reads)
+    return mean_of(1 - fine / np.maximum(made, 1), among & (made > 0), "share", if_empty)

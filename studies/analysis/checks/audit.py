@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from studies.analysis.data import StudyData
+from studies.analysis.data import StudyData, version_of
 from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
 
@@ -14,16 +14,11 @@ def superseded_rater(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterato
         users["the audit"] = (audit.relabeller, audit.auditor)
     for user, names in users.items():
         for name in names:
-            model, number = _version(name)
-            later = [one for one in data.rater_names if _version(one)[0] == model and _version(one)[1] > number]
+            model, number = version_of(name)
+            later = [one for one in data.rater_names if version_of(one)[0] == model and version_of(one)[1] > number]
             if later and not set(later) & set(names):
-                newest = max(later, key=_version)
+                newest = max(later, key=version_of)
                 message = (
                     f"It has a later version, {newest}, but {user} still uses {name}. Change that if you meant to."
                 )
                 yield CheckRow("superseded_rater", "warning", name, message)
-
-
-def _version(name: str) -> tuple[str, int]:
-    model, _, number = name.partition("@")
-    return (model, int(number)) if number.isascii() and number.isdigit() else (name, 1)

@@ -13,7 +13,7 @@ from studies.stats.paired import mcnemar_p
 from studies.stats.statistic import mean_of
 from studies.stats.votes import Bools
 
-NO_PAIRS = "No case has a key and a label in both arms."
+NO_PAIRS = "No case has a key and has been read in both arms."
 BY_CASE = "p is by a t-test over cases, since McNemar's test needs pairs that are independent and equally weighted."
 
 
@@ -33,11 +33,11 @@ def requests(pairs: Pairs) -> Iterator[Request]:
 
 
 def _marked(pairs: Pairs) -> Iterator[tuple[Side, Bools, Bools, Bools]]:
-    """Each side; whether its label is right before, and after; and the pairs where both can be marked."""
+    """Each side; whether its label is right before, and after; and the pairs that it has read. No label is not right."""
     keyed = (pairs.before.key.reads > 0) & (pairs.key.reads > 0)
     for before, after in pairs.both() if keyed.any() else ():
         if before.labels is not None and after.labels is not None:
-            used = keyed & (before.labels.reads > 0) & (after.labels.reads > 0)
+            used = keyed & before.attempted & after.attempted
             yield after, before.labels.matches(pairs.before.key) > 0, after.labels.matches(pairs.key) > 0, used
 
 

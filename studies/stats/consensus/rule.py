@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 #: How the units of one item relate: not at all, as its sentences, or as rival options of which one is the label.
 Parts = Literal["separate", "sentences", "rivals"]
+#: From one unit's votes and its type, to the value of their largest group (empty for a tie) and that group's size.
+Grouping = Callable[[tuple[str, ...], str], tuple[str, int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Ballots:
     one_rater: bool = False
     #: The rival options that can't be the label.
     ruled_out: Bools | None = None
+    #: Where unequal values can be one vote: what groups them.
+    grouping: Grouping | None = None
 
 
 @dataclass(frozen=True, eq=False)

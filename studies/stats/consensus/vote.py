@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from studies.stats.consensus.rule import Ballots, Decisions, Rule, top_part
-from studies.stats.votes import Bools, Floats, Ints, Scale, Texts
+from studies.stats.votes import Bools, Floats, Ints, Texts
 
 #: Takes each unit's winning share, and says whether it is enough.
 Threshold = Callable[[Floats], Bools]
@@ -32,34 +32,26 @@ def _vote(ballots: Ballots, enough: Threshold) -> Decisions:
 def _decide(ballots: Ballots, values: Texts, support: Ints, enough: Threshold) -> Decisions:
     voted, voters = ballots.votes.reads > 0, ballots.voters
     share = support / np.maximum(voters, 1)
-    won = voted & enough(share)
+    won = (values != "") & enough(share)
     statuses = np.select(
         [~voted, ~won, voters == 1, support == voters], ["no_votes", "split", "single", "unanimous"], "majority"
     )
     return Decisions(np.where(won, values, ""), np.where(voted, share, np.nan), statuses.astype(object))
 
 
-def _camps(scale: Scale) -> Ints:
-    """Which values count as the same vote. Free numbers do when they are equal to two decimals."""
-    if scale.categorical:
-        return np.arange(len(scale.values))
-    numbers = scale.numbers[:-1]
-    names = [text if np.isnan(x) else f"{round(x, 2) + 0.0:.2f}" for text, x in zip(scale.values, numbers, strict=True)]
-    return np.unique(names, return_inverse=True)[1]
-
-
 def _leading(ballots: Ballots) -> tuple[Texts, Ints]:
-    """Each unit's largest camp: its middle value, which is one that was really given, and its size."""
+    """For each unit, the value with the most votes, and their number."""
     votes = ballots.votes
-    units, codes = np.nonzero(votes.given)[0], votes.codes[votes.given]
-    camps = units * len(votes.scale.values) + _camps(votes.scale)[codes]
-    order = np.lexsort((codes, votes.scale.numbers[codes], camps))
-    _, starts, sizes = np.unique(camps[order], return_index=True, return_counts=True)
-    middles = order[starts + (sizes - 1) // 2]
     values, support = np.full(len(votes), "", dtype=object), np.zeros(len(votes), dtype=int)
-    np.maximum.at(support, units[middles], sizes)
-    winners = middles[sizes == support[units[middles]]]
+    units, codes = np.nonzero(votes.given)[0], votes.codes[votes.given]
+    _, firsts, sizes = np.unique(units * len(votes.scale.values) + codes, return_index=True, return_counts=True)
+    np.maximum.at(support, units[firsts], sizes)
+    winners = firsts[sizes == support[units[firsts]]]
     values[units[winners]] = votes.scale.texts[codes[winners]]
+    if ballots.grouping is not None:
+        for unit in np.flatnonzero(support < votes.reads):
+            cast = tuple(votes.scale.texts[votes.codes[unit][votes.given[unit]]])
+            values[unit], support[unit] = ballots.grouping(cast, "" if votes.types is None else votes.types[unit])
     return values, support
 
 

@@ -1,0 +1,120 @@
+"""What a figure leaves out, counted for its note; and how far the clinicians' missing labels could move it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from studies.analysis import wording
+from studies.analysis.ratings import Side
+from studies.analysis.views import View
+from studies.stats.statistic import Statistic, mean_of
+from studies.stats.votes import Bools, Floats, Votes
+
+#: A mean of one share a unit, from the clinicians' side.
+Figure = Callable[[Side], Statistic]
+
+
+def unlabelled(view: View, *sides: Side) -> str:
+    """For a figure between labels: the units that every side has read, and some side has no label for."""
+    read = np.all([side.attempted for side in sides], axis=0)
+    lacking = [(side.name, read & (side.labels.reads == 0)) for side in sides if side.labels is not None]
+    return _leaves_out(view, lacking, "no label")
+
+
+def unanswered(view: View, *sides: Side) -> str:
+    """For a figure over reads: the units that every side has read, and on which all of some side's reads failed."""
+    read = np.all([side.tries > 0 for side in sides], axis=0)
+    return _leaves_out(view, [(side.name, read & side.failed & (side.reads.reads == 0)) for side in sides], "no answer")
+
+
+def _leaves_out(view: View, lacking: list[tuple[str, Bools]], what: str) -> str:
+    names = list(dict.fromkeys(name for name, units in lacking if units.any()))
+    if not names:
+        return ""
+    count = np.any([units for _, units in lacking], axis=0).sum()
+    return f"{wording.LEAVES_OUT} {_counted(view, count)} with {what} from {' or '.join(names)}."
+
+
+def _counted(view: View, count: int) -> str:
+    return wording.counted(int(count), wording.unit_noun(view.ratings.question))
+
+
+@dataclass(frozen=True, eq=False)
+class Missing:
+    """The units of a view that a figure leaves out because the clinicians have given them no label."""
+
+    view: View
+    units: Bools
+
+    @classmethod
+    def as_reference(cls, view: View, rater: Side) -> "Missing":
+        """Where their labels are what `rater` is scored against."""
+        return cls(view, view.ratings.lacking_clinicians_label[view.rows] & (rater.tries > 0))
+
+    @classmethod
+    def as_rater(cls, view: View, read: Bools) -> "Missing":
+        """Where they are scored against the key, on the units in `read`."""
+        return cls(view, view.ratings.lacking_clinicians_label[view.rows] & ~read & (view.key.reads > 0))
+
+    @property
+    def note(self) -> str:
+        if not self.units.any():
+            return ""
+        clinicians = self.view.clinicians
+        assert clinicians is not None
+        skipped = self.view.ratings.data.skips[self.view.items] > 0
+        groups = {
+            "skipped": skipped & ~clinicians.attempted,
+            "stuck or not yet read": ~skipped & ~clinicians.attempted,
+            "split or unanswered": clinicians.attempted,
+        }
+        counts = {why: np.count_nonzero(self.units & units) for why, units in groups.items()}
+        reasons = ", ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+        return (
+            f"{wording.LEAVES_OUT} {_counted(self.view, self.units.sum())} without the clinicians' label ({reasons})."
+        )
+
+    def bounds(self, figure: Figure) -> tuple[Statistic, Statistic]:
+        """The figure at its lowest and at its highest, over all the labels that the missing units could get."""
+        clinicians = self.view.clinicians
+        assert clinicians is not None
+        scale, size = clinicians.reads.scale, len(self.units)
+        everywhere, supposed = np.ones(size, dtype=bool), []
+        for code in range(len(scale.values)):
+            votes = Votes.from_matrix(scale, np.full(size, code))
+            supposed.append(
+                figure(replace(clinicians, reads=votes, labels=votes, attempted=everywhere, tries=votes.reads))
+            )
+        known, weights = figure(clinicians), self.view.weights
+        weights = np.ones(size) if weights is None else weights
+        lowest, highest = (_extreme(known, supposed, self.units, weights, sign) for sign in (-1, 1))
+        return lowest, highest
+
+    def note_with_bounds(self, figure: Figure) -> str:
+        if not self.units.any():
+            return ""
+        low, high = (bound.weighted(self.view.weights) for bound in self.bounds(figure))
+        if np.isnan(low) or np.isnan(high):
+            return self.note
+        span = " to ".join(wording.figure(value, "share") for value in (low, high))
+        return f"{self.note} With them it could be {span}."
+
+
+def _extreme(known: Statistic, supposed: Sequence[Statistic], missing: Bools, weights: Floats, sign: int) -> Statistic:
+    """The highest mean, or with `sign` −1 the lowest (Manski's bounds).
+
+    Each missing unit takes its most extreme value. One that some label would keep out of the denominator joins only if
+    that moves the mean further, so those are tried from the most extreme on.
+    """
+    inside = np.array([one.used for one in supposed])
+    extreme = np.where(inside, sign * np.array([one.terms[1] for one in supposed]), -np.inf).max(axis=0)
+    values = np.where(missing & inside.any(axis=0), extreme, sign * known.terms[1])
+    used = np.where(missing, inside.all(axis=0), known.used)
+    optional = np.flatnonzero(missing & inside.any(axis=0) & ~used)
+    optional = optional[np.argsort(-values[optional], kind="stable")]
+    totals = np.cumsum([(weights * values)[used].sum(), *(weights * values)[optional]])
+    sizes = np.cumsum([weights[used].sum(), *weights[optional]])
+    means = np.where(sizes > 0, totals / np.maximum(sizes, 1e-12), -np.inf)
+    used[optional[: means.argmax()]] = True
+    return mean_of(sign * values + 0.0, used, "share", known.if_empty)
