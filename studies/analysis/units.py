@@ -5,7 +5,7 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from studies.analysis.data import StudyData
+from studies.analysis.data import StudyData, version_of
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.quantity import leading_when_rounded
 from studies.stats.consensus.rule import Grouping, Parts
@@ -73,12 +73,9 @@ class Units:
         if self.scale.tolerance is None:
             return None
         audit = self.data.spec.audit
-        if audit and (audit.question, audit.relabeller.partition("@")[0]) == (
-            self.question.key,
-            rater.partition("@")[0],
-        ):
-            if (decimals := audit.relabeller_decimals) is not None:
-                return lambda votes, _: leading_when_rounded(votes, decimals)
+        if audit and audit.question == self.question.key and version_of(audit.relabeller)[0] == version_of(rater)[0]:
+            decimals = audit.relabeller_decimals
+            return self._by_tolerance if decimals is None else lambda votes, _: leading_when_rounded(votes, decimals)
         return self._by_tolerance
 
     @cached_property

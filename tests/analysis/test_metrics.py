@@ -147,13 +147,12 @@ def test_a_quantity_agrees_within_the_tolerance_of_the_value_that_it_is_held_aga
     assert one(rows, "agreement", "m").estimate == 2 / 5
 
 
-def test_a_filter_that_drops_urgent_cases_shows_in_the_worst_case():
+def test_a_filter_that_drops_urgent_cases_counts_as_under_triage():
     replies = ["filtered"] * 4 + ["no"] + ["yes"] * 5
     reads = [said(n, "yes") + replied(n, reply) for n, reply in enumerate(replies)]
     rows = analyse(*reads, questions=[URGENT], reads_per_item=1).metrics()
     seen, worst = one(rows, "under_triage", "m"), one(rows, "under_triage_worst_case", "m")
-    assert (seen.estimate, seen.n, worst.estimate, worst.n) == (pytest.approx(1 / 6), 6, 0.5, 10)
-    assert "failures left without a label (4)" in seen.note
+    assert (seen.estimate, seen.n, worst.estimate, worst.n) == (0.5, 10, 0.5, 10)
 
 
 def test_lopsided_answers_say_why_kappa_and_ac1_differ():

@@ -34,8 +34,3 @@ def test_what_could_mean_something_else_is_refused(written):
 def test_only_a_question_in_days_takes_weeks():
     with pytest.raises(Invalid, match="not a number"):
         DAYS.clean("14+1", ItemFacts(types={"age": "integer"}))
-
-
-def test_numbers_equal_to_two_decimals_are_no_split():
-    assert not DAYS.is_split(["25.238", "25.24"])
-    assert DAYS.is_split(["25.238", "25.2"])

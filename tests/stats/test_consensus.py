@@ -68,9 +68,11 @@ def test_supermajority_is_met_by_exactly_its_share():
     assert decide("supermajority", votes_of([[1, 1, 1, 1, 2], [1, 1, 1, 2, 2]])) == [("1", "majority"), ("", "split")]
 
 
-def test_numbers_vote_together_to_two_decimals_and_not_applicable_can_win():
-    votes = free(["25.238", "25.24", "25.241"], ["0.004", "0.004", "7"], ["N/A", "N/A", "3"], ["1.1", "1.11", "1.12"])
-    assert [value for value, _ in decide("majority", votes)] == ["25.24", "0.004", "N/A", ""]
+def test_unequal_values_are_one_vote_as_the_grouping_says():
+    votes = free(["25.2", "25.3", "25.4"], ["0.004", "0.004", "7"], ["N/A", "N/A", "N/A"], ["1", "2", "3"])
+    groups = {"25.2": ("25.3", 3), "0.004": ("0.004", 2), "1": ("", 2)}
+    found = decide("majority", votes, grouping=lambda cast, _: groups[cast[0]])
+    assert found == [("25.3", "unanimous"), ("0.004", "majority"), ("N/A", "unanimous"), ("", "split")]
 
 
 def test_mean_and_median_take_the_nearest_option_or_the_number_itself():

@@ -33,7 +33,10 @@ def requests(pairs: Pairs) -> Iterator[Request]:
 
 
 def _marked(pairs: Pairs) -> Iterator[tuple[Side, Bools, Bools, Bools]]:
-    """Each side; whether its label is right before, and after; and the pairs that it has read. No label is not right."""
+    """Each side; whether its label is right before, and after; and the keyed pairs that it has read.
+
+    A split or a failure is not right.
+    """
     keyed = (pairs.before.key.reads > 0) & (pairs.key.reads > 0)
     for before, after in pairs.both() if keyed.any() else ():
         if before.labels is not None and after.labels is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from studies.analysis import left_out
 from studies.analysis.views import Request, View
 from studies.stats import comparison
 from studies.stats.statistic import Statistic
@@ -15,12 +16,14 @@ def requests(view: View) -> Iterator[Request]:
     for rater, versus in view.comparisons():
         if versus.human:
             yield view.general("agreement_gap", comparison.agreement_gap, rater, versus)
-            yield view.request("pairwise_agreement", comparison.agreement(rater.reads, versus.reads), rater, versus)
+            note, reads = left_out.unanswered(view, rater, versus), (rater.reads, versus.reads)
+            yield view.request("pairwise_agreement", comparison.agreement(*reads), rater, versus, note=note)
             if scale.categorical:
-                yield view.request("pairwise_kappa", comparison.kappa(rater.reads, versus.reads), rater, versus)
+                yield view.request("pairwise_kappa", comparison.kappa(*reads), rater, versus, note=note)
         if rater.labels is not None and versus.labels is not None:
+            note = left_out.unlabelled(view, rater, versus)
             for metric, statistic in between_labels(rater.labels, versus.labels).items():
-                yield view.request(metric, statistic, rater, versus)
+                yield view.request(metric, statistic, rater, versus, note=note)
 
 
 def between_labels(first: Votes, second: Votes) -> dict[str, Statistic]:
