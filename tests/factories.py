@@ -14,7 +14,11 @@ _numbers = count(1)
 
 
 def make_study(slug=None, *, cases=0, arms_used=("baseline",), open=False, **fields):
-    """One yes/no question, `visit`, unless `questions` or `protocol` says otherwise. Cases are c1, c2..."""
+    """One yes/no question, `visit`, unless `questions` or `protocol` says otherwise. Cases are c1, c2...
+
+    It holds no patient data. For a study of which nobody has said, give `patient_data=None`.
+    """
+    fields.setdefault("patient_data", False)
     if "protocol" not in fields:
         fields.setdefault("questions", [VISIT])
     study = create_study(build_spec({"slug": slug or f"study-{next(_numbers)}", **fields}))

@@ -7,9 +7,10 @@ from django.utils.text import slugify
 from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.models import Arm, Case, Item, SexDecision, Study
-from studies.services import documents, endpoints, events, identifiers, jobs, marks, places
+from studies.services import copied_items, documents, events, identifiers, jobs, marks, places
 from studies.services.definition import RESERVED_SLUGS, create_study
 from studies.services.job_runner import JobRun, run_to_end
+from studies.services.patient_data import holds_patient_data, study_to_ask
 from studies.spec import revised
 from studies.tables.formats.base import batches
 from studies.text.names import first_free
@@ -32,7 +33,7 @@ def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", ite
     """
     if items and study.purged_at:
         raise Conflict("This study was purged, so it has no items to copy.")
-    patient_data = endpoints.holds_patient_data(study)
+    patient_data = None if study_to_ask(study) else holds_patient_data(study)
     changes = {"slug": slug or unused_slug(title), "title": title, "patient_data": patient_data}
     at_once = _originals(study).count() <= COPIED_AT_ONCE
     with transaction.atomic():
@@ -60,8 +61,8 @@ def run_copy(run: JobRun) -> None:
             run.progress(done, total, result={"reached": batch[-1]})
             _copy_items(left.filter(pk__in=batch), copy)
     _copy_sex_decisions(study, copy)
+    copied_items.carry_over(study, copy)
     marks.mark_study(copy)
-    identifiers.scan_items(copy.items.all())
     places.sync_places(copy)
 
 
@@ -88,3 +89,4 @@ def _copy_items(items: QuerySet[Item], copy: Study) -> None:
         Item(study=copy, case_id=cases[row.pop("case__name")], arm_id=arms[row.pop("arm__name")], **row) for row in rows
     ]
     Item.objects.bulk_create(new, ignore_conflicts=True)  # one that was uploaded meanwhile stands
+    identifiers.scan_items(copy.items.filter(case__in=cases.values()))  # before a clinician can be given any

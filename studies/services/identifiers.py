@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
 from studies.models import Finding, Item, Scan, Study
+from studies.services.patient_data import studies_without_patient_data
 from studies.text.identifiers import RULES_DIGEST, Found, Kind, find_identifiers
 from studies.text.known_identifiers import with_known
 from studies.text.sentences import Span
@@ -42,10 +43,9 @@ def screened(items: QuerySet[Item]) -> QuerySet[Item]:
 
     It is only a filter: call `scan_items` before the work begins.
     """
-    restricted = Study.objects.filter(Q(definition__patient_data=True) | Q(parent__definition__patient_data=True))
     scanned = Scan.objects.filter(item=OuterRef("pk"))
     flagged = Finding.objects.filter(item=OuterRef("pk"), cleared=False)
-    return items.filter(Exists(scanned), ~Exists(flagged)).exclude(study__in=restricted.values("pk"))
+    return items.filter(Exists(scanned), ~Exists(flagged)).filter(study__in=studies_without_patient_data().values("pk"))
 
 
 def scan_items(items: QuerySet[Item]) -> int:
@@ -69,6 +69,11 @@ def standing(study: Study) -> Standing:
     """Three counts, without scanning."""
     counts = findings_of(study).filter(cleared=False).aggregate(items=Count("item", distinct=True), all=Count("pk"))
     return Standing(counts["items"], counts["all"], study.items.live().filter(scan=None).count())
+
+
+def waiting_items(study: Study) -> int:
+    """How many live items have a finding that awaits review."""
+    return findings_of(study).filter(cleared=False).values("item").distinct().count()
 
 
 def findings_of(study: Study) -> QuerySet[Finding]:

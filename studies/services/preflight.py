@@ -13,6 +13,7 @@ from studies.kinds import ItemFacts, QuestionSpec
 from studies.models import Endpoint, Item, Membership, Purpose, Study
 from studies.services import eligibility, gates, identifiers, places, replies, workload
 from studies.services.derive.warnings import derive_warnings
+from studies.services.patient_data import holds_patient_data, study_to_ask
 from studies.services.workload import ANYONE, Demand
 from studies.spec import BASELINE
 
@@ -272,8 +273,8 @@ def _identifiers(study: Study) -> Iterator[Point]:
         standing = identifiers.standing(study)
     if standing.flagged:
         message = (
-            f"Likely patient identifiers in {counted(standing.flagged, 'item')} have not been reviewed. "
-            "Clinicians would see those in an item's text, and exports would hold them all."
+            f"Likely patient identifiers in {counted(standing.flagged, 'item')} wait for review. "
+            "No clinician gets those items until then."
         )
         yield Point("unreviewed_identifiers", "warning", "identifiers", message)
     elif standing.unscanned:
@@ -298,6 +299,8 @@ def _endpoints(study: Study) -> Iterator[Point]:
         if model.endpoint not in approved:
             message = f"The model {model.name} can't run until the operator sets up the endpoint {model.endpoint}."
             yield Point("no_endpoint", "note", "models", message)
-        elif study.spec.patient_data and not approved[model.endpoint]:
+        elif holds_patient_data(study) and not approved[model.endpoint]:
             message = f"The model {model.name} can't run: {model.endpoint} isn't approved for patient data."
+            if study_to_ask(study):
+                message += " If the study holds none, say so on its home page."
             yield Point("unapproved_endpoint", "note", "models", message)

@@ -111,7 +111,8 @@ class StudySpec(Settings):
     key_checks: KeyChecks = KeyChecks()
     repeats: Repeats | None = None
 
-    patient_data: bool = False
+    patient_data: bool | None = None
+    """Whether the texts come from real patients. Until it is false, or the study is simulated, they are taken to."""
     jurisdiction: Annotated[Text, Field(max_length=200)] = ""
     """Whose law and standards of care the answers assume."""
     written_by: Literal["people", "people_with_a_model", "model"] | None = None

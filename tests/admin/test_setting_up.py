@@ -26,7 +26,7 @@ def test_the_list_holds_only_the_callers_studies(as_role):
 )
 def test_a_study_starts_from_a_protocol_or_blank(as_role, protocol, keys):
     client = as_role(make_study("chest-pain"))
-    page = submit(client, url("new_study"), {"title": "Chest pain", "protocol": protocol})
+    page = submit(client, url("new_study"), {"title": "Chest pain", "protocol": protocol, "patient_data": "no"})
     study = Study.objects.get(slug="chest-pain-2")
     assert [question.key for question in study.spec.questions] == keys
     assert study.members.get().user == client.member.user
@@ -38,7 +38,8 @@ def test_a_study_starts_from_a_protocol_or_blank(as_role, protocol, keys):
 )
 def test_a_bad_short_name_is_explained(as_role, slug, fault):
     client = as_role(make_study("taken"))
-    assert fault in text_of(submit(client, url("new_study"), {"title": "T", "protocol": "triage", "slug": slug}))
+    given = {"title": "T", "protocol": "triage", "slug": slug, "patient_data": "no"}
+    assert fault in text_of(submit(client, url("new_study"), given))
     assert Study.objects.count() == 1
 
 

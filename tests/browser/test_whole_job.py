@@ -39,6 +39,7 @@ def set_up(page, study_url):
     page.get_by_role("link", name="New study").first.click()
     page.get_by_label("Title").fill("Portal messages")
     page.get_by_role("radio", name=re.compile("^Triage")).check()
+    page.get_by_label("No, they are from no real patient").check()
     page.get_by_role("button", name="Create the study").click()
 
     page.get_by_role("link", name="Edit the questions").click()

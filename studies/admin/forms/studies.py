@@ -37,7 +37,18 @@ class NamingForm(PlainForm):
     )
 
 
-class NewStudyForm(NamingForm):
+class PatientDataForm(PlainForm):
+    patient_data = forms.TypedChoiceField(
+        label="Do the texts come from real patients?",
+        help_text="If so, they go only to model endpoints approved for patient data, and stay out of releases.",
+        choices={"yes": "Yes, or they may", "no": "No, they are from no real patient"},
+        coerce=lambda answer: answer == "yes",
+        widget=forms.RadioSelect,
+        error_messages={"required": "Say whether the texts come from real patients."},
+    )
+
+
+class NewStudyForm(NamingForm, PatientDataForm):
     protocol = forms.ChoiceField(
         label="Start from",
         help_text="You can change every question afterwards.",
@@ -48,7 +59,7 @@ class NewStudyForm(NamingForm):
         widget=forms.RadioSelect,
         error_messages={"required": "Choose one."},
     )
-    field_order = ["title", "protocol"]
+    field_order = ["title", "protocol", "patient_data"]
 
 
 class CopyForm(NamingForm):

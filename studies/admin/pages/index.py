@@ -10,7 +10,8 @@ from studies import access
 from studies.admin.forms.studies import BLANK, NewStudyForm, StudyFileForm
 from studies.admin.frame import caller, go_to, page_of, posted, refusals_on, site_page
 from studies.errors import Forbidden
-from studies.models import Item, Membership, Read
+from studies.models import Membership
+from studies.services import counts
 from studies.services.copies import unused_slug
 from studies.services.definition import create_study
 from studies.spec import build_spec, load_spec
@@ -21,14 +22,13 @@ def index(request: HttpRequest) -> HttpResponse:
     mine, archived = access.studies(request.user, access.ANALYSE), "archived" in request.GET
     page = page_of(request, mine.filter(archived_at__isnull=not archived).order_by("-created_at"), 25)
     ids = [study.pk for study in page]
-    items, reads, clinicians = (
-        dict(rows.filter(study__in=ids).values_list("study").annotate(n=Count("*")))
-        for rows in (Item.objects.live(), Read.objects.submitted(), Membership.objects.filter(is_clinician=True))
-    )
+    sizes = counts.of_studies(ids)
+    members = Membership.objects.filter(is_clinician=True, study__in=ids)
+    clinicians = dict(members.values_list("study").annotate(n=Count("*")))
     context = {
         "title": "Archived studies" if archived else "Studies",
         "page": page,
-        "rows": [(study, *(counts.get(study.pk, 0) for counts in (items, clinicians, reads))) for study in page],
+        "rows": [(study, sizes[study.pk].items, clinicians.get(study.pk, 0), sizes[study.pk].reads) for study in page],
         "archived": archived,
         "has_archived": mine.exclude(archived_at=None).exists(),
         "may_create": access.may_create_studies(request.user),
@@ -44,6 +44,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         start: dict[str, Any] = {"questions": []} if given["protocol"] == BLANK else {"protocol": given["protocol"]}
+        start["patient_data"] = given["patient_data"]
         with refusals_on(form):
             spec = build_spec({"slug": given["slug"] or unused_slug(given["title"]), "title": given["title"], **start})
             return go_to(request, create_study(spec, caller(request)), "study", saying="The study has been created.")

@@ -6,7 +6,8 @@ from typing import IO
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Item, Job, Release, Study
-from studies.services import endpoints, events, identifiers, jobs
+from studies.services import events, identifiers, jobs
+from studies.services.patient_data import holds_patient_data
 from studies.services.releases.options import NAME_LENGTH, Manifest, ReleaseOptions
 from studies.text.names import NAME_PATTERN
 
@@ -39,7 +40,7 @@ def start_release(
 def cautions(study: Study) -> list[str]:
     """What to know before the texts are published. None of it stops a release."""
     found = []
-    if endpoints.holds_patient_data(study):
+    if holds_patient_data(study):
         found.append("This study holds patient data. Leave the texts out, unless you may share them.")
     if flagged := identifiers.standing(study).flagged:
         found.append(f"Likely patient identifiers in {flagged:,} of the items have not been reviewed.")

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from studies.models import Rater, Study
-from studies.services.endpoints import holds_patient_data
+from studies.services.patient_data import holds_patient_data
 from studies.services.raters import names_in_use
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.spec import StudySpec, build_spec

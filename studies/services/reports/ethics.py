@@ -11,6 +11,7 @@ from studies import access
 from studies.analysis.wording import counted, listing
 from studies.models import Endpoint, Item, Study
 from studies.services import endpoints, identifiers, plans, workload
+from studies.services.patient_data import holds_patient_data
 from studies.services.reports import changes, design
 from studies.services.reports.document import (
     Blank,
@@ -70,7 +71,7 @@ def _screening(study: Study) -> Paragraph:
     standing = identifiers.standing(study)
     held = (
         "The study is declared to hold patient data."
-        if study.spec.patient_data
+        if holds_patient_data(study)
         else "The study is not declared to hold patient data."
     )
     return Paragraph(
