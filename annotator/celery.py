@@ -1,6 +1,7 @@
 """The Celery app. The broker only wakes workers: state is in rows, so a lost message costs only time."""
 
 import os
+from collections.abc import Iterable
 
 from celery import Celery
 from django.conf import settings
@@ -30,3 +31,15 @@ else:
     # As a transport option this would be passed on to SQLAlchemy, which refuses it.
     Transport.polling_interval = 0.25
     app.conf.broker_transport_options = {"connect_args": {"timeout": 30}}
+
+
+def tidy_embedded_broker(queues: Iterable[str]) -> None:
+    """Deletes delivered messages, which it would keep for ever and scan at each poll. It makes missing queues too."""
+    if settings.REDIS_URL:
+        return
+    with app.pool.acquire(block=True) as broker:
+        channel = broker.default_channel
+        for queue in queues:
+            channel.queue_declare(queue)
+        channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+        channel.session.commit()

@@ -12,6 +12,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 def main() -> None:
     gc.set_threshold(10_000)  # At Python's 700, a seventh of a command's start goes on looking for garbage.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
+    os.umask(0o077)  # Whatever is written may hold patients' texts, so it is for its owner alone.
     words = sys.argv[1:]
     if words in (["--version"], ["version"]):
         print(version("secondread"))

@@ -1,61 +1,58 @@
 """Settings. All that varies comes from the environment, and none of it is required: see docs/deployment.md."""
 
 import os
+import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 
-from annotator import home
+from annotator import environment, home
 from annotator.accounts.settings import *  # noqa: F403
 from studies.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
-env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 HOME = home.data_folder()
+# Temporary files can hold texts. Here the sweep and a purge reach them, even those of a killed process.
+SCRATCH = HOME / home.SCRATCH
+tempfile.tempdir = str(SCRATCH)
 SECRET_KEY = os.environ.get("SECONDREAD_SECRET_KEY") or home.secret_key(HOME)
-SITE_URL = (os.environ.get("SECONDREAD_URL") or home.last_address(HOME)).rstrip("/")
+SITE_URL = environment.web_address("SECONDREAD_URL", may_have_path=False) or home.last_address(HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or "localhost"]
-ALLOWED_HOSTS += env.list("SECONDREAD_HOSTS", default=[])
+ALLOWED_HOSTS += environment.text("SECONDREAD_HOSTS").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 TLS = SITE_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TLS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = TLS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if TLS else 0
-PROXIES = env.int("SECONDREAD_PROXIES", default=0)
+PROXIES = environment.whole_number("SECONDREAD_PROXIES", 0, least=0)
 METRICS_TOKEN = os.environ.get("SECONDREAD_METRICS_TOKEN", "")
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(os.environ["DATABASE_URL"])
-    if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "secondread.sqlite3"}
+    "default": environment.database() or {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "secondread.sqlite3"}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes writers queue at BEGIN, where they can wait. FULL puts a submit on disk before it is confirmed.
+    # secure_delete overwrites what is deleted, which not every build of SQLite does by itself.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
-    # Only annotator/prepared.py binds values in the server, so only its statements are kept there.
-    # Compiling a query to machine code takes longer than any of ours runs. And at PostgreSQL's own page cost, which is
-    # a spinning disk's, each batch of an export scans whole tables.
-    given = DATABASES["default"].get("OPTIONS", {})
-    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 0, "options": "-c jit=off -c random_page_cost=1.1", **given}
+    DATABASES["default"]["ENGINE"] = "annotator.postgresql"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.redis_url()
 REDIS_PREFIX = os.environ.get("SECONDREAD_REDIS_PREFIX", "secondread:")
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
-JOB_LEASE_SECONDS = env.float("SECONDREAD_JOB_LEASE_SECONDS", default=30)
+JOB_LEASE_SECONDS = environment.seconds("SECONDREAD_JOB_LEASE_SECONDS", 30)
 SWEEP_SECONDS = 3
 if REDIS_URL:
     CACHES = {
@@ -137,6 +134,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 if bucket := os.environ.get("SECONDREAD_S3_BUCKET"):  # The address and keys come from the usual AWS_ variables.
     name, _, folder = bucket.partition("/")
     STORAGES = {
@@ -147,20 +146,20 @@ if bucket := os.environ.get("SECONDREAD_S3_BUCKET"):  # The address and keys com
         "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
     }
 
-EMAIL_ENABLED = bool(os.environ.get("EMAIL_URL"))
-globals().update(env.email_url_config(os.environ.get("EMAIL_URL") or "dummymail://"))
+EMAIL_ENABLED = bool(environment.text("EMAIL_URL"))
+globals().update(environment.email())
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or "secondread@localhost"
 
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
-JSON_LOGS = env.bool("SECONDREAD_JSON_LOGS", default=False)
+JSON_LOGS = environment.flag("SECONDREAD_JSON_LOGS")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "plain": {"()": "annotator.logs.PlainFormatter"},
         "json": {"()": "annotator.logs.JsonFormatter"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "plain"}},

@@ -8,7 +8,7 @@ from typing import Any
 from celery import bootsteps
 from django.db import DatabaseError, connection
 
-from annotator.celery import app
+from annotator.celery import app, tidy_embedded_broker
 from studies.models import Job
 from studies.services import job_runner, jobs, wake
 from studies.services.sweep import sweep as run_sweep
@@ -26,6 +26,7 @@ def run_job(job_id: str) -> None:
 @app.task(name="studies.sweep")
 def sweep() -> None:
     run_sweep()
+    tidy_embedded_broker(jobs.QUEUES)
 
 
 class Heartbeat(bootsteps.StartStopStep):

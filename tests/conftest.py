@@ -11,6 +11,7 @@ from django.core.cache import cache
 from django.db.models.signals import post_migrate
 from hypothesis.internal.conjecture import providers
 
+from annotator.accounts import adapter
 from studies.api import throttles
 from studies.models import Job
 from studies.services import job_runner, metrics, sweep, wake
@@ -58,6 +59,13 @@ def _nothing_left_over(monkeypatch):
     throttles.counts.clear()
     sweep._tidy_up.cache_clear()
     monkeypatch.setattr(factories, "_numbers", count(1))
+
+
+@pytest.fixture
+def mailoutbox(mailoutbox, monkeypatch):
+    """Has the mail about an account as soon as the request ends."""
+    monkeypatch.setattr(adapter, "send_in_background", lambda message: message.send())
+    return mailoutbox
 
 
 @pytest.fixture

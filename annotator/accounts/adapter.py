@@ -1,3 +1,6 @@
+import logging
+import re
+import threading
 import time
 from typing import Any
 
@@ -8,11 +11,18 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from django.conf import settings
+from django.contrib.sites.shortcuts import get_current_site
+from django.core.mail import EmailMessage
 from django.http import HttpRequest
 
 from annotator.accounts.models import User
 from annotator.accounts.users import claim
 from studies.errors import Forbidden
+
+logger = logging.getLogger(__name__)
+
+#: The error codes of OAuth that are the operator's to mend (RFC 6749). The rest of an answer can quote a secret.
+OAUTH_ERRORS = re.compile(r"(invalid|unauthorized|unsupported)_(client|grant_type|grant|request|scope|response_type)")
 
 
 class InvitationOnlyAdapter(DefaultAccountAdapter):
@@ -38,6 +48,22 @@ class InvitationOnlyAdapter(DefaultAccountAdapter):
         if "password" in template or "mfa" in template:
             super().add_message(*args, **kwargs)
 
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """From a thread, or a slow or refusing mail server would show a stranger which addresses have accounts."""
+        facts = {"request": self.request, "email": email, "current_site": get_current_site(self.request)}
+        send_in_background(self.render_mail(template_prefix, email, facts | context))
+
+
+def send_in_background(message: EmailMessage) -> None:
+    threading.Thread(target=_send, args=[message], name="mail").start()
+
+
+def _send(message: EmailMessage) -> None:
+    try:
+        message.send()
+    except OSError as error:
+        logger.error("An email about an account could not be sent (%s). Check EMAIL_URL.", type(error).__name__)
+
 
 class OidcAdapter(DefaultSocialAccountAdapter):
     """The provider vouches for an address. Only an invitation gives that address an account."""
@@ -49,6 +75,15 @@ class OidcAdapter(DefaultSocialAccountAdapter):
             raise Forbidden("Your organisation's sign-in gave no verified email address. Tell whoever runs this site.")
         email = sociallogin.email_addresses[0].email
         raise Forbidden(f"{email} has no account here. Ask your study's coordinator to invite that address.")
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, extra_context: Any = None
+    ) -> None:
+        """Logs what the provider refused, such as an expired client secret. A user who cancels is no failure."""
+        code = OAUTH_ERRORS.search(f"{exception} {request.GET.get('error')}")
+        if exception or code:
+            cause = code[0] if code else type(exception).__name__
+            logger.error("Sign-in through OIDC failed (%s). Check the SECONDREAD_OIDC_ settings.", cause)
 
 
 class TotpAdapter(DefaultMFAAdapter):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
@@ -17,6 +18,9 @@ from studies.services.outages import outage_behind
 
 logger = logging.getLogger(__name__)
 
+LONGEST_MESSAGE = 4000
+LONGEST_FIELD_MESSAGE = 1000
+MOST_FIELDS = 50
 MEANINGS = {
     400: ("invalid", "The body or a filter is invalid. `fields` says where."),
     401: ("not_signed_in", "There is no usable token or sign-in."),
@@ -64,12 +68,26 @@ def judged_by_what_is_stored() -> Iterator[None]:
 def error_response(
     status: int, detail: str, fields: Mapping[str, str] | None = None, retry_after: float | None = None
 ) -> JsonResponse:
-    response = JsonResponse({"code": MEANINGS[status][0], "detail": detail, "fields": fields or {}}, status=status)
+    """The body is small whatever was sent, though a message may quote it."""
+    first_fields = islice((fields or {}).items(), MOST_FIELDS)
+    body = {
+        "code": MEANINGS[status][0],
+        "detail": shortened(detail, LONGEST_MESSAGE),
+        "fields": {shortened(name, 100): shortened(fault, LONGEST_FIELD_MESSAGE) for name, fault in first_fields},
+    }
+    response = JsonResponse(body, status=status)
     if retry_after is not None:
         response["Retry-After"] = int(retry_after)
     if status == 401:
         response["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut in the middle, since a message that quotes something long says what is wrong with it at the end."""
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]} … {text[-length // 2 :]}"
 
 
 def respond_to(error: Exception, context: Any = None) -> JsonResponse:

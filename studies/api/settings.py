@@ -1,15 +1,8 @@
 """The API's share of the Django settings, which import this module: so it imports nothing of Django."""
 
-import os
 from typing import Any
 
-
-def _per_minute(variable: str, default: int) -> int:
-    given = os.environ.get(variable, "").strip() or str(default)
-    if not given.isdecimal():
-        raise SystemExit(f"{variable} is {given!r}. Give a number of requests a minute, or 0 for no limit.")
-    return int(given)
-
+from annotator import environment
 
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -22,9 +15,9 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "studies.api.errors.respond_to",
     "DEFAULT_THROTTLE_RATES": {
-        "user": _per_minute("SECONDREAD_API_RATE", 60_000),
-        "files": _per_minute("SECONDREAD_API_FILE_RATE", 1_200),
-        "stranger": _per_minute("SECONDREAD_API_STRANGER_RATE", 600),
+        "user": environment.whole_number("SECONDREAD_API_RATE", 60_000, least=0),
+        "files": environment.whole_number("SECONDREAD_API_FILE_RATE", 1_200, least=0),
+        "stranger": environment.whole_number("SECONDREAD_API_STRANGER_RATE", 600, least=0),
     },
 }
 

@@ -4,11 +4,11 @@ import sys
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError
 from tqdm import tqdm
 
 from studies.errors import Refusal
-from studies.management.database import prepare_database, wait_for_database
+from studies.management.database import one_line, prepare_database, wait_for_database
 from studies.models import Job
 from studies.services import job_runner
 from studies.services.outages import outage_behind
@@ -38,9 +38,11 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
-        except (OSError, OperationalError, InterfaceError) as error:
+        except PermissionError as error:
+            raise CommandError(f"{error.filename or 'A file'} can't be used: {error.strerror}.") from None
+        except (OSError, DatabaseError, InterfaceError) as error:
             if outage := outage_behind(error):
-                raise CommandError(f"{outage} ({str(error).strip()})") from None
+                raise CommandError(f"{outage} ({one_line(error)})") from None
             raise
 
     def run_from_argv(self, argv: list[str]) -> None:

@@ -1,4 +1,5 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from annotator import launcher
@@ -14,11 +15,11 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=jobs.QUEUES, default="default")
         parser.add_argument("--threads", type=int, default=4, help="jobs at once")
-        parser.add_argument("--until-input-ends", action="store_true", help="stop when standard input is closed")
+        parser.add_argument("--launcher-lock", type=Path, help=SUPPRESS)
         parser.add_argument("--check", action="store_true", help="start none; fail unless one serves the queue")
 
-    def handle(self, *, queue: str, threads: int, until_input_ends: bool, check: bool, **options: Any) -> None:
+    def handle(self, *, queue: str, threads: int, launcher_lock: Path | None, check: bool, **options: Any) -> None:
         if not check:
-            launcher.work(queue, threads, until_input_ends=until_input_ends)
+            launcher.work(queue, threads, launcher_lock=launcher_lock)
         elif not jobs.worker_alive(queue):
             raise Refusal(f"No worker serves the {queue} queue.")
