@@ -1,14 +1,13 @@
 """Settings. All that varies comes from the environment, and none of it is required: see docs/deployment.md."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from annotator import environment, home
+from annotator import environment, home, scratch
 from annotator.accounts.settings import *  # noqa: F403
 from studies.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
@@ -19,7 +18,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 HOME = home.data_folder()
 # Temporary files can hold texts. Here the sweep and a purge reach them, even those of a killed process.
 SCRATCH = HOME / home.SCRATCH
-tempfile.tempdir = str(SCRATCH)
+scratch.adopt(SCRATCH)
 SECRET_KEY = os.environ.get("SECONDREAD_SECRET_KEY") or home.secret_key(HOME)
 SITE_URL = environment.web_address("SECONDREAD_URL", may_have_path=False) or home.last_address(HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or "localhost"]
@@ -65,6 +64,7 @@ if REDIS_URL:
 
 INSTALLED_APPS = [
     "annotator.accounts",
+    "annotator.sent_forms",
     "studies",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",

@@ -20,6 +20,7 @@ SETTINGS = {name: value for name, value in SERVICES["web"]["environment"].items(
 del SETTINGS["REDIS_URL"]
 STUDY = {
     "slug": "served",
+    "simulated": True,
     "reads_per_item": 2,
     "questions": [{"key": "visit", "kind": "yes_no"}],
     "models": [{"name": "m", "endpoint": "lab", "model": "x"}],

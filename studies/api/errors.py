@@ -28,6 +28,7 @@ MEANINGS = {
     404: ("not_found", "It doesn't exist, or it isn't yours."),
     405: ("wrong_method", "The address doesn't take this method."),
     409: ("conflict", "It doesn't fit what is already stored."),
+    412: ("stale", "It has changed since the version that `If-Match` names."),
     413: ("too_large", "The body is over the limit."),
     415: ("wrong_content_type", "The address doesn't take this content type."),
     429: ("throttled", "Too many requests. Wait for `Retry-After` seconds."),
