@@ -14,6 +14,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     is_staff = models.BooleanField("may create studies", default=False)
     # Until an account is claimed it opens nothing, so a coordinator's invitation may sign in to it.
     claimed = models.BooleanField(default=False, editable=False)
+    # Chosen through a study's link, which others may have seen: see `ownership`.
+    password_from_link = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     clinical_role = models.CharField(max_length=100, blank=True)
@@ -30,7 +32,8 @@ class Invitation(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="invitations")
     digest = models.CharField(max_length=64, unique=True)
-    subject = models.CharField(max_length=200, blank=True)
+    subject = models.CharField(max_length=200, blank=True)  # the study's name; empty if the link only signs in
+    study_id = models.BigIntegerField(null=True)  # no foreign key, since accounts come before studies
     leads_to = models.CharField(max_length=200, default="/")
     # A coordinator can copy the links that they make, so only the operator's may sign in to a claimed account.
     by_operator = models.BooleanField(default=False)

@@ -1,11 +1,15 @@
+import io
 from datetime import timedelta
 
 import pytest
 from django.contrib.auth import get_user
+from django.core.management import call_command
+from django.test import Client
 from django.utils import timezone
 
 from annotator.accounts import invitations
 from annotator.accounts.models import Invitation
+from annotator.accounts.tokens import find_token, issue_token
 from studies import access
 from studies.models import Role
 from studies.services.members import invite_member
@@ -13,6 +17,7 @@ from tests.factories import make_member, make_study
 
 pytestmark = pytest.mark.django_db
 PASSWORD = {"password": "seven tall giraffes"}
+OWN_PASSWORD = {"password": "nine short zebras"}
 
 
 def invite(email="new@example.org", role=Role.CLINICIAN, study=None):
@@ -52,6 +57,67 @@ def test_one_studys_link_opens_no_other_study_that_invited_the_same_address(clie
     client.post(mine.link, PASSWORD)
     assert other.member.user == get_user(client)
     assert list(access.studies(get_user(client))) == [mine.member.study]
+
+
+def squatted():
+    """A coordinator opens their own invitee's link, sets the password, and makes a token."""
+    first, squatter = invite(), Client()
+    squatter.post(first.link, PASSWORD)
+    return first, squatter, issue_token(get_user(squatter), "mine")[1]
+
+
+def has_a_way_in(squatter, token):
+    again = Client()
+    again.post("/accounts/login/", {"login": "new@example.org", **PASSWORD})
+    return get_user(squatter).is_authenticated or get_user(again).is_authenticated or find_token(token) is not None
+
+
+@pytest.mark.parametrize("by_the_operator", [False, True])
+def test_whoever_set_the_password_through_one_link_is_out_before_another_study_opens(client, by_the_operator):
+    first, squatter, token = squatted()
+    second = invite_member(make_study(), "new@example.org", [Role.CLINICIAN], None) if by_the_operator else invite()
+    assert client.post(second.link, OWN_PASSWORD).url.startswith("/accounts/login/")
+    client.post("/accounts/login/", {"login": "new@example.org", **PASSWORD})  # as the coordinator passed it on
+    assert "Choose a new password" in client.post(second.link).text
+    assert "differs from your present password" in client.post(second.link, PASSWORD).text
+    assert list(access.studies(get_user(squatter))) == [first.member.study]
+    assert has_a_way_in(squatter, token)
+
+    assert client.post(second.link, OWN_PASSWORD).status_code == 302
+    assert set(access.studies(get_user(client))) == {first.member.study, second.member.study}
+    assert not has_a_way_in(squatter, token)
+
+
+def test_a_second_study_takes_one_click_in_the_browser_that_chose_the_password(client):
+    first, second = invite(), invite()
+    client.post(first.link, PASSWORD)
+    client.post("/accounts/logout/")
+    client.post("/accounts/login/", {"login": "new@example.org", **PASSWORD})
+    assert client.post(second.link).url == f"/studies/{second.member.study.slug}/"
+    assert access.studies(get_user(client)).count() == 2
+
+
+@pytest.mark.parametrize("command", ["member other new@example.org --role researcher --token", "signin --operator"])
+def test_what_the_operator_grants_an_address_never_goes_to_whoever_used_its_link(command):
+    _, squatter, token = squatted()
+    make_study("other")
+    words = command.split() if "@" in command else [*command.split(), "new@example.org"]
+    call_command(*words, stdout=io.StringIO(), stderr=io.StringIO())
+    assert not has_a_way_in(squatter, token)
+
+
+def test_the_operators_link_to_a_study_signs_in_only_where_the_account_opens_nothing_else(client):
+    member = make_member(make_study())
+    own = invite_member(member.study, member.user.email, [Role.CLINICIAN], None)
+    other = invite_member(make_study(), member.user.email, [Role.CLINICIAN], None)
+    assert client.post(other.link, PASSWORD).url.startswith("/accounts/login/")
+    client.post(own.link, PASSWORD)
+    assert list(access.studies(get_user(client))) == [member.study]
+
+
+def test_a_spent_link_leads_its_owner_to_the_study(client):
+    invited = invite()
+    assert client.post(invited.link, PASSWORD).url == client.get(invited.link).url
 
 
 def test_inviting_again_ends_the_unused_link(client):
