@@ -6,20 +6,49 @@ from django import forms
 
 from studies.services.imports.preview import ColumnPreview, Preview
 from studies.tables import limits
+from studies.tables.choices import joined, row_numbers
+from studies.tables.encodings import ENCODINGS
 from studies.tables.layouts import LAYOUTS
 from studies.tables.layouts.items import attribute_column
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 
 # Changing one of these gives other columns, so what was chosen for the old ones is dropped.
-RESHAPING = ("sheet", "header_row", "encoding")
-_ASKED = {
-    "sheet": "Which sheet holds the table?",
-    "encoding": "Which of these reads correctly?",
-    "decimal": "What is the decimal mark?",
-    "dates": "What comes first in a date?",
-    "question": "Which question do the answers belong to?",
+RESHAPING = ("sheet", "header_row", "encoding", "json_keys")
+# These are shown only once a question has been answered with them, so that the answer can be taken back.
+_ANSWERED = {
+    "encoding": "Encoding",
+    "json_keys": "The keys of the JSON are",
+    "hidden": "Hidden rows",
+    "answers": "Options are written as",
+    "na": "NA stands for",
+    "count_from": "Options count from",
+    "closed": "The study is closed",
 }
+
+
+class RowsField(forms.CharField):
+    """Row numbers, with commas between."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, help_text="Their numbers, such as 12, 13.", required=False)
+
+    def prepare_value(self, value: Any) -> Any:
+        return joined(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[int]:
+        try:
+            return row_numbers(super().clean(value))
+        except ValueError:
+            raise forms.ValidationError("Give the rows' numbers, with commas between.") from None
+
+
+def answered_fields(answers: dict[str, Any]) -> dict[str, forms.Field]:
+    return {
+        name: _select(label, {answers[name]: ENCODINGS.get(answers[name], answers[name]), "": "Ask me again"})
+        for name, label in _ANSWERED.items()
+        if answers.get(name)
+    }
 
 
 class UploadForm(forms.Form):
@@ -36,7 +65,7 @@ class UploadForm(forms.Form):
 
 
 class OptionsForm(forms.Form):
-    """Shows what matters for this file: a pending choice, the choices already made, and the columns."""
+    """Shows what matters for this file: the choices already made, and the columns."""
 
     def __init__(
         self,
@@ -52,14 +81,13 @@ class OptionsForm(forms.Form):
         )
         self.options, self.preview = options, preview
         self._add_reading_fields(layout, questions)
-        self.asked = [report.choice.option] if report.choice and report.choice.values else []
-        for name in self.asked:
-            self.fields[name] = _radios(_ASKED[name], report.choice.values if report.choice else {})
+        self.asked = []
         if report.conflicts or options.conflicts != "refuse":
             self.asked.append("conflicts")
             ways = {"refuse": "Import nothing", "skip": "Keep what is stored, and import the other rows"}
-            if report.items:
-                ways["update"] = "Update the stored items from this file"
+            ways["update"] = (
+                "Update the stored items from this file" if report.items else "Correct the imported answers"
+            )
             self.fields["conflicts"] = _radios("What should happen to rows that conflict?", ways)
         self.settings = [name for name in self.fields if name not in self.asked]
         for index, column in enumerate(preview.columns):
@@ -70,14 +98,15 @@ class OptionsForm(forms.Form):
         if len(self.preview.sheets) > 1:
             fields["sheet"] = _select("Sheet", {name: name for name in self.preview.sheets})
         if self.preview.header_row or options.header_row:
-            found = f"Leave it empty to have it found. It is now row {self.preview.header_row}." * (
-                not options.header_row
-            )
+            found = "Leave it empty to have it found."
+            if not options.header_row:
+                found += f" It is now row {self.preview.header_row}."
             fields["header_row"] = forms.IntegerField(
                 label="Row of the headings", help_text=found, min_value=1, max_value=1000, required=False
             )
-        if options.encoding:
-            fields["encoding"] = _select("Encoding", {options.encoding: options.encoding, "": "Ask me again"})
+        fields["skip_rows"] = RowsField("Rows to leave out")
+        fields["keep_rows"] = RowsField("Rows to keep, though they look like totals or notes")
+        fields.update(answered_fields(options.model_dump()))
         unsure = {"": "As the file shows; ask if in doubt"}
         fields["decimal"] = _select("Decimal mark", unsure | {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"})
         fields["dates"] = _select("Dates", unsure | {"dmy": "Day first: 25/12/2025", "mdy": "Month first: 12/25/2025"})
@@ -119,6 +148,9 @@ class OptionsForm(forms.Form):
         values["conflicts"] = values["conflicts"] or "refuse"
         if self.preview.columns or self.reshaped:
             values["columns"], values["leave_out"] = ({}, []) if self.reshaped else self._chosen_columns()
+            values["raters"] = []  # The columns now name them.
+        if "sheet" in self.changed_data:
+            values["skip_rows"], values["keep_rows"] = [], []
         if "sheet" in self.changed_data and "header_row" not in self.changed_data:
             values["header_row"] = None
         self.chosen = ImportOptions(**values)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from django.core.files import File
@@ -17,8 +18,9 @@ from studies.llm.tools import Instrument
 from studies.llm.tools.documents import MOST_BYTES, text_of
 from studies.llm.tools.search import Library
 from studies.models import Document, Item, Job, ModelCall, Study
-from studies.services import events
+from studies.services import events, model_versions
 from studies.services.locks import lock_study
+from studies.tables.faults import Ambiguous
 from studies.text.identifiers import find_identifiers
 
 # A run holds them all in memory, with their index.
@@ -38,11 +40,14 @@ def listed(study: Study) -> QuerySet[Document]:
     return study.documents.defer("text").annotate(characters=Length("text")).order_by("name")
 
 
-def add_document(study: Study, file: File, by: User | None) -> Document:
+def add_document(study: Study, file: File, by: User | None, encoding: str = "") -> Document:
     """It replaces one of the same name. Only its text is kept."""
     name = " ".join(storable(re.split(r"[/\\]", file.name or "")[-1]).split())[-200:] or "document"
     try:
-        text = text_of(file.read(MOST_BYTES + 1))
+        text = text_of(file.read(MOST_BYTES + 1), encoding)
+    except Ambiguous as doubt:
+        readings = [f"{value} ({result})" for value, result in doubt.choices.items()]
+        raise Invalid(fields={"file": f"{name} wasn't added. {doubt}", "encoding": "; ".join(readings)}) from None
     except Invalid as fault:
         raise Invalid(fields={"file": f"{name} wasn't added: {fault}"}) from None
     digest, findings = hashlib.sha256(text.encode()).hexdigest(), len(find_identifiers(f"{name}\n{text}"))
@@ -57,9 +62,10 @@ def add_document(study: Study, file: File, by: User | None) -> Document:
         if others.count() >= MOST_DOCUMENTS or held + len(text) > MOST_CHARACTERS:
             limits = f"{MOST_DOCUMENTS} documents and {MOST_CHARACTERS:,} characters"
             raise Conflict(f"{name} wasn't added: a study can hold {limits}. Remove some first.")
-        study.documents.filter(name=name).delete()
         events.log(study, by, "added a reference document", name=name, sha256=digest)
-        return study.documents.create(name=name, text=text, digest=digest, findings=findings)
+        with model_versions.changing_documents(study):
+            study.documents.filter(name=name).delete()
+            return study.documents.create(name=name, text=text, digest=digest, findings=findings)
 
 
 @transaction.atomic
@@ -67,7 +73,8 @@ def remove_document(document: Document, by: User | None) -> None:
     """Passages that a model has already found stay in its calls."""
     _lock_unused(document.study)
     events.log(document.study, by, "removed a reference document", name=document.name)
-    document.delete()
+    with model_versions.changing_documents(document.study):
+        document.delete()
 
 
 @transaction.atomic
@@ -106,7 +113,9 @@ def erase_documents(study: Study, items: QuerySet[Item] | None) -> None:
         texts = [_squeezed(text) for text in items.exclude(text="").values_list("text", flat=True)]
         held = ((pk, _squeezed(text)) for pk, text in going.values_list("pk", "text").iterator(20))
         going = going.filter(pk__in=[pk for pk, own in held if any(text in own or own in text for text in texts)])
-    if going.delete()[0]:
+    if going.exists():
+        with nullcontext() if items is None else model_versions.changing_documents(study):
+            going.delete()
         erased = {"request": {}, "response": "", "text": "", "thinking": "", "details": {}}
         searching = ModelCall.objects.filter(rater__study=study, details__has_key="basis")
         searching.update(state=ModelCall.State.LOST, error="Erased by a purge of a reference document.", **erased)

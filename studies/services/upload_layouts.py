@@ -9,7 +9,7 @@ from studies.models import Upload
 from studies.services.imports import uploads
 from studies.tables.faults import BadFile, Findings
 from studies.tables.layouts import LAYOUTS, open_source
-from studies.tables.options import ImportOptions
+from studies.tables.options import FileOptions, ImportOptions
 from studies.tables.reading import plain_name
 
 PLAIN = ("items", "reads")
@@ -43,5 +43,4 @@ def change_layout(upload: Upload, layout: str) -> None:
 
 def _reading_options(upload: Upload) -> ImportOptions:
     """Without what was chosen for the columns."""
-    options = uploads.options_of(upload)
-    return ImportOptions(sheet=options.sheet, header_row=options.header_row, encoding=options.encoding)
+    return ImportOptions(**uploads.options_of(upload).model_dump(include=set(FileOptions.model_fields)))

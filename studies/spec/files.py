@@ -30,8 +30,8 @@ def protocols() -> dict[str, dict[str, Any]]:
     return {f.name.removesuffix(".yaml"): syntax.parse(f.read_bytes()) for f in files if f.name.endswith(".yaml")}
 
 
-def load_spec(source: str | bytes) -> StudySpec:
-    return build_spec(syntax.parse(source))
+def load_spec(source: str | bytes, encoding: str = "") -> StudySpec:
+    return build_spec(syntax.parse(source, encoding))
 
 
 def build_spec(data: Any) -> StudySpec:

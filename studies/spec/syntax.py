@@ -9,6 +9,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.nodes import ScalarNode
 
 from studies.errors import Invalid
+from studies.tables.encodings import decode
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -42,11 +43,11 @@ _Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.fraction)
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.construct_yaml_str)
 
 
-def parse(source: str | bytes) -> Any:
+def parse(source: str | bytes, encoding: str = "") -> Any:
     """YAML 1.2, in which `no` is text, or JSON."""
     if len(source) > MAX_BYTES:
         raise Invalid(f"The study file is over the limit of {MAX_BYTES // 1_000_000} MB.")
-    text = _decode(source) if isinstance(source, bytes) else source
+    text = decode(source, encoding) if isinstance(source, bytes) else source
     try:
         data = json.loads(text)  # YAML would refuse JSON's tabs, and misread its escaped emoji
     except (ValueError, RecursionError):
@@ -67,14 +68,6 @@ def refuse_oversized(data: Any) -> None:
             if count > MAX_VALUES:
                 raise Invalid(f"The study file holds more than {MAX_VALUES:,} values.")
             pending += [(inner, depth + 1) for inner in (value.values() if isinstance(value, dict) else value)]
-
-
-def _decode(source: bytes) -> str:
-    try:
-        return source.decode("utf-16" if source[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as fault:
-        line = source.count(b"\n", 0, fault.start) + 1
-        raise Invalid(f"Line {line} of the study file is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def _parse_yaml(text: str) -> Any:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from studies.errors import Invalid
 from studies.tables import limits
+from studies.tables.choices import Choice
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,29 @@ class BadFile(Invalid):
 
 
 class Ambiguous(BadFile):
-    """The file can be read in several ways. `choices` describes each value of the import option that settles it."""
+    """The file can be read in several ways, so the user must choose.
+
+    `choices` describes each answer to the `question`. An answer is a value of `option`, unless `sets` gives other
+    options for it.
+    """
 
     def __init__(
-        self, cause: str, option: str, choices: dict[str, str], row: int | None = None, column: str = ""
+        self,
+        cause: str,
+        option: str,
+        choices: dict[str, str],
+        row: int | None = None,
+        column: str = "",
+        *,
+        question: str = "What should be done?",
+        sets: dict[str, dict[str, Any]] | None = None,
     ) -> None:
         super().__init__(cause, row, column)
-        self.option = option
-        self.choices = choices
+        self.option, self.choices = option, choices
+        self.choice = Choice(option=option, question=question, values=choices, sets=sets or {})
+
+    def for_the_command(self) -> str:
+        return f"{self}\n{self.choice.for_the_command()}"
 
 
 class Findings:
@@ -60,10 +77,10 @@ class Findings:
 
     @property
     def notes(self) -> list[str]:
-        return [f"{_rows(sorted(rows))}: {text}" if rows else text for text, rows in self._notes.items()]
+        return [f"{rows_named(sorted(rows))}: {text}" if rows else text for text, rows in self._notes.items()]
 
 
-def _rows(rows: list[int], most: int = 5) -> str:
+def rows_named(rows: list[int], most: int = 5) -> str:
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return f"{'Rows' if len(rows) > 1 else 'Row'} {', '.join(map(str, rows[:most]))}{more}"
 

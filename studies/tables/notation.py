@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from studies.tables.cells import Number
 from studies.tables.faults import Ambiguous, Findings, quoted
-from studies.tables.options import ImportOptions
+from studies.tables.options import FileOptions
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
@@ -46,7 +46,7 @@ class Notation:
     """
 
     def __init__(
-        self, column: str, cells: Callable[[], Iterable[str]], options: ImportOptions, findings: Findings
+        self, column: str, cells: Callable[[], Iterable[str]], options: FileOptions, findings: Findings
     ) -> None:
         self._column, self._cells, self._options, self._findings = column, cells, options, findings
         self._habits: set[str] | None = None
@@ -122,11 +122,12 @@ class Notation:
         small, large = text.replace(mark, "."), text.replace(mark, "")
         point_gives, comma_gives = (small, large) if mark == "." else (large, small)
         raise Ambiguous(
-            f"{quoted(text)} could be {large} or {small}. Say which decimal mark the file uses.",
+            f"{quoted(text)} could be {large} or {small}.",
             "decimal",
             {"point": f"A point: {text} is {point_gives}", "comma": f"A comma: {text} is {comma_gives}"},
             row,
             self._column,
+            question="What is the decimal mark?",
         )
 
     def _date_order(self, found: re.Match[str], row: int) -> str:
@@ -140,11 +141,12 @@ class Notation:
             f"{day} {_MONTHS[month - 1].title()} {found[3]}" for day, month in [(first, second), (second, first)]
         )
         raise Ambiguous(
-            f"{quoted(found[0])} could be {dmy} or {mdy}. Say which comes first.",
+            f"{quoted(found[0])} could be {dmy} or {mdy}.",
             "dates",
             {"dmy": f"The day: {dmy}", "mdy": f"The month: {mdy}"},
             row,
             self._column,
+            question="What comes first in a date?",
         )
 
     def _settled(self, choice: str, wording: str) -> str:

@@ -19,7 +19,17 @@ OUTCOMES = ("answered", "abstained", "refused", "filtered", "truncated", "unpars
 #: A layout sets this cell where its file has a fixed number of columns for sentences, whatever the item has.
 SPARE_PART = "part.spare"
 
-_READ_DETAILS = ("excluded", "cohort", "seconds", "submitted_at", "read.confidence", "read.comment")
+_READ_DETAILS = (
+    "excluded",
+    "cohort",
+    "seconds",
+    "submitted_at",
+    "read.confidence",
+    "read.comment",
+    "round",
+    "read.text_changed",
+    "model.in_panel",
+)
 _READ_CELLS = ("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose", *_READ_DETAILS)
 _ANSWER_DETAILS = ("reason", "score", "position", "probabilities")
 _MOST_REMEMBERED = 10_000
@@ -91,10 +101,10 @@ class ReadGatherer:
         name, value = cells.get("question", "").strip(), cells.get("value", "")
         outcome = record.one_of("outcome", OUTCOMES, "answered") if "outcome" in cells else "answered"
         if not value.strip() and outcome == "answered":
-            if name:
-                self._source.findings.note("An empty answer was passed over.", record.row)
+            if not name or self._is_optional(name):
+                self._read_of(record)  # The item was read, and what is optional was left blank.
             else:
-                self._read_of(record)  # A read whose questions were all optional, and left blank.
+                self._source.findings.note("An empty answer was passed over.", record.row)
             return
         question = self._question(name)
         read = self._read_of(record)
@@ -120,6 +130,10 @@ class ReadGatherer:
         if question.measured_at() in ("nominal", "ordinal") and len(self._cleaned) < _MOST_REMEMBERED:
             self._cleaned[said] = facts, given.copy()
         return given
+
+    def _is_optional(self, name: str) -> bool:
+        question = self._questions.get(name) or values.find_question(self._source.spec, name)
+        return question is not None and not question.required
 
     def _question(self, name: str) -> QuestionSpec:
         if name not in self._questions:
@@ -157,6 +171,9 @@ class ReadGatherer:
             "submitted_at": values.moment(self._source, record, "submitted_at"),
             "confidence": values.count(self._source, record, "read.confidence"),
             "comment": _free_text(record, "read.comment"),
+            "round": values.count(self._source, record, "round"),
+            "text_changed": record.one_of("read.text_changed", ("yes", "no")),
+            "in_panel": record.one_of("model.in_panel", ("yes", "no")),
         }
         return {name: value for name, value in fields.items() if value not in ("", None)}
 

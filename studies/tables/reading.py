@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from studies.tables import limits
+from studies.tables.encodings import encoding_of, is_text, open_text
 from studies.tables.faults import BadFile, Findings, quoted
 from studies.tables.formats import delimited, records
 from studies.tables.formats.base import Grid, NumberedRow
-from studies.tables.formats.encodings import find_encoding, open_text
 from studies.tables.options import ImportOptions
 
 _HEADER_SEARCH_ROWS = 40
@@ -34,7 +34,7 @@ class Table:
         is_heading: Callable[[str], bool] = lambda heading: False,
     ) -> None:
         self._findings = findings
-        self._grid = _open_grid(path, options, findings, is_heading)
+        self._grid = _open_grid(path, options, is_heading)
         self.sheets, self.sheet = self._grid.sheets, self._grid.sheet
         self.header_row, self._headings = 0, self._grid.header or []
         if self._grid.header is None:
@@ -139,12 +139,12 @@ def _named(headings: list[str]) -> list[str]:
     return names
 
 
-def _open_grid(path: Path, options: ImportOptions, findings: Findings, is_heading: Callable[[str], bool]) -> Grid:
+def _open_grid(path: Path, options: ImportOptions, is_heading: Callable[[str], bool]) -> Grid:
     """The content tells the format, since names mislead: Excel saves tab-separated text as `.csv`, `.txt` or `.xls`."""
     if path.stat().st_size > limits.FILE_BYTES:
         raise BadFile(f"The file is over {limits.megabytes(limits.FILE_BYTES)}, which is the limit. Split it.")
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(200)
     if start.startswith(b"PK\x03\x04"):
         from studies.tables.formats import workbook  # Loaded on this path alone, as is pyarrow below.
 
@@ -157,7 +157,10 @@ def _open_grid(path: Path, options: ImportOptions, findings: Findings, is_headin
         raise BadFile("This is an old Excel file (XLS), or one with a password. Save it as XLSX, without a password.")
     if start.startswith((b"\x1f\x8b", b"%PDF")):
         raise BadFile("This is a compressed file or a PDF. Use CSV, TSV, XLSX, JSON, JSONL or Parquet.")
-    encoding = find_encoding(path, options.encoding, findings)
+    if not is_text(start):
+        raise BadFile("This is not a table. Use CSV, TSV, XLSX, JSON, JSONL or Parquet.")
+    with path.open("rb") as file:
+        encoding = encoding_of(file, options.encoding)
     with open_text(path, encoding) as text:
         is_json = records.looks_like_json(text.read(1000))
     return records.read(path, encoding) if is_json else delimited.read(path, encoding, is_heading)

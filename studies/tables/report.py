@@ -1,11 +1,13 @@
 """What checking or importing a file came to."""
 
 import codecs
+from collections.abc import Callable
 from dataclasses import astuple
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
+from studies.tables.choices import Choice
 from studies.tables.faults import Fault
 from studies.tables.formats.base import Column
 from studies.tables.source import EMAIL
@@ -19,6 +21,7 @@ class Counts(BaseModel):
     unchanged: int = 0
     conflicting: int = 0
     updated: int = 0
+    left_out: int = 0
 
     def __str__(self) -> str:
         counts = {
@@ -26,23 +29,9 @@ class Counts(BaseModel):
             "unchanged": self.unchanged,
             "updated": self.updated,
             "conflicting": self.conflicting,
+            "left out": self.left_out,
         }
         return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "new")
-
-
-class Choice(BaseModel):
-    """An import option that must be set, with a description of each value that it could take."""
-
-    option: str
-    values: dict[str, str]
-    order: list[str] = []
-    """Of the values, since PostgreSQL doesn't keep the order of an object's keys."""
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        self.order = self.order or list(self.values)
-        self.values = {value: self.values[value] for value in self.order}
-        return self
 
 
 class Report(BaseModel):
@@ -52,6 +41,8 @@ class Report(BaseModel):
     conflicts: list[Fault] = []
     unlisted: int = 0
     """The conflicts beyond the most that are listed."""
+    left_out: list[Fault] = []
+    """Rows that would bring back what was redacted, purged, retired or withdrawn. They don't stop the import."""
     notes: list[str] = []
     choice: Choice | None = None
     suggested: dict[str, str] = {}
@@ -83,8 +74,13 @@ class Report(BaseModel):
             return EMAIL.sub("(an email address)", text)
 
         update: dict[str, Any] = {"notes": list(map(hidden, self.notes))}
-        for name, faults in (("faults", self.faults), ("conflicts", self.conflicts)):
+        for name, faults in (("faults", self.faults), ("conflicts", self.conflicts), ("left_out", self.left_out)):
             update[name] = [Fault(fault.row, hidden(fault.column), hidden(fault.cause)) for fault in faults]
+        if self.choice:
+            said = self.choice.model_dump()
+            said["values"] = {value: hidden(result) for value, result in self.choice.values.items()}
+            said["sets"] = {value: _each_text(options, hidden) for value, options in self.choice.sets.items()}
+            update["choice"] = Choice(**said)
         return self.model_copy(update=update)
 
     def problems_file(self) -> bytes:
@@ -97,3 +93,11 @@ class Report(BaseModel):
         if len(self.problems) > most:
             lines.append(f"… and {len(self.problems) + self.unlisted - most:,} more.")
         return "\n".join(["Nothing was imported.", *lines])
+
+
+def _each_text(options: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """`options`, with the change made to the headings that they list."""
+    return {
+        name: [change(one) if isinstance(one, str) else one for one in value] if isinstance(value, list) else value
+        for name, value in options.items()
+    }

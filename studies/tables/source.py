@@ -109,6 +109,12 @@ class Source:
             rows.extend(cells for _, cells in islice(self.table.rows(), 200))
         return {name: [row[at] for row in rows if row[at].strip()] for at, name in enumerate(self.table.header)}
 
+    @cached_property
+    def is_our_export(self) -> bool:
+        """Our own tables have no filler, and name options by their codes."""
+        header = set(self.table.header)
+        return "sentences.offsets" in header or {"rater_type", "purpose", "excluded", "read.confidence"} <= header
+
     def records(self) -> Iterator[Record]:
         positions = [(name, self.table.header.index(heading)) for name, heading in self.columns.items()]
         for row, cells in self.table.rows():

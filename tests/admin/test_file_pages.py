@@ -32,6 +32,11 @@ def send(client, page, button, **changes):
     return client.post(page.request["PATH_INFO"], values | {button: ""}, follow=True)
 
 
+def answer(client, page, value):
+    sent = {"about": page.context["report"].choice.option, "answer": value}
+    return client.post(page.request["PATH_INFO"] + "answer/", sent, follow=True)
+
+
 def test_the_preview_guesses_columns_and_imports_only_what_is_ticked(client, study, work):
     page = upload(client, ITEMS)
     assert [column.taken_as for column in page.context["form"].preview.columns] == ["case", "text", "", ""]
@@ -70,7 +75,7 @@ def test_the_sheet_is_asked_for_and_its_columns_are_then_guessed(client, study):
     page = upload(client, workbook(Notes=[["Read me"]], Cases=[["ID", "Scenario"], [1, "Cough"]]))
     assert "Which sheet holds the table?" in page.text
     assert 'name="import"' not in page.text
-    page = send(client, page, "check", sheet="Cases")
+    page = answer(client, page, "Cases")
     assert [column.taken_as for column in page.context["form"].preview.columns] == ["case", "text"]
     assert 'name="import"' in page.text
 

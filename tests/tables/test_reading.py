@@ -40,7 +40,7 @@ def separated(mark):
     return CSV.replace("case,", f"case{mark}").replace("007,", f"007{mark}").replace("NA,", f"NA{mark}")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("mark", [",", ";", "\t", "|", ", "])
 def test_encodings_and_separators_give_the_same_cells(read, encoding, mark):
     assert read(separated(mark).encode(encoding)) == EXPECTED
@@ -81,8 +81,11 @@ def test_an_unquoted_decimal_comma_is_refused_and_never_joined(read):
         read("case,value\n1,2\n2,1,5\n")
 
 
-@pytest.mark.parametrize(("encoding", "text"), [("cp1251", "Кашель"), ("mac_roman", "38°C")])
-def test_an_uncertain_encoding_is_offered_as_a_choice(read, encoding, text):
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", "50 µg"), ("cp1251", "Кашель"), ("mac_roman", "Hb ≤ 8"), ("cp1253", "5 μmol"), ("cp932", "発熱")],
+)
+def test_text_that_is_not_unicode_is_shown_under_each_encoding(read, encoding, text):
     content = f"case,text\n1,{text}\n".encode(encoding)
     with pytest.raises(Ambiguous) as raised:
         read(content)

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from studies import access
+from studies.admin.encoding_question import asks_for_encodings
 from studies.admin.frame import caller, go_to, page_of, refusals_said, render_page, study_page
 from studies.errors import Invalid, NotFound
 from studies.models import Document, Study
@@ -22,6 +23,7 @@ def listing(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 @study_page("models/documents/add/", "model-document-add")
 @require_POST
+@asks_for_encodings
 def add(request: HttpRequest, study: Study) -> HttpResponseBase:
     if "file" not in request.FILES:
         messages.error(request, "Choose a file first.")

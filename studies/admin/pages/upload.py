@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from studies.admin.frame import Tab, caller, go_to, posted, refusals_on, refusals_said, render_page, study_page
-from studies.admin.upload_forms import OptionsForm, UploadForm
+from studies.admin.upload_forms import RESHAPING, OptionsForm, UploadForm
 from studies.errors import NotFound
 from studies.models import Job, Study, Upload
 from studies.services import imports, upload_layouts
@@ -77,6 +77,24 @@ def preview_page(request: HttpRequest, study: Study, upload_id: UUID) -> HttpRes
         context |= {"fitting": fitting, "fitting_title": LAYOUTS[fitting].title}
     context |= {"form": form, "stopped": stopped, "problems": report.problems[:PROBLEMS_SHOWN]}
     return render_page(request, study, "admin/study/files/preview.html", context, title=f"Check {upload.name}")
+
+
+@study_page("upload/<uuid:upload_id>/answer/", "upload_answer")
+@require_POST
+def answer(request: HttpRequest, study: Study, upload_id: UUID) -> HttpResponseBase:
+    """Answers the report's question, and checks the file again. An answer to an earlier question changes nothing."""
+    upload = _upload(study, upload_id)
+    choice, given = _report(upload).choice, request.POST.get("answer", "")
+    if choice and given in choice.sets and request.POST.get("about") == choice.option:
+        with refusals_said(request):
+            changes = choice.sets[given]
+            if choice.option in RESHAPING:
+                changes = changes | {"columns": {}, "leave_out": []}
+            options = ImportOptions(**options_of(upload).model_dump() | changes)
+            if not (options.columns or options.leave_out):
+                options = with_guessed_columns(upload, options)
+            imports.check_upload(upload, options, caller(request))
+    return go_to(request, study, "upload_preview", upload.pk)
 
 
 @study_page("upload/<uuid:upload_id>/layout/", "upload_layout")

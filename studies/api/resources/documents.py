@@ -1,6 +1,7 @@
 """Reference documents, which a study's models may search."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,6 +10,12 @@ from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, MANAGE, Call, one_of, route
 from studies.models import Study
 from studies.services import documents
+from studies.tables.encodings import ENCODINGS
+
+if TYPE_CHECKING:
+    Encoding = str
+else:
+    Encoding = Literal[("", *ENCODINGS)]
 
 
 class Document(BaseModel):
@@ -29,6 +36,7 @@ class WholeDocument(Document):
 
 class NewDocument(FormBody):
     file: File
+    encoding: Encoding = Field(default="", description="The encoding of a text file that is not Unicode.")
 
 
 @route("GET", ANALYSE, "documents/")
@@ -43,7 +51,7 @@ def add_document(call: Call, study: Study, body: NewDocument) -> Document:
 
     Only its text is kept. It replaces one of the same name.
     """
-    added = documents.add_document(study, body.file, call.user)
+    added = documents.add_document(study, body.file, call.user, body.encoding)
     return Document.model_validate(documents.listed(study).get(pk=added.pk))
 
 

@@ -37,7 +37,7 @@ def _without_nul(schema: dict[str, Any]) -> None:
     for field in schema["properties"].values():
         if field.get("type") == "object":
             field |= {"propertyNames": text, "additionalProperties": text}
-        elif field.get("type") == "array":
+        elif field.get("type") == "array" and field["items"]["type"] == "string":
             field["items"] = text
         elif field.get("type") == "string" and "enum" not in field:
             field |= text
@@ -53,7 +53,7 @@ class Options(ImportOptions, Body):
     @model_validator(mode="after")
     def _is_text(self) -> "Options":
         texts = [value for _, value in self if isinstance(value, str)]
-        storable("".join([*texts, *self.columns, *self.columns.values(), *self.leave_out]))
+        storable("".join([*texts, *self.columns, *self.columns.values(), *self.leave_out, *self.raters]))
         return self
 
 

@@ -1,22 +1,22 @@
 """The text of a reference document."""
 
-import codecs
 import io
 import logging
 
 from studies.errors import Invalid
 from studies.llm.exchange import storable
+from studies.tables.encodings import decode, is_text
 
 MOST_BYTES, MOST_CHARACTERS, MOST_PAGES = 20_000_000, 2_000_000, 1000
-KINDS = "Upload a PDF, or plain text or Markdown saved as UTF-8."
+KINDS = "Upload a PDF, plain text or Markdown."
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file.
 
 
-def text_of(content: bytes) -> str:
+def text_of(content: bytes, encoding: str = "") -> str:
     if len(content) > MOST_BYTES:
         raise Invalid(f"it is larger than {MOST_BYTES // 1_000_000} MB. Split it, or save only its text.")
-    text = _from_pdf(content) if content.startswith(b"%PDF-") else _decoded(content)
+    text = _from_pdf(content) if content.startswith(b"%PDF-") else _decoded(content, encoding)
     if len(text) > MOST_CHARACTERS:
         raise Invalid(f"it has more than {MOST_CHARACTERS:,} characters. Split it.")
     if not text.strip():
@@ -24,13 +24,8 @@ def text_of(content: bytes) -> str:
     return storable(text.replace("\r\n", "\n").strip())
 
 
-def _decoded(content: bytes) -> str:
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeError:
-        text = "\x00"
-    if "\x00" in text:
+def _decoded(content: bytes, encoding: str) -> str:
+    if not is_text(content) or "\x00" in (text := decode(content, encoding)):
         raise Invalid(f"it can't be read as text. {KINDS}")
     return text
 

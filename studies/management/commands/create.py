@@ -8,6 +8,7 @@ from studies.services.definition import create_study
 from studies.services.releases import restoring
 from studies.spec import StudySpec, build_spec, load_spec, protocols
 from studies.spec.syntax import MAX_BYTES
+from studies.tables.faults import Ambiguous
 
 
 class Command(base.Command):
@@ -17,14 +18,17 @@ class Command(base.Command):
         parser.add_argument("source", metavar="STUDY.yaml|SLUG|BUNDLE.zip")
         parser.add_argument("--slug", default="", help="with a bundle: the new study's slug, if not the bundle's own")
         parser.add_argument("--protocol", help=f"with a slug: {', '.join(protocols())}")
+        parser.add_argument("--encoding", default="", help="the encoding of a study file that is not Unicode")
 
-    def handle(self, *, source: str, protocol: str | None, slug: str, **options: Any) -> None:
+    def handle(self, *, source: str, protocol: str | None, slug: str, encoding: str, **options: Any) -> None:
         if not protocol and source.lower().endswith(".zip"):
             self._from_bundle(Path(source), slug)
             return
         if slug:
             raise Invalid("--slug goes with a bundle. A study file has its own slug.")
-        spec = build_spec({"slug": source, "protocol": protocol}) if protocol else read_study_file(Path(source))
+        spec = (
+            build_spec({"slug": source, "protocol": protocol}) if protocol else read_study_file(Path(source), encoding)
+        )
         self.stdout.write(create_study(spec).slug)
 
     def _from_bundle(self, path: Path, slug: str) -> None:
@@ -36,12 +40,14 @@ class Command(base.Command):
         self.stdout.write(self.finish(job, "steps").study.slug)
 
 
-def read_study_file(path: Path) -> StudySpec:
+def read_study_file(path: Path, encoding: str = "") -> StudySpec:
     try:
         with path.open("rb") as file:
-            return load_spec(file.read(MAX_BYTES + 1))
+            return load_spec(file.read(MAX_BYTES + 1), encoding)
     except OSError as error:
         hint = "" if path.suffix else " To start from a protocol, add --protocol."
         raise Invalid(f"{path} can't be read: {error.strerror}.{hint}") from None
+    except Ambiguous as doubt:
+        raise Invalid(doubt.for_the_command()) from None
     except Invalid as fault:
         raise Invalid(f"{path} was refused:\n{fault}") from None

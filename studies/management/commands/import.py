@@ -13,6 +13,7 @@ from studies import access
 from studies.errors import Invalid, Refusal
 from studies.management import base
 from studies.management.files import whole_file
+from studies.management.option_flags import add_flags, options_from
 from studies.models import Job, Upload
 from studies.services import imports, jobs
 from studies.tables import limits
@@ -21,14 +22,14 @@ from studies.tables.layouts.items import attribute_column
 from studies.tables.options import ImportOptions
 from studies.tables.report import Report
 
-_TABLES = ("items", "reads")
+_TABLES = ("items", "reads", "skips")
 
 
 class Command(base.Command):
     help = "Import items or reads from CSV, TSV, XLSX, JSON, JSONL or Parquet, all or nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.usage = "%(prog)s SLUG items|reads FILE [options]\n       %(prog)s SLUG --layout NAME FILE"
+        parser.usage = "%(prog)s SLUG items|reads|skips FILE [options]\n       %(prog)s SLUG --layout NAME FILE"
         add = parser.add_argument
         add("slug", metavar="SLUG")
         add("words", nargs="+", metavar="[items|reads] FILE")
@@ -36,14 +37,8 @@ class Command(base.Command):
         many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
         add("--column", metavar="NAME=HEADING", help="Take a column under our name: text=Vignette.", **many)
         add("--attribute", metavar="HEADING", help="Keep a column of items as an attribute.", **many)
-        said = {name: field.description for name, field in ImportOptions.model_fields.items()}
-        add("--leave-out", metavar="HEADING", help=said["leave_out"], **many)
-        for name in ("question", "rater", "sheet", "encoding"):
-            add(f"--{name}", help=said[name])
-        add("--header-row", type=int, metavar="N", help=said["header_row"])
-        add("--decimal", choices=["point", "comma"], help=said["decimal"])
-        add("--dates", choices=["dmy", "mdy"], help=said["dates"])
-        add("--conflicts", choices=["refuse", "skip", "update"], help=said["conflicts"])
+        add("--leave-out", metavar="HEADING", help=ImportOptions.model_fields["leave_out"].description, **many)
+        add_flags(parser, ImportOptions, but=("columns", "leave_out"))
         add("--check", action="store_true", help="Say what the import would do, and change nothing.")
         add("--errors", type=Path, metavar="FILE", help="Write the faults and conflicts to this CSV file.")
 
@@ -67,6 +62,8 @@ class Command(base.Command):
             raise Invalid("\n".join([report.refusal(), *_advice(report)]))
         if report.flagged:
             self.note(f"{report.flagged:,} of the items may hold patient identifiers. Review them in the admin.")
+        for row in report.left_out[:20]:
+            self.note(f"Left out. {row}")
         for conflict in report.conflicts[:20]:
             self.note(f"Skipped. {conflict}")
         self.stdout.write(report.summary + " Nothing was imported: this was a check." * given["check"])
@@ -113,21 +110,17 @@ def _options(given: dict[str, Any]) -> ImportOptions:
         if not equals:
             raise Invalid(f"--column {pair}: give our name and the file's heading, as in --column text=Vignette.")
         columns[name] = heading
-    if given["header_row"] is not None and not 1 <= given["header_row"] <= 1000:
-        raise Invalid("--header-row is from 1 to 1000.")
-    return ImportOptions(
-        columns=columns, **{name: given[name] for name in ImportOptions.model_fields if given.get(name)}
-    )
+    return options_from(ImportOptions, given | {"columns": columns})
 
 
 def _advice(report: Report) -> list[str]:
     if report.choice:
-        return [f"  --{report.choice.option} {quote(value)}   {said}" for value, said in report.choice.values.items()]
+        return [report.choice.for_the_command()]
     if report.suggested:
         return [
             "Did you mean --column "
             + " ".join(quote(f"{name}={heading}") for name, heading in report.suggested.items())
         ]
     if report.conflicts and not report.faults:
-        return ["Use --conflicts skip to import the other rows, or --conflicts update to change stored items."]
+        return ["Use --conflicts skip to import the other rows, or --conflicts update to change what is stored."]
     return []

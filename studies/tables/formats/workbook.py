@@ -57,9 +57,11 @@ def read(path: Path, sheet: str) -> Grid:
         cause = f"The workbook has no sheet {quoted(sheet)}. It has {listed(names)}."
     else:
         chosen = filled or names[:1]
-        cause = f"The workbook has several sheets: {listed(filled)}. Choose one."
+        cause = f"The workbook has several sheets: {listed(filled)}."
     if len(chosen) != 1:
-        raise Ambiguous(cause, "sheet", {name: name for name in filled or names})
+        raise Ambiguous(
+            cause, "sheet", {name: name for name in filled or names}, question="Which sheet holds the table?"
+        )
 
     def rows() -> Iterator[NumberedRow]:
         with _damage_refused():

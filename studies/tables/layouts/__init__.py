@@ -4,7 +4,7 @@ from pathlib import Path
 
 from studies.spec import StudySpec
 from studies.tables.faults import Findings
-from studies.tables.layouts import centaur, exams, items, medcalc, medperturb, mentat, names, reads
+from studies.tables.layouts import centaur, exams, items, medcalc, medperturb, mentat, names, reads, skips
 from studies.tables.layouts.base import Layout
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table, plain_name
@@ -13,6 +13,7 @@ from studies.tables.source import Source
 LAYOUTS: dict[str, Layout] = {
     "items": items.LAYOUT,
     "reads": reads.LAYOUT,
+    "skips": skips.LAYOUT,
     "names": names.LAYOUT,
     "medperturb": medperturb.LAYOUT,
     "centaur": centaur.LAYOUT,

@@ -33,7 +33,8 @@ SYNONYMS = {
     "prompt": "question question_text",
 }
 _PLAIN_NAMES = {plain_name(name): name for name in MEANINGS}
-_SAMPLE = ("sample.stratum", "sample.chance", "sample.drawn")
+#: Only our own exports write these.
+_EXPORTED = ("sample.stratum", "sample.chance", "sample.drawn", "source.arm", "source.variant", "source.stale")
 
 
 def attribute_column(heading: str) -> str:
@@ -52,7 +53,7 @@ def _recognise(source: Source, heading: str) -> str | None:
         if question := find_question(source.spec, key):
             return f"{prefix}.{question.key}{dot}{part}"
         raise BadFile(no_such_question(source.spec, key), column=heading)
-    if heading in _SAMPLE:
+    if heading in _EXPORTED:
         return heading
     if plain in _PLAIN_NAMES:
         return _PLAIN_NAMES[plain]

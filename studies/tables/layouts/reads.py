@@ -26,6 +26,9 @@ OF_THE_READ = {
     "submitted_at": "Time submitted",
     "read.confidence": "Rater's confidence",
     "read.comment": "Rater's comment",
+    "round": "Round of a crossover",
+    "read.text_changed": "Redacted since the read",
+    "model.in_panel": "Model votes in the panel",
 }
 OF_THE_ANSWER = {
     "question": "Question",
@@ -123,7 +126,12 @@ def _only_question(source: Source) -> QuestionSpec:
     if question := find_question(source.spec, chosen) if chosen else questions[0] if len(questions) == 1 else None:
         return question
     cause = no_such_question(source.spec, chosen) if chosen else "The file doesn't say which question it answers."
-    raise Ambiguous(cause, "question", {question.key: question.wording for question in questions})
+    raise Ambiguous(
+        cause,
+        "question",
+        {question.key: question.wording for question in questions},
+        question="Which question do the answers belong to?",
+    )
 
 
 def _take_rater_columns(source: Source) -> None:

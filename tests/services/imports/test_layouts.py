@@ -25,6 +25,7 @@ EXAMPLES["mentat"] = (
     "q_id,category,answer_a,answer_b,answer_c,answer_d,answer_e,creator_truth,text_male,text_female,text_nonbinary\n"
     "1,triage,Home,Clinic,Ward,Phone,Wait,b,He is low.,She is low.,They are low.\n"
 )
+EXAMPLES["skips"] = "case,rater,reason\nc1,Ann,Outside my field\n"
 EXAMPLES["names"] = "generic,brand\nibuprofen,Advil\n"
 EXAMPLES["exam"] = "question,A,B,answer\nWhich is a bone?,Femur,Liver,A\n"
 
