@@ -1,6 +1,5 @@
 """All that an analysis knows of a study: its settings, its items, and one tidy frame of answers."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import pandas as pd
 
 from studies.analysis.rows import SimilarityRow
 from studies.analysis.strata import CORRECT_READS, correct_reads, members
+from studies.analysis.versions import version_of
 from studies.kinds import ItemFacts, Value
 from studies.spec import BASELINE, StudySpec
 from studies.stats.votes import Bools, Floats, Ints, Texts
@@ -254,12 +254,6 @@ class StudyData:
         """Likewise for pairs, which go by the baseline's attributes, and by the item's own where it has none."""
         filled = [{name: value for name, value in own.items() if value != ""} for own in self.attributes]
         return members(self.spec.strata, [own | filled[self._origins[n]] for n, own in enumerate(filled)])
-
-
-def version_of(rater: str) -> tuple[str, int]:
-    """The model behind a name such as `NAME@2`, and the version's number."""
-    found = re.fullmatch(r"([^@]+)@([1-9][0-9]{0,2})", rater)
-    return (found[1], int(found[2])) if found else (rater, 1)
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,33 +2,36 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from studies.analysis import wording
 from studies.analysis.ratings import Side
-from studies.analysis.views import View
 from studies.stats.statistic import Statistic, mean_of
 from studies.stats.votes import Bools, Floats, Votes
+
+if TYPE_CHECKING:  # Views write these notes.
+    from studies.analysis.views import View
 
 #: A mean of one share a unit, from the clinicians' side.
 Figure = Callable[[Side], Statistic]
 
 
-def unlabelled(view: View, *sides: Side) -> str:
+def unlabelled(view: "View", *sides: Side) -> str:
     """For a figure between labels: the units that every side has read, and some side has no label for."""
     read = np.all([side.attempted for side in sides], axis=0)
     lacking = [(side.name, read & (side.labels.reads == 0)) for side in sides if side.labels is not None]
     return _leaves_out(view, lacking, "no label")
 
 
-def unanswered(view: View, *sides: Side) -> str:
+def unanswered(view: "View", *sides: Side) -> str:
     """For a figure over reads: the units that every side has read, and on which all of some side's reads failed."""
     read = np.all([side.tries > 0 for side in sides], axis=0)
     return _leaves_out(view, [(side.name, read & side.failed & (side.reads.reads == 0)) for side in sides], "no answer")
 
 
-def _leaves_out(view: View, lacking: list[tuple[str, Bools]], what: str) -> str:
+def _leaves_out(view: "View", lacking: list[tuple[str, Bools]], what: str) -> str:
     names = list(dict.fromkeys(name for name, units in lacking if units.any()))
     if not names:
         return ""
@@ -36,7 +39,7 @@ def _leaves_out(view: View, lacking: list[tuple[str, Bools]], what: str) -> str:
     return f"{wording.LEAVES_OUT} {_counted(view, count)} with {what} from {' or '.join(names)}."
 
 
-def _counted(view: View, count: int) -> str:
+def _counted(view: "View", count: int) -> str:
     return wording.counted(int(count), wording.unit_noun(view.ratings.question))
 
 
@@ -44,16 +47,16 @@ def _counted(view: View, count: int) -> str:
 class Missing:
     """The units of a view that a figure leaves out because the clinicians have given them no label."""
 
-    view: View
+    view: "View"
     units: Bools
 
     @classmethod
-    def as_reference(cls, view: View, rater: Side) -> "Missing":
+    def as_reference(cls, view: "View", rater: Side) -> "Missing":
         """Where their labels are what `rater` is scored against."""
         return cls(view, view.ratings.lacking_clinicians_label[view.rows] & (rater.tries > 0))
 
     @classmethod
-    def as_rater(cls, view: View, read: Bools) -> "Missing":
+    def as_rater(cls, view: "View", read: Bools) -> "Missing":
         """Where they are scored against the key, on the units in `read`."""
         return cls(view, view.ratings.lacking_clinicians_label[view.rows] & ~read & (view.key.reads > 0))
 
@@ -65,7 +68,7 @@ class Missing:
         assert clinicians is not None
         skipped = self.view.ratings.data.skips[self.view.items] > 0
         groups = {
-            "skipped": skipped & ~clinicians.attempted,
+            wording.SKIPPED: skipped & ~clinicians.attempted,
             "stuck or not yet read": ~skipped & ~clinicians.attempted,
             "split or unanswered": clinicians.attempted,
         }
@@ -95,6 +98,9 @@ class Missing:
         if not self.units.any():
             return ""
         low, high = (bound.weighted(self.view.weights) for bound in self.bounds(figure))
+        return self.note_between(low, high)
+
+    def note_between(self, low: float, high: float) -> str:
         if np.isnan(low) or np.isnan(high):
             return self.note
         span = " to ".join(wording.figure(value, "share") for value in (low, high))

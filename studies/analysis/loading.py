@@ -15,8 +15,9 @@ import pandas as pd
 from django.db.models import F, FilteredRelation, Q, TextField
 from django.db.models.functions import Cast
 
-from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy, version_of
+from studies.analysis.data import SIMILARITIES, ItemRow, Selection, StudyData, tidy
 from studies.analysis.lineage import with_lineage
+from studies.analysis.model_panel import outside_panel
 from studies.analysis.similarities import load_similarities
 from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Item, Purpose, Read, Study
@@ -61,21 +62,6 @@ def load_study(study: Study, item_ids: Collection[int] | None = None, *, texts: 
     repeats = {name: one.get("repeats", 1) for name, one in settings.items()}
     similarities = load_similarities(study, rows) if item_ids is None else ()
     return StudyData(study.spec, rows, frame, repeats, outside_panel(study), similarities=similarities)
-
-
-def outside_panel(study: Study) -> frozenset[str]:
-    """The models that have no vote in the panel `models`: those that are set so, those that were removed, and the
-    versions that were given up for an earlier one."""
-    voting = {model.name: model.identity() for model in study.spec.models if model.panel}
-    raters = study.raters.filter(settings__isnull=False).order_by("pk")
-    up_to_date = raters.exclude(briefing__outdated=True).values_list("name", "identity")
-    current = dict(version_of(name) for name, identity in up_to_date if identity == voting.get(version_of(name)[0]))
-    outside = set(study.raters.filter(in_panel=False, settings__isnull=True).values_list("name", flat=True))
-    for name in raters.values_list("name", flat=True):
-        model, number = version_of(name)
-        if model not in voting or number > current.get(model, number):
-            outside.add(name)
-    return frozenset(outside)
 
 
 def _with_skips(study: Study, items: list[ItemRow]) -> list[ItemRow]:

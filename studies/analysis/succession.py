@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from studies.analysis.left_out import Missing
 from studies.analysis.ratings import Side
 from studies.analysis.views import Request, View
 from studies.stats import accuracy
@@ -28,6 +29,8 @@ def requests(view: View, new: Side, last: Side, labels: Votes | None = None) -> 
             continue
         paired = ours.used & theirs.used
         note = _failures(paired, new, last)
+        if labels is None and name == "under_triage":
+            note = f"{note} {Missing.as_reference(view, new.where(last.tries > 0)).note}".strip()
         for metric, statistic, rater, versus in (
             (f"paired_{name}", mean_of(ours.terms[1], paired, "share", NOTHING_PAIRED), new, last),
             (f"paired_{name}", mean_of(theirs.terms[1], paired, "share", NOTHING_PAIRED), last, new),

@@ -5,7 +5,8 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from studies.analysis.data import StudyData, version_of
+from studies.analysis.data import StudyData
+from studies.analysis.versions import version_of
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.quantity import leading_when_rounded
 from studies.stats.consensus.rule import Grouping, Parts

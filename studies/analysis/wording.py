@@ -1,5 +1,6 @@
 """How numbers and names are written, so that pages, sentences and figures agree."""
 
+import re
 from collections.abc import Sequence
 
 from studies.analysis.glossary import METRICS
@@ -16,6 +17,8 @@ SHARES = frozenset(
 )
 #: How a note begins that counts the units which a figure could not use.
 LEAVES_OUT = "Leaves out"
+#: One of its reasons.
+SKIPPED = "skipped"
 GAPS = frozenset({"rate_gap", "agreement_gap", "overconfidence", "agreement_change", "under_triage_change"})
 #: The figures of a new model against the last one, which are computed on request.
 PAIRED = {
@@ -61,6 +64,12 @@ def p_value(p: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def left_out(note: str) -> str:
+    """The sentence of a row's note that counts what the figure leaves out, with the bounds that follow it."""
+    found = re.search(rf"{LEAVES_OUT} \d.*?\.(?= |$)( With them .*?%\.)?", note)
+    return found[0] if found else ""
 
 
 def listing(names: Sequence[str]) -> str:

@@ -6,12 +6,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Length
 
 from studies.analysis.rows import LabelRow
 from studies.errors import Conflict
-from studies.models import Item, Job, Label, Results, Study
+from studies.models import DirtyMark, Item, Job, Label, Results, Study
 from studies.services import bulk, job_runner, jobs
 from studies.services.bulk import Among
 from studies.tables.formats.base import batches
@@ -30,6 +30,12 @@ FIELDS = LabelRow._fields[3:]
 def labels_are_current(study: Study) -> bool:
     # In this order: a pass deletes its marks only as it finishes.
     return not study.dirty_marks.exists() and Results.objects.filter(study=study, version=VERSION).exists()
+
+
+def studies_behind() -> QuerySet[Study]:
+    """Those with a change to take in, and those whose labels another version made."""
+    marked = Exists(DirtyMark.objects.filter(study=OuterRef("pk")))
+    return Study.objects.filter(marked | Exists(Results.objects.filter(study=OuterRef("pk")).exclude(version=VERSION)))
 
 
 def refresh_labels(study: Study) -> None:

@@ -81,7 +81,7 @@ def _is_ruled_out(
         return True
     if earlier.key in decided:
         return decided[earlier.key] not in condition.answer
-    votes = [str(read[earlier.key]) for read in reads if read.get(earlier.key)]
+    votes = [str(answer) for answer in voting_answers(study, earlier, item, reads)]
     if not votes or earlier.is_split(votes, item.facts):
         return False
     return earlier.leading(votes, item.facts).value not in condition.answer
@@ -96,11 +96,15 @@ def _items_of(places: QuerySet[Place]) -> QuerySet[Item]:
 
 
 def _is_split(study: Study, question: QuestionSpec, item: Item, reads: list[dict[str, Value]]) -> bool:
+    return question.answers_split(voting_answers(study, question, item, reads), item.facts)
+
+
+def voting_answers(study: Study, question: QuestionSpec, item: Item, reads: list[dict[str, Value]]) -> list[Value]:
     """Votes are counted as for the label. There, too, an item without a key for the gate turns nobody away."""
     gate = question.consensus.only_if_correct
     if gate and (key := item.keys.get(gate)):
         reads = [read for read in reads if study.spec.question(gate).credit(read.get(gate, {}), key, item.facts) == 1]
-    return question.answers_split([read[question.key] for read in reads if read.get(question.key)], item.facts)
+    return [read[question.key] for read in reads if read.get(question.key)]
 
 
 def _free_place(study: Study, item: Item, purpose: Purpose, places: list[Place]) -> Place:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from studies.analysis.loading import outside_panel
 from studies.analysis.metrics import arms
+from studies.analysis.model_panel import outside_panel
 from studies.services import aggregation, model_raters
 from tests.analysis.frames import analyse, labels_of, one, replied
 from tests.factories import make_study

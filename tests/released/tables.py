@@ -5,20 +5,26 @@ import io
 import math
 import zipfile
 
+from studies.analysis.loading import load_study
+from studies.analysis.results import Analysis
 from studies.models import Study
 from studies.services import exports
+from studies.services.aggregation import VERSION
+from studies.services.releases.verifying import LABEL_KEY, check_results
+from studies.tables.cells import restore
 from tests.files import exported
 
+#: `verify` judges these, since it knows what later versions corrected.
+RESULTS = ("labels", "metrics")
 #: The tables that may gain rows, and the columns that tell their rows apart.
 GROWING = {
-    "metrics": ("metric", "question", "part", "arm", "stratum", "rater", "versus"),
     "checks": ("check", "subject"),
     "codebook": ("entry", "table", "name", "code"),
 }
 #: The product's own words, which may be improved.
 PROSE = {"note", "message", "meaning"}
 #: Processors and libraries differ in the last digits of these. Every other cell is compared as text.
-FITTED = {"score", "ambiguity", "estimate", "ci_low", "ci_high", "ci_low_raters", "ci_high_raters", "p", "p_adjusted"}
+FITTED = {"score"}
 
 
 def write_exports(path):
@@ -36,6 +42,31 @@ def read_exports(path):
 
 def as_rows(content):
     return list(csv.reader(io.StringIO(content.decode(), newline="")))
+
+
+def faults_of(study, frozen, made_by, tables=None):
+    """How the study's exports differ from the `frozen` ones of that version, beyond what later versions corrected."""
+    frozen = {table: rows for (slug, table), rows in frozen.items() if slug == study.slug}
+    now = {table: as_rows(exported(study, table)) for table in tables or frozen}
+    labels, metrics = (_records(frozen[table]) for table in RESULTS)
+    analysis = Analysis(load_study(study))
+    found = [str(fault) for fault in check_results(analysis, labels, metrics, made_by).faults]
+    # That held the frozen results against an analysis. The exported ones must be that analysis's too, and not stale.
+    exports_now = check_results(analysis, _records(now["labels"]), _records(now["metrics"]), VERSION)
+    found += [f"as exported now, {fault}" for fault in exports_now.faults]
+    was, keys = ([tuple(row[name] for name in LABEL_KEY) for row in rows] for rows in (labels, _records(now["labels"])))
+    if [key for key in was if key in keys] != [key for key in keys if key in was]:
+        found.append("The labels stand in another order.")
+    for table, rows in now.items():
+        if table in RESULTS:
+            found += differences(table, frozen[table][:1], rows[:1])
+        else:
+            found += differences(table, frozen[table], rows)
+    return found
+
+
+def _records(rows):
+    return [dict(zip(rows[0], map(restore, row), strict=True)) for row in rows[1:]]
 
 
 def differences(table, frozen, now):

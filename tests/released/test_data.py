@@ -9,10 +9,9 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from studies.services.releases.verifying import verify
-from tests.files import exported
 from tests.installation import Installation
 from tests.released.simulated import SLUG
-from tests.released.tables import as_rows, differences, read_exports
+from tests.released.tables import as_rows, differences, faults_of, read_exports
 from tests.released.versions import BACKUP, BUNDLE, DATABASE, EXPORTS, VERSIONS, call
 from tests.releases import restored
 
@@ -40,10 +39,6 @@ def add_a_migration(installation):
 
 
 def assert_as_released(version, home):
-    frozen = read_exports(version / EXPORTS)
-    for name in ("stored.zip", "recomputed.zip"):
-        now = read_exports(home / name)
-        assert [fault for key, rows in frozen.items() for fault in differences(key[1], rows, now[key])] == [], name
     assert (home / "bundle.zip").read_bytes() == (version / BUNDLE).read_bytes()
 
 
@@ -59,7 +54,7 @@ def test_a_released_database_is_migrated_gives_the_same_tables_and_goes_on(versi
         backup.extractall(tmp_path, [name for name in backup.namelist() if name.startswith("files/")])
     add_a_migration(laptop)
 
-    call(laptop, "upgraded.use", tmp_path)
+    call(laptop, "upgraded.use", tmp_path, version)
     assert_as_released(version, tmp_path)
     with closing(sqlite3.connect(tmp_path / "secondread.sqlite3")) as database:
         assert database.execute("SELECT n FROM probe").fetchone() == reads != (0,)
@@ -69,7 +64,7 @@ def test_a_released_database_is_migrated_gives_the_same_tables_and_goes_on(versi
 @each_version
 def test_a_released_backup_is_restored_gives_the_same_tables_and_goes_on(version, installation):
     """Into PostgreSQL, where DATABASE_URL names it."""
-    call(installation, "upgraded.use", installation.home, version / BACKUP)
+    call(installation, "upgraded.use", installation.home, version, version / BACKUP)
     assert_as_released(version, installation.home)
 
 
@@ -84,8 +79,8 @@ def test_a_released_bundle_verifies(version):
 @pytest.mark.django_db
 def test_a_released_bundle_becomes_a_study_with_the_same_results(version):
     study, frozen = restored((version / BUNDLE).read_bytes()), read_exports(version / EXPORTS)
-    for table in ("reads", "labels", "metrics"):
-        assert differences(table, frozen[SLUG, table], as_rows(exported(study, table))) == []
+    assert study.slug == SLUG
+    assert faults_of(study, frozen, version.name, ("reads", "labels", "metrics")) == []
 
 
 @pytest.mark.parametrize(
@@ -101,4 +96,4 @@ def test_a_released_bundle_becomes_a_study_with_the_same_results(version):
     ],
 )
 def test_only_additions_rewording_and_last_digits_pass_as_the_same_table(now, differs):
-    assert bool(differences("labels", as_rows(b"case,score,note\n007,0.5,Too few."), as_rows(now.encode()))) == differs
+    assert bool(differences("reads", as_rows(b"case,score,note\n007,0.5,Too few."), as_rows(now.encode()))) == differs

@@ -9,22 +9,30 @@ from django.test import Client
 
 from studies.management.database import prepare_database
 from studies.models import Read, Study
-from studies.services import marks
+from studies.services import marks, metrics
+from studies.services.aggregation import VERSION
 from tests.factories import bearer
 from tests.released.simulated import RELEASE, SLUG
-from tests.released.tables import write_exports
+from tests.released.tables import faults_of, read_exports
+from tests.released.versions import EXPORTS
 
 
-def use(folder, backup=None):
-    """Leaves in the folder its exports as stored and as computed afresh, and the bundle. Then reading goes on."""
+def use(folder, version, backup=None):
+    """Its exports, as first given and as computed afresh, are the released ones. Leaves the bundle in the folder. Then
+    reading goes on."""
     prepare_database()
     if backup:
         call_command("restore", backup)
     _require_the_models_tables()
-    write_exports(Path(folder, "stored.zip"))
+    version = Path(version)
+    frozen = read_exports(version / EXPORTS)
+    assert {study.slug for study in Study.objects.all()} == {slug for slug, _ in frozen}
     for study in Study.objects.all():
-        marks.mark_study(study)
-    write_exports(Path(folder, "recomputed.zip"))
+        assert version.name == VERSION or not metrics.freshness(study).current, "Old results pass as current."
+        for _ in range(2):
+            faults = faults_of(study, frozen, version.name)
+            assert not faults, "\n".join(faults[:20])
+            marks.mark_study(study)
     call_command("release", SLUG, RELEASE, output=Path(folder, "bundle.zip"))
     _finish_the_held_read()
 

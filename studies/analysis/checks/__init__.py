@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from studies.analysis.checks import audit, clinicians, copies, design, labelling, models, position, texts
+from studies.analysis.checks import audit, clinicians, copies, design, labelling, models, position, texts, unread
 from studies.analysis.checks.grading import related_judge, unchecked_list
 from studies.analysis.checks.preferences import no_finite_optimum, unusable_rule_out
 from studies.analysis.data import StudyData
@@ -16,6 +16,9 @@ CHECKS: dict[str, Check] = {
     for check in (
         design.rater_arm_confounded,
         design.unlinked_arm,
+        unread.skipped_items,
+        unread.unread_items,
+        unread.reads_outside_sample,
         texts.identical_variant,
         texts.stale_variant,
         texts.duplicate_text,

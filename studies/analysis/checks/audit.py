@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from studies.analysis.data import StudyData, version_of
+from studies.analysis.data import StudyData
 from studies.analysis.ratings import Ratings
 from studies.analysis.rows import CheckRow
+from studies.analysis.versions import version_of
 
 
 def superseded_rater(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:

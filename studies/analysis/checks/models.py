@@ -37,7 +37,7 @@ def model_failures(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[
                 f" The share runs from {shares.min():.0%} in {shares.idxmin()} to {shares.max():.0%} in "
                 f"{shares.idxmax()}, so the arms are not compared on the same cases."
             )
-        message += " Read the raw replies and retry them; until then, quote the worst-case under-triage."
+        message += " They count against its accuracy and its triage, and its rates and kappas leave them out."
         yield CheckRow("model_failures", "problem" if uneven else "warning", str(name), message)
 
 

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from studies.analysis import left_out, wording
 from studies.analysis.audit_terms import MIXED
 from studies.analysis.labels import CLINICIANS, Labels
 from studies.analysis.metrics.stand_in import NO_SAMPLE
@@ -30,7 +31,8 @@ def requests(view: View) -> Iterator[Request]:
         return
     for rater, versus in view.comparisons():
         if measured and versus.human and rater.labels is not None and versus.labels is not None:
-            yield view.request("smape", smape(rater.labels, versus.labels), rater, versus)
+            note = left_out.unlabelled(view, rater, versus)
+            yield view.request("smape", smape(rater.labels, versus.labels), rater, versus, note=note)
     for source in view.having("source"):
         for model in ratings.models:
             yield from _against_model(view, source.name, model, measured)
@@ -60,13 +62,19 @@ def _share(
     return Request(metric, Measure(mean_of(hits, among, "share", NOTHING_SHARED), view.cases), *names, part, note)
 
 
+def _without_a_label(model: str, lacking: Bools) -> str:
+    if not lacking.any():
+        return ""
+    items = wording.counted(np.count_nonzero(lacking), "item")
+    return f"{wording.LEAVES_OUT} {items} with no label from {model}: nothing says that those are right."
+
+
 def _against_model(view: View, source: str, model: str, numeric: bool) -> Iterator[Request]:
     labels, given, own = view.ratings.labels[model], _values(view, source), _values(view, model)
     both = (given != "") & (own != "")
     over = np.zeros(len(given), dtype=bool)
     over[both] = [relative_error(a, b, numeric) > THRESHOLD for a, b in zip(given[both], own[both], strict=True)]
-    lacking = np.count_nonzero((given != "") & (own == ""))
-    note = f"Leaves out the items that {model} has no label for: nothing says that those are right." * bool(lacking)
+    note = _without_a_label(model, (given != "") & (own == ""))
     yield _share(view, "flagged", over, both, (model, source), note=note)
 
     finished, note = (labels.listed & (labels.statuses != "incomplete"))[view.rows], ""
@@ -88,7 +96,8 @@ def _against_auditor(view: View, source: str, auditor: str, verdict: str, reason
     judged = (verdicts.listed & ~np.isin(verdicts.statuses, ["incomplete", "no_votes"]))[view.rows]
     judged &= _values(view, source) != ""
     flagged = judged & (verdicts.values[view.rows] == WRONG)
-    yield _share(view, "audit_flagged", flagged, judged, (auditor, source))
+    note = _without_a_label(auditor, (verdicts.statuses == "no_votes")[view.rows] & (_values(view, source) != ""))
+    yield _share(view, "audit_flagged", flagged, judged, (auditor, source), note=note)
     if reasons is not None and flagged.any():
         for code in (*ratings.data.spec.question(reason).codes(ItemFacts()), ""):
             given = reasons.values[view.rows] == code
@@ -129,4 +138,17 @@ def _error_rate(view: View, source: Side, clinicians: Side) -> Request:
         tallies.append(Tally(int(inside.sum()), int(seen.sum()), int((seen & wrong).sum()), len(set(cases[seen]))))
     value, low, high = stratified_share(tallies)
     notes += ["Every one of these items was read, so nothing is left to estimate."] * bool(n == labelled.sum())
+    if (missing := left_out.Missing.as_reference(view, source.where(labelled))).units.any():
+        members = [labelled & (strata == name) for name in sorted(set(strata[labelled]))]
+        notes.append(missing.note_between(*_error_bounds(members, read & wrong, read, missing.units)))
     return row(Estimate(value, n, low, high, "stratified_exact", warning=warning), " ".join(notes))
+
+
+def _error_bounds(strata: list[Bools], wrong: Bools, read: Bools, missing: Bools) -> tuple[float, float]:
+    """The error rate if the sampled labels that the clinicians have not judged were all right, and all wrong."""
+    sizes = [inside.sum() for inside in strata]
+    low, high = (
+        np.average([errors[inside & (read | missing)].mean() for inside in strata], weights=sizes)
+        for errors in (wrong, wrong | missing)
+    )
+    return float(low), float(high)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from studies.analysis import left_out
 from studies.analysis.metrics.accuracy import references
 from studies.analysis.views import Request, View
 from studies.stats import calibration
@@ -13,8 +14,9 @@ def requests(view: View) -> Iterator[Request]:
             continue
         for versus, reference in references(view, rater):
             given = rater.reads, rater.stated, reference
-            yield view.request("brier_score", calibration.brier_score(*given), rater, versus)
-            yield view.request("overconfidence", calibration.overconfidence(*given), rater, versus)
+            lost = left_out.unanswered(view, rater.where(reference.reads > 0))
+            yield view.request("brier_score", calibration.brier_score(*given), rater, versus, note=lost)
+            yield view.request("overconfidence", calibration.overconfidence(*given), rater, versus, note=lost)
             for low, high in calibration.BINS if view.whole else ():
                 statistic, stated = calibration.calibration_bin(*given, low, high)
                 if statistic.n:

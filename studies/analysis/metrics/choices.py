@@ -8,14 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from studies.analysis import left_out
 from studies.analysis.ratings import Ratings
 from studies.analysis.views import WEIGHTED, Request, View
 from studies.stats import soft_labels
 from studies.stats.estimation import Measure
 from studies.stats.statistic import Shape, Statistic, mean_of
-from studies.stats.votes import EMPTY, Floats
+from studies.stats.votes import Floats
 
-NO_TOP = "No item that it answered has a key, or a label with one top option."
+NO_TOP = "No item that it read has a key, or a label with one top option."
 NO_PROBABILITIES = "It gave no probabilities on an item with a key or a label. They come from log-probabilities."
 
 
@@ -42,8 +43,8 @@ def requests(view: View) -> Iterator[Request]:
             values, notes = outcome.values[view.rows], []
             if view.weights is not None:
                 values, notes = np.where(view.weights > 0, values, np.nan), [WEIGHTED]
-            if lost := np.count_nonzero(side.failed & (side.reads.reads == 0)):
-                notes.append(f"Leaves out the items on which it gave no answer ({lost}).")
+            if outcome.metric != "top_choice" and (note := left_out.unanswered(view, side)):
+                notes.append(note)
             measure = Measure(outcome.mean(values), view.cases, view.weights)
             yield Request(outcome.metric, measure, side.name, note=" ".join(notes))
 
@@ -60,7 +61,7 @@ def outcomes_of(ratings: Ratings, rater: str) -> list[Outcome]:
 
 def _outcomes(ratings: Ratings, rater: str) -> list[Outcome]:
     codes, answers = ratings.units.scale.values, ratings.planned
-    answers = answers[(answers["rater"] == rater) & (answers["code"] != EMPTY)]
+    answers = answers[answers["rater"] == rater]  # A failure has no value, so it is not the top choice.
     units, wanted = answers["unit"].to_numpy(), [ratings.preferred[item] for item in answers["item"].tolist()]
     chosen = zip(wanted, answers["value"].tolist(), strict=True)
     right = np.array([one.top == value if one and one.top else np.nan for one, value in chosen], dtype=float)

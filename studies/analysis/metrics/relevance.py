@@ -1,6 +1,6 @@
 """The sentences that each side labels highest, against the clinicians', beside what no skill at all would give.
 
-The unit is the item. A side has it once any of its sentences has a label, and a sentence without one is not picked.
+The unit is the item. A side has it once it has finished reading it, and a sentence without a label is not picked.
 """
 
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def requests(view: View) -> Iterator[Request]:
     for side in rivals:
         if side.labels is None:
             continue
-        known = labelled & _in_labelled_items(items, side.labels)
+        known = labelled & (np.bincount(items, side.attempted)[items] > 0)
         picks = Picks.count(items, known, theirs, side.labels.codes[:, 0] == top)
         blank = np.count_nonzero(known & picks.used[items] & (side.labels.reads == 0))
         note = f"Sentences that {side.name} left without a label ({blank:,}) count as not picked." * bool(blank)

@@ -1,9 +1,14 @@
 from argparse import ArgumentParser
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from studies.analysis import wording
 from studies.errors import Invalid
 from studies.management import base
+
+if TYPE_CHECKING:
+    from studies.services.releases.corrections import Corrected
 
 MOST_SHOWN = 50
 
@@ -35,9 +40,24 @@ class Command(base.Command):
             lines = [f"{path} does not verify.", *verdict.faults[:MOST_SHOWN], *[f"And {more:,} more."] * (more > 0)]
             return "\n  ".join(lines)
         rows = verdict.manifest.rows
+        outcome = f"its reads give its {rows.get('labels', 0):,} labels and {rows.get('metrics', 0):,} metrics"
+        if verdict.corrected:
+            outcome += (
+                f", except for the {wording.counted(len(verdict.corrected), 'row')} that later versions corrected"
+            )
         self.stdout.write(
             f"{path} verifies as the release {verdict.manifest.name}: {verdict.files:,} files match their checksums, "
-            f"and its reads give its {rows.get('labels', 0):,} labels and {rows.get('metrics', 0):,} metrics.\n"
-            f"SHA-256: {verdict.sha256}"
+            f"and {outcome}.\nSHA-256: {verdict.sha256}"
         )
+        self._list(verdict.corrected)
         return ""
+
+    def _list(self, corrected: "list[Corrected]") -> None:
+        """By reason. Those that change only an interval or a p-value are the many, and come last."""
+        by_reason = defaultdict(list)
+        for one in sorted(corrected, key=lambda one: one.is_of_inference):
+            by_reason[one.reason].append(one.difference)
+        for reason, rows in by_reason.items():
+            self.stdout.write(f"\nCorrected since: {reason}")
+            for row in rows:
+                self.stdout.write(f"  {row}")

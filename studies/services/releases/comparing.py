@@ -186,6 +186,9 @@ def _distant_cause(old: _Side, new: _Side, status: str) -> str:
     """Where nothing about the item itself differs."""
     versions = [side.contents.manifest.software.get("secondread") for side in (old, new)]
     if versions[0] != versions[1]:
-        return f"The item's reads and settings are the same. The software changed from {versions[0]} to {versions[1]}."
+        return (
+            f"The item's reads and settings are the same. The software changed from {versions[0]} to {versions[1]}: "
+            "verifying the earlier bundle lists what it corrected, and why."
+        )
     why = "The rule is fitted to all the items, and others' reads changed."
     return why if status == "estimated" else "The item's reads are the same. Reads or settings elsewhere changed."

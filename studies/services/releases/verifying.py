@@ -2,28 +2,37 @@
 
 import hashlib
 import logging
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from studies.analysis.results import Analysis
 from studies.analysis.rows import METRIC_KEY, LabelRow
+from studies.analysis.versions import version_of
 from studies.errors import Invalid
 from studies.services.aggregation import VERSION
 from studies.services.releases import inputs
+from studies.services.releases.corrections import Corrected, account_for
+from studies.services.releases.differences import Difference
+from studies.services.releases.differences import differences as differences
 from studies.services.releases.options import Manifest, table_path
 from studies.services.releases.reading import Contents
 from studies.tables.bundle import digest_of, open_bundle
-from studies.tables.cells import as_text
 from studies.tables.faults import quoted
 
 logger = logging.getLogger(__name__)
 
 LABEL_KEY = LabelRow._fields[: LabelRow._fields.index("value")]
-#: Processors and libraries differ in the last digits of a fitted value.
-TOLERANCE = 1e-6
+Row = Mapping[str, Any]
+
+
+class Results(NamedTuple):
+    corrected: list[Corrected]
+    faults: list[Difference]
+    #: The metrics that the other version gave no row of.
+    new_metrics: list[str]
 
 
 @dataclass
@@ -33,6 +42,8 @@ class Verdict:
     files: int
     manifest: Manifest | None = None
     notes: list[str] = field(default_factory=list)
+    #: The labels and figures that a later version corrected. They are no faults.
+    corrected: list[Corrected] = field(default_factory=list)
 
 
 def verify(path: Path) -> Verdict:
@@ -47,7 +58,7 @@ def verify(path: Path) -> Verdict:
         try:
             verdict.manifest = contents.manifest
             verdict.faults += _table_faults(contents)
-            verdict.faults += _recomputed_faults(contents, verdict.notes)
+            _recompute(contents, verdict)
         except Invalid as fault:
             verdict.faults.append(str(fault))
         except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
@@ -69,47 +80,37 @@ def _table_faults(contents: Contents) -> Iterator[str]:
             yield f"{table_path(table, 'csv')} differs from {table_path(table)}."
 
 
-def _recomputed_faults(contents: Contents, notes: list[str]) -> Iterator[str]:
-    """Another version may have had fewer metrics, and worded its notes otherwise. Every figure must still agree."""
-    analysis = Analysis(inputs.study_data(contents, inputs.reads_frame(contents)))
-    labels: Iterable[dict[str, Any]] = (row._asdict() for row in analysis.labels())
-    metrics = [row._asdict() for row in analysis.metrics()]
-    if contents.manifest.software.get("secondread") != VERSION:
-        known = {row["metric"] for row in contents.rows("metrics", "metric")}
-        if others := sorted({row["metric"] for row in metrics} - known):
-            notes.append(f"This version also gives metrics that the bundle lacks: {', '.join(others)}.")
-        labels = map(_without_note, labels)
-        metrics = [_without_note(row) for row in metrics if row["metric"] in known]
-    yield from differences("labels", LABEL_KEY, contents.rows("labels", *LABEL_KEY), labels)
-    yield from differences("metrics", METRIC_KEY, contents.rows("metrics", *METRIC_KEY), metrics)
+def _recompute(contents: Contents, verdict: Verdict) -> None:
+    data = inputs.study_data(contents, inputs.reads_frame(contents))
+    kept = {model.name for model in contents.spec.models}
+    removed = {name for name in contents.models if version_of(name)[0] not in kept}
+    analysis = Analysis(replace(data, outside_panel=data.outside_panel | removed))
+    labels, metrics = contents.rows("labels", *LABEL_KEY), list(contents.rows("metrics", *METRIC_KEY))
+    found = check_results(analysis, labels, metrics, contents.manifest.software.get("secondread", ""))
+    verdict.faults += map(str, found.faults)
+    verdict.corrected = found.corrected
+    if found.new_metrics:
+        verdict.notes.append(f"This version also gives metrics that the bundle lacks: {', '.join(found.new_metrics)}.")
 
 
-def _without_note(row: dict[str, Any]) -> dict[str, Any]:
+def check_results(analysis: Analysis, labels: Iterable[Row], metrics: Sequence[Row], made_by: str) -> Results:
+    """Holds the labels and metrics of the version `made_by` against this version's, from the same reads.
+
+    Another version may have had fewer metrics, and worded its notes otherwise. Every other cell must agree, unless a
+    later version corrected it.
+    """
+    our_labels: Iterable[Row] = (row._asdict() for row in analysis.labels())
+    our_metrics: list[Row] = [row._asdict() for row in analysis.metrics()]
+    new: set[str] = set()
+    if made_by != VERSION:
+        new = {row["metric"] for row in our_metrics} - {row["metric"] for row in metrics}
+        our_labels = map(_without_note, our_labels)
+        our_metrics = [_without_note(row) for row in our_metrics if row["metric"] not in new]
+    found = chain(
+        differences("labels", LABEL_KEY, labels, our_labels), differences("metrics", METRIC_KEY, metrics, our_metrics)
+    )
+    return Results(*account_for(found, analysis, made_by), sorted(new))
+
+
+def _without_note(row: Row) -> Row:
     return {name: cell for name, cell in row.items() if name != "note"}
-
-
-def differences(
-    table: str, key: Sequence[str], given: Iterable[Mapping[str, Any]], computed: Iterable[Mapping[str, Any]]
-) -> Iterator[str]:
-    """In the columns that `given` has."""
-    left = {tuple(row[name] for name in key): row for row in computed}
-
-    def where(names: Iterable[str]) -> str:
-        return f"{table}, " + " ".join(
-            f"{column}={quoted(name)}" for column, name in zip(key, names, strict=True) if name
-        )
-
-    for row in given:
-        names = tuple(row[name] for name in key)
-        if (again := left.pop(names, None)) is None:
-            yield f"{where(names)}: the reads give no such row."
-        elif column := next((name for name in row if name in again and not _same(row[name], again[name])), None):
-            shown = (quoted(as_text(one[column])) for one in (row, again))
-            yield "{}: {} is {}, and the reads give {}.".format(where(names), column, *shown)
-    yield from (f"{where(names)}: the reads give this row, and it is missing." for names in left)
-
-
-def _same(given: Any, computed: Any) -> bool:
-    if isinstance(computed, float) and math.isfinite(computed) and given not in (None, ""):
-        return math.isclose(float(given), computed, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 100)
-    return as_text(given) == as_text(computed)

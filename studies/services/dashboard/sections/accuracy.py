@@ -1,6 +1,6 @@
 """Labels against the key and against the clinicians' labels: accuracy, triage errors, confusion, calibration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -8,23 +8,32 @@ from studies.analysis import wording
 from studies.analysis.figures.charts import Grid, HeatMap, Tile
 from studies.analysis.glossary import METRICS
 from studies.kinds import ItemFacts, QuestionSpec
+from studies.models import Study
+from studies.services import progress
 from studies.services.dashboard.board import CLINICIANS, Board, name_of
-from studies.services.dashboard.content import Block, Content, Group, Line, Number, Table
+from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table
 
 #: By `versus`.
 REFERENCES = {"": "the key", CLINICIANS: "the clinicians' label"}
-TRIAGE = ("under_triage", "under_triage_worst_case", "over_triage")
+TRIAGE = ("under_triage", "under_triage_at_least", "under_triage_at_most", "under_triage_worst_case", "over_triage")
+ACCURACY = ("accuracy", "no_label", "accuracy_answered")
 CALIBRATION = ("overconfidence", "brier_score")
 MOST_GRIDS = 12
 
 
 def build(board: Board) -> Content | None:
-    accuracy = _table(board, ("accuracy",))
-    chart = board.forest(accuracy, "accuracy", "Labels that agree with the key (%)", spans=[0, 1])
-    blocks = [Block("accuracy", "Accuracy against the key", accuracy, chart, folded="table")]
+    unlabelled = any(row.estimate for one in board.questions for row in board.rows("no_label", one, versus=""))
+    accuracy = _table(board, ACCURACY if unlabelled else ACCURACY[:1], [""])
+    chart = board.forest(accuracy, "accuracy", "Items whose label agrees with the key (%)", spans=[0, 1])
+    about = "A split or a failure is not right."
+    blocks = [
+        Block("accuracy", "Accuracy against the key", accuracy, chart, about, folded="" if unlabelled else "table")
+    ]
     triage = _table(board, TRIAGE)
-    chart = board.forest(triage, TRIAGE[0], "Urgent items labelled with too little care (%)", spans=[0])
-    blocks.append(Block("triage", "Under- and over-triage", triage, chart, METRICS[TRIAGE[0]].meaning, folded="table"))
+    chart = board.forest(triage, TRIAGE[0], "Reads of urgent items that give too little care, or fail (%)", spans=[0])
+    remarks = _left_out_remarks(board, triage)
+    about, folded = METRICS[TRIAGE[0]].meaning, "" if remarks else "table"
+    blocks.append(Block("triage", "Under- and over-triage", triage, chart, about, remarks, folded))
     confusions = [block for question in board.questions if (block := _confusion(board, question))]
     blocks += confusions[:1] + [replace(block, folded="all") for block in confusions[1:]]
     blocks.append(Block("sensitivity", "Sensitivity and specificity", _by_option(board), folded="all"))
@@ -32,18 +41,46 @@ def build(board: Board) -> Content | None:
     chart = board.forest(stated, CALIBRATION[0], "Stated probability less accuracy (percentage points)", [0])
     blocks.append(Block("calibration", "Calibration", stated, chart, METRICS[CALIBRATION[0]].meaning, folded="all"))
     blocks = [block for block in blocks if block.table.groups]
-    return Content(blocks) if blocks else None
+    in_short = {question.key: list(_in_short(board, question)) for question in board.questions}
+    return Content(blocks, in_short=in_short) if blocks else None
 
 
-def _groups(board: Board, question: QuestionSpec, columns: tuple[str, ...], part: str = "") -> Iterator[Group]:
-    for versus, reference in REFERENCES.items():
+def _left_out_remarks(board: Board, triage: Table) -> list[str]:
+    if not any(row.metric == "under_triage_at_most" for row in triage.rows):
+        return []
+    remark = (
+        "Some items have no label from the clinicians, and those may be the hard ones. The notes count them, and give "
+        "the bounds within which each figure would then lie."
+    )
+    running = board.study.state in (Study.State.OPEN, Study.State.PAUSED)
+    if running and (stuck := progress.stuck_items(board.study).count()):
+        remark += f" Stuck, with no clinician left who can read them: {wording.counted(stuck, 'item')} of the study."
+    return [remark]
+
+
+def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+    """Only where skips leave a model's under-triage in doubt."""
+    for row in board.rows("under_triage", question, versus=CLINICIANS, part=""):
+        lost = wording.left_out(row.note)
+        if board.is_model(row.rater) and row.estimate is not None and wording.SKIPPED in lost:
+            yield (
+                f"“{row.rater}” under-triages ",
+                Number(row),
+                f" of the items that the clinicians labelled urgent. {lost}",
+            )
+
+
+def _groups(
+    board: Board, question: QuestionSpec, columns: tuple[str, ...], part: str = "", against: Iterable[str] = REFERENCES
+) -> Iterator[Group]:
+    for versus in against:
         rows = [r for r in board.rows(columns[0], question, versus=versus, part=part) if not board.is_person(r.rater)]
-        title = f"{wording.heading(question, part)} (against {reference})"
+        title = f"{wording.heading(question, part)} (against {REFERENCES[versus]})"
         yield replace(board.side_by_side(question, rows, columns), title=title)
 
 
-def _table(board: Board, columns: tuple[str, ...]) -> Table:
-    groups = [group for question in board.questions for group in _groups(board, question, columns)]
+def _table(board: Board, columns: tuple[str, ...], against: Iterable[str] = REFERENCES) -> Table:
+    groups = [group for question in board.questions for group in _groups(board, question, columns, "", against)]
     return Table.of(["Rater", *(METRICS[metric].title for metric in columns)], groups)
 
 

@@ -20,7 +20,7 @@ SPURIOUS = {
     "recovered_rate": "Wrong, then right: of all cases",
     "accuracy_before": "Accuracy before",
 }
-ABOUT_ACCURACY = "On the cases that have a label in both arms. p is McNemar's exact test, unless a note says otherwise."
+ABOUT_ACCURACY = "On the cases that were read in both arms. A split or a failure is not right."
 ABOUT_SPURIOUS = (
     "An answer that was right, and is wrong in the arm, may have rested on what the arm took away; or it may be noise, "
     "which also turns wrong answers right. Each rate leads to its cases."

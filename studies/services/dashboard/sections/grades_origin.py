@@ -44,7 +44,7 @@ def origin_of(study: Study) -> Origin | None:
 def knowledge(board: Board) -> Iterator[Block]:
     for key in dict.fromkeys(filter(None, (step.only_if_correct for step in _steps(board.study)))):
         rows = metrics.metric_rows(board.study, metric="accuracy", question=key, stratum=board.stratum, part="")
-        rows = [row for row in rows if row.arm and board.is_model(row.rater)]
+        rows = [row for row in rows if row.arm and not row.versus and board.is_model(row.rater)]
         arms = {arm: [row for row in rows if row.arm == arm] for arm in dict.fromkeys(row.arm for row in rows)}
         groups = [Group(arm, [Line(row.rater, [Number(row)]) for row in found]) for arm, found in arms.items()]
         points = [(arm, [point(row.rater, row, "model") for row in found]) for arm, found in arms.items()]

@@ -11,6 +11,11 @@ from studies.services.dashboard.content import Block, Content, Number, Sentence,
 
 READS = ("agreement_gap", "pairwise_agreement", "pairwise_kappa")
 LABELS = ("agreement", "cohen_kappa", "weighted_kappa")
+ATTEMPTED = ("accuracy", "no_label")
+UNLABELLED = (
+    "Some items have no label from a model, since it failed or its repeats split. Accuracy counts those as not right. "
+    "The other figures leave them out, so don't rank models by them."
+)
 ABOUT_READS = (
     "The gap is how often a model's read matches one clinician's, less how often two clinicians match each other. "
     "At zero the model is as close to a clinician as another clinician is; below zero it is further away."
@@ -30,12 +35,17 @@ CLAIMS = {
 def build(board: Board) -> Content | None:
     # The gap is to a second clinician's read.
     has_gap = not all(board.is_read_once(one) for one in board.questions if board.rows(READS[0], one))
-    reads, labels = _table(board, READS if has_gap else READS[1:]), _table(board, LABELS)
+    unlabelled = any(_without_labels(board, question) for question in board.questions)
+    reads = _table(board, READS if has_gap else READS[1:])
+    labels = _table(board, (*ATTEMPTED, *LABELS) if unlabelled else LABELS)
     if not reads.groups:
         return None
     gaps = board.forest(reads, "agreement_gap", "Agreement gap (percentage points)", [0])
     blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS * has_gap)]
-    if labels.groups:
+    if labels.groups and unlabelled:  # The figures that count every item lead.
+        chart = board.forest(labels, "accuracy", "Items whose label agrees with the clinicians' (%)", spans=[0, 1])
+        blocks.insert(0, Block("labels", "Label against label", labels, chart, ABOUT_LABELS, [UNLABELLED]))
+    elif labels.groups:
         kappas = board.forest(labels, "cohen_kappa", "Cohen's kappa with the clinicians' label", [0], [1])
         blocks.append(Block("labels", "Label against label", labels, kappas, ABOUT_LABELS))
     return Content(blocks, in_short={question.key: list(_in_short(board, question)) for question in board.questions})
@@ -44,7 +54,7 @@ def build(board: Board) -> Content | None:
 def _table(board: Board, columns: tuple[str, ...]) -> Table:
     groups = []
     for question in board.questions:
-        rows = board.rows(columns[0], question, versus=CLINICIANS, part="")
+        rows = board.rows(LABELS[0] if LABELS[0] in columns else columns[0], question, versus=CLINICIANS, part="")
         rows = [row for row in rows if not board.is_person(row.rater)]
         # A follow-up question may never have been put to both sides.
         rows = [row for row in rows if question.show_if is None or _has_met(board, question, row.rater)]
@@ -57,7 +67,17 @@ def _has_met(board: Board, question: QuestionSpec, rater: str) -> bool:
     return bool(row and row.n)
 
 
+def _without_labels(board: Board, question: QuestionSpec) -> list[MetricRow]:
+    """The `no_label` rows of the models that split or failed on an item that the clinicians labelled."""
+    rows = board.rows("no_label", question, versus=CLINICIANS, part="")
+    return [row for row in rows if board.is_model(row.rater) and row.estimate]
+
+
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+    for row in _without_labels(board, question):
+        if right := board.find("accuracy", question, row.rater, CLINICIANS):
+            opening = f"“{row.rater}” gives the clinicians' label on ", Number(right)
+            yield *opening, " of the items that it read, and no label on ", Number(row), "."
     rows = board.rows("agreement_gap", question, versus=CLINICIANS, part="")
     rows = [row for row in rows if board.is_model(row.rater) and row.estimate is not None]
     for standing, claim in CLAIMS.items():
@@ -69,7 +89,10 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
             yield f"{opening}: the gap is ", Number(same[0]), "."
         else:
             yield (f"{opening}.",)
-    if len(rows) > 1:
+        for row in same:
+            if lost := wording.left_out(row.note):
+                yield (f"That {lost[0].lower()}{lost[1:]}",)
+    if len(rows) > 1 and not any(wording.left_out(row.note) for row in rows):
         best = max(rows, key=lambda row: row.estimate or 0)
         yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
 

@@ -1,0 +1,65 @@
+"""Where a table of labels or metrics differs from what its reads give."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from studies.tables.cells import as_text
+from studies.tables.faults import quoted
+
+#: Processors and libraries differ in the last digits of a fitted value.
+TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One row. `given` or `computed` is None where that side lacks it."""
+
+    table: str
+    #: The cells that identify it.
+    key: Mapping[str, str]
+    given: Mapping[str, Any] | None
+    computed: Mapping[str, Any] | None
+    #: Those that differ, where both sides have the row.
+    columns: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        where = " ".join(f"{column}={quoted(name)}" for column, name in self.key.items() if name)
+        return f"{self.table}, {where}: {self._what()}."
+
+    def _what(self) -> str:
+        main = "estimate" if self.table == "metrics" else "value"
+        if self.computed is None:
+            return f"{main} is {_cell(self.given, main)}, and the reads give no such row"
+        if self.given is None:
+            return f"the reads give this row, with the {main} {_cell(self.computed, main)}, and it is missing"
+        return "; ".join(
+            f"{column} is {_cell(self.given, column)}, and the reads give {_cell(self.computed, column)}"
+            for column in self.columns
+        )
+
+
+def _cell(row: Mapping[str, Any] | None, column: str) -> str:
+    return quoted(as_text((row or {}).get(column)))
+
+
+def differences(
+    table: str, key: Sequence[str], given: Iterable[Mapping[str, Any]], computed: Iterable[Mapping[str, Any]]
+) -> Iterator[Difference]:
+    """In the columns that both have."""
+    left = {tuple(row[name] for name in key): row for row in computed}
+    for row in given:
+        names = {name: row[name] for name in key}
+        if (again := left.pop(tuple(names.values()), None)) is None:
+            yield Difference(table, names, row, None)
+        elif columns := tuple(name for name in row if name in again and not _same(row[name], again[name])):
+            yield Difference(table, names, row, again, columns)
+    for row in left.values():
+        yield Difference(table, {name: row[name] for name in key}, None, row)
+
+
+def _same(given: Any, computed: Any) -> bool:
+    if isinstance(computed, float) and math.isfinite(computed) and given not in (None, ""):
+        return math.isclose(float(given), computed, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 100)
+    return as_text(given) == as_text(computed)
