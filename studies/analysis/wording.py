@@ -67,9 +67,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def left_out(note: str) -> str:
-    """The sentence of a row's note that counts what the figure leaves out, with the bounds that follow it."""
-    found = re.search(rf"{LEAVES_OUT} \d.*?\.(?= |$)( With them .*?%\.)?", note)
-    return found[0] if found else ""
+    """To follow a sentence that quotes a figure: what its row's note says it leaves out, with any bounds."""
+    found = re.search(rf"{LEAVES_OUT} (\d.*?\.(?= |$)( With them .*?%\.)?)", note)
+    return f"That leaves out {found[1]}" if found else ""
 
 
 def listing(names: Sequence[str]) -> str:

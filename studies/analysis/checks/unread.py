@@ -68,8 +68,8 @@ def reads_outside_sample(data: StudyData, ratings: Mapping[str, Ratings]) -> Ite
     if outside := int(np.count_nonzero(~drawn[reads["item"].to_numpy()])):
         message = (
             f"The sample leaves out the items of {outside:,} of the clinicians' {len(reads):,} reads. Those reads are "
-            "kept, and make labels, but are in no figure that is weighted for the sample or estimated from it. A larger "
-            "sample takes more of them in."
+            "kept, and make labels, but are in no figure that is weighted for the sample or estimated from it. A "
+            "larger sample takes more of them in."
         )
         yield CheckRow("reads_outside_sample", "warning", "", message)
 

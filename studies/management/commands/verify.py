@@ -42,9 +42,7 @@ class Command(base.Command):
         rows = verdict.manifest.rows
         outcome = f"its reads give its {rows.get('labels', 0):,} labels and {rows.get('metrics', 0):,} metrics"
         if verdict.corrected:
-            outcome += (
-                f", except for the {wording.counted(len(verdict.corrected), 'row')} that later versions corrected"
-            )
+            outcome += f", except for {wording.counted(len(verdict.corrected), 'row')} that later versions corrected"
         self.stdout.write(
             f"{path} verifies as the release {verdict.manifest.name}: {verdict.files:,} files match their checksums, "
             f"and {outcome}.\nSHA-256: {verdict.sha256}"
@@ -60,4 +58,4 @@ class Command(base.Command):
         for reason, rows in by_reason.items():
             self.stdout.write(f"\nCorrected since: {reason}")
             for row in rows:
-                self.stdout.write(f"  {row}")
+                self.stdout.write(f"  {row.as_correction()}")

@@ -25,19 +25,25 @@ class Difference:
     columns: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        where = " ".join(f"{column}={quoted(name)}" for column, name in self.key.items() if name)
-        return f"{self.table}, {where}: {self._what()}."
-
-    def _what(self) -> str:
-        main = "estimate" if self.table == "metrics" else "value"
+        """As a fault."""
         if self.computed is None:
-            return f"{main} is {_cell(self.given, main)}, and the reads give no such row"
+            return f"{self._where}: the reads give no such row."
         if self.given is None:
-            return f"the reads give this row, with the {main} {_cell(self.computed, main)}, and it is missing"
-        return "; ".join(
-            f"{column} is {_cell(self.given, column)}, and the reads give {_cell(self.computed, column)}"
-            for column in self.columns
-        )
+            return f"{self._where}: the reads give this row, and it is missing."
+        shown = (_cell(row, self.columns[0]) for row in (self.given, self.computed))
+        return "{}: {} is {}, and the reads give {}.".format(self._where, self.columns[0], *shown)
+
+    def as_correction(self) -> str:
+        """With both values of every cell that differs."""
+        if self.computed is None:
+            main = "estimate" if self.table == "metrics" else "value"
+            return f"{self._where}: {main} was {_cell(self.given, main)}, and there is now no such row."
+        cells = (f"{name} was {_cell(self.given, name)}, now {_cell(self.computed, name)}" for name in self.columns)
+        return f"{self._where}: {'; '.join(cells)}."
+
+    @property
+    def _where(self) -> str:
+        return f"{self.table}, " + " ".join(f"{column}={quoted(name)}" for column, name in self.key.items() if name)
 
 
 def _cell(row: Mapping[str, Any] | None, column: str) -> str:

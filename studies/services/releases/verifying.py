@@ -31,7 +31,7 @@ Row = Mapping[str, Any]
 class Results(NamedTuple):
     corrected: list[Corrected]
     faults: list[Difference]
-    #: The metrics that the other version gave no row of.
+    #: The metrics of which this version gives rows that the other did not.
     new_metrics: list[str]
 
 
@@ -90,7 +90,9 @@ def _recompute(contents: Contents, verdict: Verdict) -> None:
     verdict.faults += map(str, found.faults)
     verdict.corrected = found.corrected
     if found.new_metrics:
-        verdict.notes.append(f"This version also gives metrics that the bundle lacks: {', '.join(found.new_metrics)}.")
+        verdict.notes.append(
+            f"This version also gives rows of metrics that the bundle lacks: {', '.join(found.new_metrics)}."
+        )
 
 
 def check_results(analysis: Analysis, labels: Iterable[Row], metrics: Sequence[Row], made_by: str) -> Results:
@@ -109,7 +111,10 @@ def check_results(analysis: Analysis, labels: Iterable[Row], metrics: Sequence[R
     found = chain(
         differences("labels", LABEL_KEY, labels, our_labels), differences("metrics", METRIC_KEY, metrics, our_metrics)
     )
-    return Results(*account_for(found, analysis, made_by), sorted(new))
+    explained, faults = account_for(found, analysis, made_by)
+    added = [one.difference for one in explained if one.difference.given is None]
+    corrected = [one for one in explained if one.difference.given is not None]
+    return Results(corrected, faults, sorted(new | {row.key.get("metric", "labels") for row in added}))
 
 
 def _without_note(row: Row) -> Row:

@@ -91,7 +91,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
             yield (f"{opening}.",)
         for row in same:
             if lost := wording.left_out(row.note):
-                yield (f"That {lost[0].lower()}{lost[1:]}",)
+                yield (lost,)
     if len(rows) > 1 and not any(wording.left_out(row.note) for row in rows):
         best = max(rows, key=lambda row: row.estimate or 0)
         yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
