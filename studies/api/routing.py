@@ -4,12 +4,14 @@ The steps are the same for all: who is calling, their throttle, their right to t
 the filters and the body. So an outsider learns nothing from a 400.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast, get_args, get_type_hints
 
+from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, Throttled
@@ -18,10 +20,11 @@ from rest_framework.views import APIView
 
 from annotator.accounts.models import User
 from studies import access
-from studies.api import errors, throttles
+from studies.api import errors, throttles, versions
 from studies.api.inputs import JSON, Body, Query
-from studies.errors import Forbidden, NotFound
-from studies.models import Role
+from studies.errors import Forbidden, Invalid, NotFound
+from studies.models import Role, Study
+from studies.services.locks import lock_study
 from studies.tables.writing import CONTENT_TYPES
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -137,6 +140,7 @@ def serve(route: Route, request: Request, ids: dict[str, Any]) -> HttpResponseBa
     throttles.spend("user", call.user.pk)
     if route.moves_files:
         throttles.spend("files", call.user.pk)
+    in_address = dict(ids)
     fetched = route.scope.fetch(call.user, ids)
     if route.query:
         ids["query"] = route.query.read(call.GET)
@@ -144,10 +148,39 @@ def serve(route: Route, request: Request, ids: dict[str, Any]) -> HttpResponseBa
         Query.read(call.GET)
     if route.body:
         ids["body"] = route.body.read(call)
-    reply = route.handler(call, *fetched, **ids)
+    if route.method != "GET" and "If-Match" in call.headers:
+        with _while_unchanged(route, call, in_address, fetched):
+            reply = route.handler(call, *fetched, **ids)
+    else:
+        reply = route.handler(call, *fetched, **ids)
     if isinstance(reply, BaseModel):
-        return HttpResponse(reply.model_dump_json(), content_type=JSON, status=route.status)
+        tag = {"ETag": versions.tag_of(reply)}
+        return HttpResponse(reply.model_dump_json(), content_type=JSON, status=route.status, headers=tag)
     return no_content() if reply is None else reply
+
+
+@contextmanager
+def _while_unchanged(route: Route, call: Call, in_address: dict[str, Any], fetched: tuple[Any, ...]) -> Iterator[None]:
+    """Holds `If-Match` against what a GET gives at the route's address, or else at the nearest address above it."""
+    above = [one for one in ROUTES if one.method == "GET" and one.reply and route.path.startswith(one.path)]
+    getter = max(above, key=lambda one: len(one.path), default=None)
+    if getter is None:
+        raise Invalid(fields={"If-Match": "this address has no version to match."})
+    study = next((one for one in fetched if isinstance(one, Study)), None)
+    # Other POSTs only add something, and some of them, such as an upload or a purge, can't run in one transaction.
+    replaces = route.method != "POST" or (route.reply is getter.reply and route.status == 200)
+    with ExitStack() as held:
+        if study and replaces:
+            held.enter_context(transaction.atomic())
+            if study.parent:
+                lock_study(study.parent)
+            lock_study(study)
+        ids = {name: value for name, value in in_address.items() if f":{name}>" in getter.path}
+        subject = getter.scope.fetch(call.user, ids)
+        if getter.query:
+            ids["query"] = getter.query.read(QueryDict())
+        versions.require_match(call.headers["If-Match"], getter.handler(call, *subject, **ids))
+        yield
 
 
 def no_content(headers: Mapping[str, str] | None = None) -> HttpResponse:

@@ -114,11 +114,19 @@ def _parameters(route: Route) -> list[Any]:
         required = name in filters.get("required", ())
         found.append(OpenApiParameter(name, kept, required=required, description=schema.get("description", "")))
     waiting = OpenApiParameter("Retry-After", int, "header", description="Seconds to wait.", response=[429, 503])
+    if route.reply:
+        about = "The version of what is shown, for `If-Match`."
+        found.append(OpenApiParameter("ETag", str, "header", description=about, response=[route.status]))
+    if route.method != "GET":
+        about = "An `ETag` of this address, or of the nearest one above it. The change is refused if that is stale."
+        found.append(OpenApiParameter("If-Match", str, "header", description=about))
     return [*found, waiting, *route.parameters]
 
 
 def _responses(route: Route) -> dict[Any, Any]:
     statuses = [400, 401, 403, 404, 409, *((413, 415) if route.body else ()), 429, 503]
+    if route.method != "GET":
+        statuses.append(412)
     refusals = {status: OpenApiResponse(errors.Error, errors.MEANINGS[status][1]) for status in statuses}
     own = {route.status: OpenApiResponse(route.reply, "Done.")} if route.reply or route.status == 204 else {}
     return own | dict(route.also) | refusals

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from annotator.accounts.models import User
 from studies import access, models
+from studies.api import versions
 from studies.api.inputs import YAML, Body, StudyFileBody, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, CREATE, MANAGE, SITE, Call, in_study, route
 from studies.models import Role
-from studies.services import archive, copies, definition, lifecycle
+from studies.services import archive, copies, definition, lifecycle, pseudonyms
 from studies.services.locks import lock_study
 from studies.spec import build_spec, dump_spec, protocols
 from studies.text.names import SLUG_PATTERN
@@ -114,8 +115,14 @@ def change_study(call: Call, study: models.Study, body: StudyChanges) -> Study:
 
 @route("GET", ANALYSE, "file/", also={(200, YAML): OpenApiResponse({"type": "object"}, "The study file.")})
 def get_study_file(call: Call, study: models.Study) -> HttpResponseBase:
-    """Download the study file, as YAML."""
-    return download(dump_spec(study.spec), f"{YAML}; charset=utf-8", f"{study.slug}.yaml")
+    """Download the study file, as YAML.
+
+    Its `ETag` is the study's.
+    """
+    spec = pseudonyms.for_viewer(call.user, study).spec(study.spec)
+    response = download(dump_spec(spec), f"{YAML}; charset=utf-8", f"{study.slug}.yaml")
+    response["ETag"] = versions.tag_of(shown(study, call.user))
+    return response
 
 
 @route("PUT", MANAGE, "file/")
@@ -185,7 +192,10 @@ def list_protocols(call: Call) -> Page[Protocol]:
 def shown(study: models.Study, user: User) -> Study:
     summary = _summary(study, user, _roles_by_study(user))
     analyses = set(summary["roles"]) & set(access.ANALYSE)
-    fields = study.spec.model_dump(mode="json", include=None if analyses else {"instructions"})
+    if analyses:
+        fields = pseudonyms.for_viewer(user, study).spec(study.spec).model_dump(mode="json")
+    else:
+        fields = {"instructions": study.spec.instructions}
     return Study.model_validate(fields | summary)
 
 

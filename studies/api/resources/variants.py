@@ -87,6 +87,12 @@ def review_variants(call: Call, study: Study, body: Decision) -> Reviewed:
     return Reviewed(changed=changed, passed_over=passed_over, jobs=[Job.model_validate(job) for job in jobs])
 
 
+@route("GET", MANAGE, "variants/<int:variant_id>/")
+def get_variant(call: Call, study: Study, variant_id: int) -> Variant:
+    """Get a variant."""
+    return _shown(_with_checks(study.items.filter(pk=review.variant_of(study, variant_id).pk)).get())
+
+
 @route("PATCH", MANAGE, "variants/<int:variant_id>/")
 def edit_variant(call: Call, study: Study, variant_id: int, body: Edit) -> Variant:
     """Edit the text of a variant that nobody has read."""
