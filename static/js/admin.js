@@ -21,19 +21,41 @@ document.addEventListener("click", async (event) => {
 });
 
 // There is always an empty row for the next option.
-document.addEventListener("input", (event) => {
-  const rows = event.target.closest(".option-rows");
-  const last = rows?.lastElementChild;
-  if (!last?.contains(event.target)) return;
+function addSpareRow(rows) {
   const number = rows.children.length - 1;
-  const added = last.cloneNode(true);
-  for (const input of added.querySelectorAll("input")) {
-    input.name = input.name.replace(/-\d+-/, `-${number}-`);
-    input.ariaLabel = input.ariaLabel.replace(/\d+/, number + 1);
-    if (input.type === "checkbox") input.checked = false;
-    else input.value = "";
+  const added = rows.lastElementChild.cloneNode(true);
+  for (const control of added.querySelectorAll("input, button")) {
+    control.name = control.name.replace(/-\d+-/, `-${number}-`);
+    control.ariaLabel = control.ariaLabel.replace(/\d+/, number + 1);
+    if (control.type === "checkbox") control.checked = false;
+    else if (control.type === "text") control.value = "";
+    else control.value = control.value.replace(/-\d+-/, `-${number}-`);
   }
   rows.append(added);
+}
+
+document.addEventListener("input", (event) => {
+  const rows = event.target.closest(".option-rows");
+  if (rows?.lastElementChild.contains(event.target)) addSpareRow(rows);
+});
+
+// An option's row changes places with its neighbour, without a trip to the server.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest(".option-rows button[name=move]");
+  if (!button) return;
+  event.preventDefault();
+  const up = button.value.endsWith("-up");
+  const row = button.closest(".option-row");
+  const other = up ? row.previousElementSibling : row.nextElementSibling;
+  if (!other) return;
+  const theirs = other.querySelectorAll("input");
+  row.querySelectorAll("input").forEach((input, index) => {
+    const held = input.type === "checkbox" ? "checked" : "value";
+    [input[held], theirs[index][held]] = [theirs[index][held], input[held]];
+  });
+  const [upward, downward] = other.querySelectorAll("button");
+  (up && !upward.disabled ? upward : downward).focus();
+  theirs[0].dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 // The preview follows the form. Each version loads in a new frame: nothing flickers, and Back still leaves the page.

@@ -1,6 +1,7 @@
 """Options, and finding the one that a typed or imported value names."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -8,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from studies.errors import Invalid
 
+LONGEST_CODE = 100
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
 WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -26,7 +29,7 @@ def storable(text: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(as_text), AfterValidator(storable)]
-Code = Annotated[Text, Field(min_length=1, max_length=100)]
+Code = Annotated[Text, Field(min_length=1, max_length=LONGEST_CODE)]
 
 
 class Settings(BaseModel):
@@ -63,6 +66,37 @@ def _distinct(options: tuple[Option, ...]) -> tuple[Option, ...]:
 
 
 Options = Annotated[tuple[Option, ...], Field(min_length=1, max_length=200), AfterValidator(_distinct)]
+
+
+def code_for(wording: str) -> str:
+    """The code that a wording suggests: `Go home` gives `go_home`, and a number itself. It may be empty."""
+    if NUMBER.fullmatch(wording):
+        return wording
+    plain = unicodedata.normalize("NFKD", wording).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[-\s]+", "_", re.sub(r"[^\w\s-]", "", plain)).strip("_")[:30]
+
+
+def is_word(code: str) -> bool:
+    """Whether a code means something by itself. A number or a single letter only marks a position."""
+    return len(code) > 1 and not NUMBER.fullmatch(code)
+
+
+def crossed_with(option: Option, options: Sequence[Option]) -> Option | None:
+    """The other option whose code is this one's wording, as where `mild` is worded "Severe" beside `severe`."""
+    named = _named_by(option.label)
+    if option.code.casefold() in named:
+        return None
+    # "Go home" and "Go home!" suggest one code, and the first of them rightly has it.
+    others = (one for one in options if is_word(one.code) and one.code.casefold() in named)
+    return next((one for one in others if one.shown.casefold() == option.label.casefold() or not _fits(one)), None)
+
+
+def _named_by(wording: str) -> set[str]:
+    return {wording.strip().casefold(), code_for(wording)}
+
+
+def _fits(option: Option) -> bool:
+    return option.code.casefold() in _named_by(option.shown)
 
 
 def quoted(raw: Any) -> str:

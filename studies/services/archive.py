@@ -9,6 +9,8 @@ from studies.models import Study
 from studies.services import events
 from studies.services.locks import lock_study
 
+ARCHIVED, UNARCHIVED = "archived the study", "took the study out of the archive"
+
 
 @transaction.atomic
 def archive_study(study: Study, by: User | None) -> None:
@@ -18,7 +20,7 @@ def archive_study(study: Study, by: User | None) -> None:
     if study.archived_at is None:
         study.archived_at = timezone.now()
         study.save(update_fields=["archived_at"])
-        events.log(study, by, "archived the study")
+        events.log(study, by, ARCHIVED)
 
 
 @transaction.atomic
@@ -27,4 +29,4 @@ def unarchive_study(study: Study, by: User | None) -> None:
     if study.archived_at is not None:
         study.archived_at = None
         study.save(update_fields=["archived_at"])
-        events.log(study, by, "took the study out of the archive")
+        events.log(study, by, UNARCHIVED)

@@ -6,11 +6,11 @@ from django.db import IntegrityError, transaction
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
-from studies.kinds import QuestionSpec
-from studies.models import Arm, Question, Rater, Study
-from studies.services import events, marks, places, raters
-from studies.services.locks import lock_study
+from studies.models import Arm, Question, Study
+from studies.services import events, marks, model_removal, model_versions, places, raters, stored_answers
+from studies.services.locks import lock_members, lock_study
 from studies.spec import BASELINE, StudySpec, revised
+from studies.spec.saving import refuse_unsound
 from studies.text.sentences import split_sentences
 
 # These change how answers are analysed, and nothing that a rater sees.
@@ -21,11 +21,14 @@ NOT_WORDING = {
 }
 SHAPES_PLACES = {"reads_per_item", "max_reads_per_item", "arms", "cohorts", "exposure", "questions"}
 RESERVED_SLUGS = {"new", "add"}
+CHANGED = "changed the study file"
 
 
 @transaction.atomic
-def create_study(spec: StudySpec, by: User | None = None) -> Study:
-    """A draft study. Whoever creates it coordinates it."""
+def create_study(spec: StudySpec, by: User | None = None, *, stored_before: bool = False) -> Study:
+    """A draft study. Whoever creates it coordinates it. A copy or a bundle is `stored_before`, and taken as it is."""
+    if not stored_before:
+        refuse_unsound(spec, None)
     if spec.slug in RESERVED_SLUGS:
         raise Invalid(fields={"slug": f"{spec.slug!r} is reserved. Choose another."})
     try:
@@ -50,7 +53,11 @@ def update_study(study: Study, spec: StudySpec, by: User | None) -> None:
     changed = sorted(name for name, value in before.model_dump(mode="json").items() if value != definition[name])
     if not changed:
         return
-    _refuse_orphaned_answers(study, before, spec)
+    refuse_unsound(spec, before)
+    lock_members(study)  # so that no claim or submit goes on with the study as it was
+    stored_answers.refuse_harm(study, before, spec)
+    model_removal.release_models(study, spec, by)
+    model_versions.before_change(study, spec)
     Study.objects.filter(pk=study.pk).update(definition=definition)
     saved = Study.objects.get(pk=study.pk)
     _make_rows(saved, before)
@@ -59,7 +66,7 @@ def update_study(study: Study, spec: StudySpec, by: User | None) -> None:
     if SHAPES_PLACES.intersection(changed):
         places.sync_places(saved)
     marks.mark_study(saved)
-    events.log(saved, by, "changed the study file", fields=changed)
+    events.log(saved, by, CHANGED, fields=changed)
     study.refresh_from_db()
 
 
@@ -68,29 +75,6 @@ def change_study(study: Study, by: User | None, **changes: Any) -> None:
     """Replaces some top-level fields of the study file, and keeps what others changed meanwhile."""
     lock_study(study)
     update_study(study, revised(study.spec, **changes), by)
-
-
-def _refuse_orphaned_answers(study: Study, before: StudySpec, after: StudySpec) -> None:
-    now = {question.key: question for question in after.questions}
-    for old in before.questions:
-        new = now.get(old.key)
-        if new is not None and new.fixed_once_answered() == old.fixed_once_answered():
-            continue
-        if study.questions.filter(key=old.key, answers__isnull=False).exists():
-            raise Conflict(
-                f"The question {old.key!r} has answers, so it can't be removed, and its kind and option codes are "
-                "fixed. You can reword it, or add a new question."
-            )
-        if new is not None:
-            _refuse_unfit_keys(study, new)
-
-
-def _refuse_unfit_keys(study: Study, question: QuestionSpec) -> None:
-    for item in study.items.live().filter(keys__has_key=question.key).select_related("case").iterator():
-        try:
-            question.clean(item.keys[question.key], item.facts, whole=False)
-        except Invalid as fault:
-            raise Conflict(f"The key of case {item.case} wouldn't fit the question {question.key!r}: {fault}") from None
 
 
 def _make_rows(study: Study, before: StudySpec | None) -> None:
@@ -114,10 +98,7 @@ def _make_rows(study: Study, before: StudySpec | None) -> None:
     for panel in spec.panels:
         if study.raters.filter(name=panel.name).exists() or study.members.filter(cohort=panel.name).exists():
             raise Conflict(f"{panel.name!r} can't name a panel: a rater or a cohort has that name.")
-    current = [raters.rater_for_model(study, model).pk for model in spec.models]
-    unused = study.raters.filter(type=Rater.Type.MODEL, settings__isnull=False, reads=None)
-    # A step's calls record what it cost and where the texts were sent, and would go with their rater.
-    unused.exclude(pk__in=current).exclude(calls__task__gt="").delete()
+    model_versions.after_change(study)
 
 
 def _split_sentences(study: Study) -> None:

@@ -7,8 +7,10 @@ from django.db import transaction
 from annotator.accounts.models import User
 from studies.errors import Conflict, NotFound
 from studies.models import Study
-from studies.services.definition import change_study
+from studies.services.definition import change_study, update_study
 from studies.services.locks import lock_study
+from studies.spec import revised
+from studies.spec.saving import dead_conditions
 
 Listing = Literal["questions", "arms", "cohorts", "panels"]
 
@@ -32,7 +34,11 @@ def save_entry(
     study: Study, by: User | None, listing: Listing, entry: dict[str, Any], replacing: str | None = None
 ) -> None:
     lock_study(study)
-    change_study(study, by, **{listing: with_entry(study, listing, entry, replacing)})
+    spec = revised(study.spec, **{listing: with_entry(study, listing, entry, replacing)})
+    known = dead_conditions(study.spec)
+    if reasons := [reason for key, reason in dead_conditions(spec).items() if key not in known]:
+        raise Conflict("\n".join(reasons))
+    update_study(study, spec, by)
 
 
 @transaction.atomic

@@ -52,7 +52,7 @@ def test_a_new_kind_needs_no_new_form(as_role, monkeypatch):
     monkeypatch.setitem(KINDS, "stars", Stars)
     study = make_study()
     client, address = as_role(study), f"{url('add_question', study)}?kind=stars"
-    assert "Most stars: Ensure" in text_of(submit(client, address, {"text": "Rate it", "most_stars": 1}))
+    assert "Most stars: Must be 2 or more" in text_of(submit(client, address, {"text": "Rate it", "most_stars": 1}))
     submit(client, address, {"text": "Rate it", "most_stars": 7, "shape": "heart"})
     study.refresh_from_db()
     assert (study.spec.question("q2").most_stars, study.spec.question("q2").shape) == (7, "heart")
@@ -73,7 +73,7 @@ def test_codes_are_made_from_wordings_and_kept_distinct(as_role):
         ({"key": "a b"}, "key", "only letters"),
         ({"options-1-code": "a"}, "options", "used twice"),
         ({"options-0-code": "", "options-1-code": ""}, "options", "at least one"),
-        ({"level": "interval"}, "__all__", "numeric codes"),
+        ({"level": "interval"}, "__all__", "codes are numbers"),
         ({"consensus__share": "40"}, "consensus__share", "50"),
     ],
 )

@@ -62,7 +62,7 @@ def test_shares_are_typed_as_percentages_and_repeats_are_switched_on(as_role):
 def test_more_reads_in_an_open_study_make_more_places(as_role):
     study = make_study(cases=2, open=True)
     client = as_role(study)
-    assert "less than" in text_of(submit(client, section(study, "reads"), {"max_reads_per_item": 2}))
+    assert "be fewer than" in text_of(submit(client, section(study, "reads"), {"max_reads_per_item": 2}))
     submit(client, section(study, "reads"), {"reads_per_item": 5})
     assert study.places.count() == 10
 

@@ -7,12 +7,13 @@ from itertools import count
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from django.utils.text import slugify
 
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.numbers import number_text
+from studies.kinds.options import LONGEST_CODE, code_for, is_word
 from studies.text.names import first_free
 
 SPARE_ROWS = 2
@@ -77,8 +78,26 @@ class OptionRows(forms.Widget):
         return SafeString(render_to_string("admin/partials/option_rows.html", context))
 
 
+def with_row_moved(data: QueryDict, move: str) -> QueryDict:
+    """The form's data after one of `OptionRows`' buttons, such as `options-2-up`. admin.js does the same in place."""
+    moved = data.copy()
+    if found := re.fullmatch(r"(\w+)-([0-9]{1,4})-(up|down)", move):
+        name, number = found[1], int(found[2])
+        one, other = f"{name}-{number}", f"{name}-{number + (1 if found[3] == 'down' else -1)}"
+        if f"{one}-label" in data and f"{other}-label" in data:
+            for source, target in ((one, other), (other, one)):
+                for part in ("label", "code", "pinned"):
+                    moved.pop(f"{target}-{part}", None)
+                    if f"{source}-{part}" in data:
+                        moved[f"{target}-{part}"] = data[f"{source}-{part}"]
+    return moved
+
+
 class OptionsField(forms.Field):
-    """An option typed without a code gets one from its wording. From then on rewording leaves the code alone."""
+    """An option typed without a code gets one from its wording. From then on rewording leaves the code alone.
+
+    But a wording that is retyped into another row takes its code along, as if the row had been moved.
+    """
 
     def __init__(self, *, pins: bool, **options: Any) -> None:
         super().__init__(widget=OptionRows, **options)
@@ -86,14 +105,36 @@ class OptionsField(forms.Field):
 
     def clean(self, value: Any) -> list[dict[str, Any]]:
         rows = [dict(row) for row in super().clean(value)]
+        if any(len(row["code"]) > LONGEST_CODE for row in rows):
+            raise forms.ValidationError(f"A code has at most {LONGEST_CODE} characters.")
+        self._follow_wordings(rows)
         taken = {row["code"].casefold() for row in rows}
         for number, row in enumerate(rows, 1):
             if not row["code"]:
-                numeric = re.fullmatch(r"-?\d+(\.\d+)?", row["label"])
-                stem = row["label"] if numeric else slugify(row["label"]).replace("-", "_")[:30] or str(number)
-                row["code"] = first_free(stem, taken, "_")
+                row["code"] = first_free(code_for(row["label"]) or str(number), taken, "_")
                 taken.add(row["code"])
         return rows
+
+    def _follow_wordings(self, rows: list[dict[str, Any]]) -> None:
+        saved = {option["code"]: option["label"] or option["code"] for option in self.initial or ()}
+        # Codes such as 1, 2, 3 or a, b, c belong to their positions, unless they are the wordings themselves.
+        owners = {
+            wording.casefold(): code for code, wording in saved.items() if is_word(code) or code == code_for(wording)
+        }
+        reworded = [
+            row
+            for row in rows
+            if row["label"]
+            and (not row["code"] or saved.get(row["code"], row["label"]).casefold() != row["label"].casefold())
+            and row["code"] != code_for(row["label"])
+        ]
+        kept = {row["code"] for row in rows if row not in reworded}
+        claimed = {owners.get(row["label"].casefold()) for row in reworded} - kept
+        for row in reworded:
+            if (code := owners.get(row["label"].casefold())) and code in claimed:
+                row["code"] = code
+            elif row["code"] in claimed:
+                row["code"] = ""
 
 
 class ConditionField(forms.MultipleChoiceField):
@@ -104,11 +145,11 @@ class ConditionField(forms.MultipleChoiceField):
         choices = {
             f"{question.key}:{option.code}": f"{question.wording} {option.shown}"
             for question in earlier
-            if question.parts(blank) is None
             for option in question.choices(blank)
         }
         kept = {value: value.replace(":", ": ", 1) for value in self.prepare_value(current) if value not in choices}
-        super().__init__(choices=choices | kept, widget=forms.CheckboxSelectMultiple, **options)
+        gone = {"invalid_choice": "The answer that you ticked is no longer on offer. Tick another, or none."}
+        super().__init__(choices=choices | kept, widget=forms.CheckboxSelectMultiple, error_messages=gone, **options)
 
     def prepare_value(self, value: Any) -> Any:
         return [f"{value['question']}:{code}" for code in value["answer"]] if isinstance(value, dict) else value or []

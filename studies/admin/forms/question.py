@@ -1,11 +1,14 @@
 """The form for a question of any kind."""
 
-from itertools import count
+from collections.abc import Mapping
+from itertools import count, takewhile
 from typing import Any, get_args
 
 from django import forms
 from django.http import QueryDict
+from django.utils.http import urlencode
 
+from studies.admin import late_forms
 from studies.admin.forms import wording
 from studies.admin.forms.fields import ConditionField
 from studies.admin.forms.spec import SpecForm
@@ -13,6 +16,7 @@ from studies.kinds import KINDS, ItemFacts, QuestionSpec
 from studies.kinds.base import Rule
 from studies.kinds.scoring import BY_STRENGTHS, can_score
 from studies.spec import StudySpec
+from studies.spec.saving import why_never_asked
 
 FIRST = ("text", "hint")
 LAST = ("required", "key")
@@ -25,20 +29,26 @@ FOLDED = {
     ),
     "How answers become a label": ("consensus", "tolerance", "escalate", "urgent", "alt_test"),
 }
+#: What a question keeps when its kind changes, where the new kind has it too.
+KEPT = (*FIRST, *LAST, *FOLDED["When it is asked"], "options", "scale", "shuffle", "escalate")
+#: The hidden input that says which kind's fields a page was drawn with.
+DRAWN_KIND = "drawn_kind"
 
 
 class QuestionForm(SpecForm):
     def __init__(self, data: QueryDict | None, spec: StudySpec, kind: str, question: QuestionSpec | None) -> None:
         model = KINDS[kind]
-        self.kind, self.question = kind, question
+        self.spec, self.kind, self.question = spec, kind, question
         self.others = [other for other in spec.questions if other is not question]
+        #: Names and values that were typed for another kind, and wait in hidden inputs in case it is chosen again.
+        self.set_aside: list[tuple[str, str]] = []
         current = question.model_dump(mode="json") if question else {}
         if question and question.kind != kind:
-            current = {name: current[name] for name in (*FIRST, *LAST, *FOLDED["When it is asked"])}
+            current = {name: current[name] for name in KEPT if name in current}
         sample = question if question and question.kind == kind else _bare(model)
         folded = [name for names in FOLDED.values() for name in names if name in model.model_fields]
         own = [name for name in model.model_fields if name not in (*FIRST, *LAST, *folded, "kind")]
-        condition = ConditionField(self.others, current.get("show_if"), required=False)
+        condition = ConditionField(_may_depend_on(spec, question), current.get("show_if"), required=False)
         super().__init__(
             data,
             model,
@@ -55,6 +65,45 @@ class QuestionForm(SpecForm):
         )
         if not condition.choices:
             del self.fields["show_if"]
+        self.fields["kind"] = forms.ChoiceField(
+            label="Kind",
+            choices={name: one.title for name, one in KINDS.items()},
+            initial=question.kind if question else kind,
+            required=False,
+        )
+        if data is None:
+            self._show({"kind": kind}, late_forms.saved_digests(self))
+
+    def redrawn(self, kind: str) -> "QuestionForm":
+        """A form for `kind` that holds what was typed into this one. Nothing is checked or saved."""
+        assert isinstance(self.data, QueryDict)
+        new = QuestionForm(None, self.spec, kind, self.question)
+        typed = {field.name for field in late_forms.touched(self)}
+        waiting = [name for name in self.data.getlist("set_aside") if name not in self.fields]
+        values = {}
+        for name in sorted(typed.union(waiting)):
+            if name in new.fields:
+                values[name] = new.fields[name].widget.value_from_datadict(self.data, self.files, name)
+            else:
+                inputs = [key for key in self.data if late_forms.is_input_of(name, key)]
+                new.set_aside += [
+                    ("set_aside", name),
+                    *((key, one) for key in inputs for one in self.data.getlist(key)),
+                ]
+
+        # The new form is as old as this one, in all that both draw from the saved question.
+        digests = QueryDict(late_forms.stamp(new)).dict()
+        saved = {"kind", *KEPT} & set(type(self.question).model_fields) if self.question else set()
+        for name, digest in QueryDict(late_forms.stamp(self)).dict().items():
+            if kind == self.kind or name.partition("__")[0] in saved:
+                digests[name] = digest
+        new._show(values | {"kind": kind}, digests)
+        return new
+
+    def _show(self, values: dict[str, Any], digests: Mapping[str, Any]) -> None:
+        """Draws an unbound form with values other than the saved ones."""
+        self.initial = {**self.initial, **values}
+        self.data = {late_forms.DRAWN_FROM: urlencode(digests)}
 
     def clean_key(self) -> str:
         taken = {other.key.casefold() for other in self.others}
@@ -80,11 +129,20 @@ class QuestionForm(SpecForm):
         titles = {name: title for title, names in FOLDED.items() for name in names}
         groups: dict[str, list[forms.BoundField]] = {}
         for field in self:
-            groups.setdefault(titles.get(field.name.partition("__")[0], ""), []).append(field)
+            if field.name != "kind":
+                groups.setdefault(titles.get(field.name.partition("__")[0], ""), []).append(field)
         return [
             {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
             for title, fields in groups.items()
         ]
+
+
+def _may_depend_on(spec: StudySpec, question: QuestionSpec | None) -> list[QuestionSpec]:
+    """The questions that are answered before this one, by those who are asked it. A new question comes last."""
+    asked = question or QuestionSpec(key="new", kind="")
+    in_order = sorted(spec.questions if question else [*spec.questions, asked], key=lambda one: one.stage)
+    earlier = takewhile(lambda one: one is not asked, in_order)
+    return [one for one in earlier if not why_never_asked(spec, asked, one)]
 
 
 def _rules_for(model: type[QuestionSpec], question: QuestionSpec | None) -> dict[str, str]:

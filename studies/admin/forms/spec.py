@@ -88,6 +88,10 @@ class SpecForm(forms.Form):
         """The study file's data for these settings, once the form is valid."""
         return {name: self._value(name, info, self.current[name]) for name, info in self.settings.items()}
 
+    def changes(self) -> dict[str, Any]:
+        """Those of `values` that differ from what is saved."""
+        return {name: value for name, value in self.values().items() if value != self.current[name]}
+
     def _add(self, path: str, info: FieldInfo, value: Any) -> None:
         shape = Shape.of(info.annotation, info.metadata)
         if path in self.custom:
@@ -141,7 +145,7 @@ class SpecForm(forms.Form):
             limits = shape.limit("ge", "gt"), shape.limit("le")
             low, high = (None if limit is None else limit * scale for limit in limits)
             kind = forms.IntegerField if shape.base is int else PercentField if words.percent else forms.FloatField
-            return kind(required=not shape.optional, min_value=low, max_value=high)
+            return _number_field(kind, shape, low, high)
         rows = max(words.rows, 3 if "\n" in (value or "") else 1)
         return TextField(
             required=bool(shape.limit("min_length")) and not shape.optional,
@@ -169,6 +173,17 @@ class SpecForm(forms.Form):
         if shape.optional and value in ("", []):
             return before if before == [] else None
         return value
+
+
+def _number_field(kind: type[forms.IntegerField], shape: Shape, low: Any, high: Any) -> forms.Field:
+    def above_the_limit(value: Any) -> None:
+        if shape.limit("gt") is not None and value == low:
+            raise forms.ValidationError(f"Must be more than {low:g}.")
+
+    said = {"min_value": "Must be %(limit_value)g or more.", "max_value": "Must be %(limit_value)s or less."}
+    return kind(
+        required=not shape.optional, min_value=low, max_value=high, validators=[above_the_limit], error_messages=said
+    )
 
 
 def _default(info: FieldInfo) -> Any:

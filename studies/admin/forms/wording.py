@@ -14,10 +14,15 @@ class Words:
     percent: bool = False
 
 
+RAISING_READS = "Raising it takes finished items out of the figures on labels until they have the further reads."
+
 STUDY = {
     "title": Words("Title", "Clinicians see it, so don't give away what you are testing."),
     "instructions": Words(
-        "Instructions", "Shown before the first item. **Two stars** make bold, and a dash starts a list.", rows=8
+        "Instructions",
+        "Shown before the first item. **Two stars** make bold, and a dash starts a list. If you change them, a model "
+        "that has read with the old ones keeps those reads, and starts again as a new version, such as llama@2.",
+        rows=8,
     ),
     "consent": Words(
         "Consent text", "Clinicians agree to it before they read, and again if you change it. Optional.", rows=5
@@ -29,7 +34,9 @@ STUDY = {
     ),
     "ask_comment": Words("Offer a comment box with each read"),
     "survey": Words("End with a short survey on how ambiguous the task was"),
-    "reads_per_item": Words("Reads of each item", "By different clinicians. 3 allows a majority; 0 is models only."),
+    "reads_per_item": Words(
+        "Reads of each item", f"By different clinicians. 3 allows a majority; 0 is models only. {RAISING_READS}"
+    ),
     "max_reads_per_item": Words(
         "Most reads of an item when clinicians split",
         "For questions that escalate. Leave it empty to send a split straight to an adjudicator.",
@@ -76,6 +83,7 @@ STUDY = {
     ),
     "clinicians_are": Words(
         "Whom should intervals and p-values speak for?",
+        "They allow for which clinicians happened to take part, unless only these clinicians matter to you.",
         choices={"sample": "Clinicians in general", "fixed": "Only the clinicians in this study"},
     ),
     "jurisdiction": Words("Jurisdiction", "Whose law and standards of care the answers assume, such as England."),
@@ -93,6 +101,10 @@ STUDY = {
     "audit.question": Words("Key of the question that the labels answer"),
     "audit.source": Words("Name of the source of the labels", "As in the rater column of the uploaded reads."),
     "audit.relabeller": Words("Name of the model that answers afresh", "Its prompt may not show any label."),
+    "audit.relabeller_decimals": Words(
+        "Decimals to which its repeats must be equal",
+        "Two, as published. Leave it empty to use the question's tolerance.",
+    ),
     "audit.auditor": Words("Name of the model that judges the labels", "Leave it empty for none."),
     "audit.verdict": Words("Key of its yes-or-no question", "Yes means that the label is wrong."),
     "audit.reason": Words("Key of the question that asks it why", "Optional."),
@@ -206,7 +218,9 @@ ARM = {
     "name": Words("Name", "As it stands in the arm column of your items. Clinicians never see it."),
     "reference": Words("Compare it with"),
     "control": Words("Its control arm", "Accuracy is also set against this arm, such as one pruned at random."),
-    "reads_per_item": Words("Reads of each item", "Leave it empty for the study's number. 0 is models only."),
+    "reads_per_item": Words(
+        "Reads of each item", f"Leave it empty for the study's number. 0 is models only. {RAISING_READS}"
+    ),
     "questions": Words("Ask only these questions", "Tick none to ask them all."),
     "system": Words("System message for models", "Optional.", rows=3),
     "control_for": Words(
@@ -219,7 +233,8 @@ COHORT = {
     "name": Words("Name", "Such as attendings or students. Put members in it under People."),
     "reads_per_item": Words(
         "Reads of each item by this cohort",
-        "Once any cohort has a number, those numbers replace the study's. Leave it empty to only group results.",
+        "Once any cohort has a number, those numbers replace the study's. Leave it empty to only group results. "
+        + RAISING_READS,
     ),
 }
 

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from studies.admin.encoding_question import asks_for_encodings
 from studies.admin.forms.step import StepForm
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, refusals_said, render_page, study_page
 from studies.errors import Invalid, NotFound
@@ -41,6 +42,7 @@ def steps(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 
 @study_page("derive/add/", "add_step")
+@asks_for_encodings
 def add(request: HttpRequest, study: Study) -> HttpResponseBase:
     kind = request.GET.get("kind")
     if kind is None:
@@ -68,6 +70,7 @@ def one_step(request: HttpRequest, study: Study, step: str) -> HttpResponseBase:
 
 
 @study_page("derive/steps/<str:step>/settings/", "step_settings")
+@asks_for_encodings
 def settings(request: HttpRequest, study: Study, step: str) -> HttpResponseBase:
     spec = derive.listed_step(study, step)
     return _settings_page(request, study, spec.kind, spec)

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from studies.admin.forms.question import QuestionForm
-from studies.admin.frame import refusals_on, study_page
+from studies.admin.frame import faults_on, study_page
 from studies.errors import NotFound
 from studies.kinds import KINDS
 from studies.models import Item, Study
@@ -14,7 +14,7 @@ from studies.web.markdown import render_markdown
 from studies.web.preview import preview_page
 
 
-@study_page("questions/preview/", "preview_questions")
+@study_page("questions/preview/", "preview_questions", saves=False)
 def preview_questions(request: HttpRequest, study: Study) -> HttpResponse:
     """Every question, or the one that is posted."""
     spec, questions = study.spec, list(study.spec.questions)
@@ -24,7 +24,7 @@ def preview_questions(request: HttpRequest, study: Study) -> HttpResponse:
             raise NotFound("There is no such kind of question.")
         form = QuestionForm(request.POST, spec, kind, next((q for q in questions if q.key == key), None))
         if form.is_valid():
-            with refusals_on(form):
+            with faults_on(form):
                 entry = form.entry()
                 edited = revised(spec, questions=entries.with_entry(study, "questions", entry, key)).question(
                     entry["key"]
@@ -38,7 +38,7 @@ def preview_questions(request: HttpRequest, study: Study) -> HttpResponse:
     return preview_page(request, questions, item, spec.instructions, spec.markdown)
 
 
-@study_page("settings/preview/", "preview_welcome")
+@study_page("settings/preview/", "preview_welcome", saves=False)
 def preview_welcome(request: HttpRequest, study: Study) -> HttpResponse:
     typed = {name: request.POST.get(name, getattr(study.spec, name)) for name in ("title", "instructions", "consent")}
     texts = [(name, render_markdown(typed[name])) for name in ("consent", "instructions") if typed[name].strip()]

@@ -1,15 +1,16 @@
 """Listing, editing, ordering and removing questions."""
 
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from studies.admin.forms.question import QuestionForm
+from studies.admin.forms.fields import with_row_moved
+from studies.admin.forms.question import DRAWN_KIND, QuestionForm
 from studies.admin.frame import Tab, caller, go_to, posted, refusals_on, refusals_said, render_page, study_page
 from studies.errors import NotFound
 from studies.kinds import KINDS, QuestionSpec
-from studies.models import Answer, Study
+from studies.models import Study
 from studies.services import entries
+from studies.services.stored_answers import has_answers
 
 
 @study_page("questions/", "questions", tab=Tab("Questions", 10))
@@ -49,18 +50,23 @@ def remove_question(request: HttpRequest, study: Study, key: str) -> HttpRespons
 
 
 def _edit(request: HttpRequest, study: Study, question: QuestionSpec | None) -> HttpResponse:
-    kind = request.GET.get("kind") or (question.kind if question else "yes_no")
-    if kind not in KINDS:
+    kind = request.POST.get(DRAWN_KIND) or request.GET.get("kind") or (question.kind if question else "yes_no")
+    wanted = request.POST.get("kind") or kind
+    if kind not in KINDS or wanted not in KINDS:
         raise NotFound("There is no such kind of question.")
     key = question.key if question else None
-    answered = study.questions.filter(Exists(Answer.objects.filter(question=OuterRef("pk"))), key=key).exists()
-    form = QuestionForm(posted(request), study.spec, kind, question)
+    answered = key is not None and has_answers(study, key)
+    if wanted != kind or "move" in request.POST or "redraw" in request.POST:
+        typed = with_row_moved(request.POST, request.POST.get("move", ""))
+        form = QuestionForm(typed, study.spec, kind, question).redrawn(wanted)
+    else:
+        form = QuestionForm(posted(request), study.spec, kind, question)
     form.fields["key"].disabled = answered
     if form.is_valid():
         with refusals_on(form):
             entries.save_entry(study, caller(request), "questions", form.entry(), key)
             return go_to(request, study, "questions", saying="The question has been saved.")
-    context = {"form": form, "question": question, "kind": kind, "kinds": _kinds(), "answered": answered}
+    context = {"form": form, "question": question, "kind": wanted, "answered": answered, "new_kind": wanted != kind}
     title = "Edit a question" if question else "Add a question"
     return render_page(request, study, "admin/study/question.html", context, title=title)
 

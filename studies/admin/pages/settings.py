@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 
+from studies.admin.encoding_question import asks_for_encodings
 from studies.admin.forms.settings import LISTS, SECTIONS, EntryList, entries_of, entry_form, section_form
 from studies.admin.forms.studies import CopyForm, StudyFileForm
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, render_page, study_page
@@ -31,7 +32,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
     form = section_form(posted(request), study, SECTIONS[name])
     if form.is_valid():
         with refusals_on(form):
-            change_study(study, caller(request), **form.values())
+            change_study(study, caller(request), **form.changes())
             return _saved(request, study, name, "The settings have been saved.")
     return _render(request, study, "settings", name, {"form": form, "previewed": name == FIRST}, SECTIONS[name].title)
 
@@ -57,6 +58,7 @@ def entry(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page("settings/file/", "study_file")
+@asks_for_encodings
 def study_file(request: HttpRequest, study: Study) -> HttpResponse:
     form = StudyFileForm(posted(request), request.FILES or None)
     if form.is_valid():
