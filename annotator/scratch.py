@@ -5,6 +5,7 @@ the process ends, so a folder whose lock can be taken is nobody's.
 """
 
 import atexit
+import os
 import secrets
 import shutil
 import tempfile
@@ -23,7 +24,7 @@ def adopt(root: Path) -> None:
     lock = _lock_file(folder).open("wb")
     locks.lock(lock, locks.LOCK_EX)  # before the folder exists, so that it is never taken for an abandoned one
     folder.mkdir(mode=0o700)
-    tempfile.tempdir = str(folder)
+    tempfile.tempdir = os.environ["SQLITE_TMPDIR"] = str(folder)
     atexit.register(_leave, root, lock)
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from annotator.accounts import invitations, ownership
 from annotator.accounts.models import User
+from annotator.sent_forms.once import signs_in_once
 
 
 class JoinForm(forms.Form):
@@ -41,6 +42,7 @@ class JoinForm(forms.Form):
 
 
 @never_cache
+@signs_in_once
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST spends the link, since mail scanners open every address in a message."""
     if isinstance(request.user, User) and (used := invitations.used_by(request.user, secret)):

@@ -39,7 +39,7 @@ def ensure_child(parent: Study, name: str, study_file: Mapping[str, Any], by: Us
     slug = distinct if len(plain) > LONGEST_SLUG or Study.objects.filter(slug=plain).exists() else plain
     inherited = {field: getattr(parent.spec, field) for field in FROM_THE_PARENT}
     restricted = {"patient_data": True} if parent.spec.patient_data else {}
-    child = create_study(build_spec({**inherited, **study_file, **restricted, "slug": slug}))
+    child = create_study(build_spec({**inherited, **study_file, **restricted, "slug": slug}), stored_before=True)
     child.parent = parent
     child.save(update_fields=["parent"])
     events.log(parent, by, "made a child study", child=slug)

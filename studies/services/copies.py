@@ -37,7 +37,7 @@ def copy_study(study: Study, by: User | None, *, title: str, slug: str = "", ite
     changes = {"slug": slug or unused_slug(title), "title": title, "patient_data": patient_data}
     at_once = _originals(study).count() <= COPIED_AT_ONCE
     with transaction.atomic():
-        copy = create_study(revised(study.spec, **changes, simulated=False, sample=None), by)
+        copy = create_study(revised(study.spec, **changes, simulated=False, sample=None), by, stored_before=True)
         events.log(study, by, "copied the study", to=copy.slug, with_items=items)
         events.log(copy, by, "copied another study", source=study.slug, with_items=items)
         if not items:

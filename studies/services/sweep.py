@@ -4,11 +4,20 @@ from datetime import timedelta
 from functools import lru_cache
 
 from django.contrib.sessions.backends.db import SessionStore
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from studies.models import DirtyMark, Job, Study
-from studies.services import escalation, imports, job_runner, leases, metrics, rating_files, wake
+from studies.models import Job
+from studies.services import (
+    aggregation,
+    escalation,
+    imports,
+    job_runner,
+    leases,
+    leftovers,
+    metrics,
+    rating_files,
+    wake,
+)
 
 WAKE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_HOUSEKEEPING = timedelta(hours=1)
@@ -26,10 +35,11 @@ def sweep() -> None:
     for job in waiting + job_runner.requeue_dropped(Job.objects.all()):
         wake.wake(job)
 
-    for study in Study.objects.filter(Exists(DirtyMark.objects.filter(study=OuterRef("pk")))):
+    for study in aggregation.studies_behind():
         metrics.request_refresh(study)
     metrics.start_due()
     imports.tidy_up()
+    leftovers.finish_what_is_due()
 
     spent = Job.objects.filter(title="", finished_at__lt=now - KEEP_HOUSEKEEPING, items=None, reads=None)
     if spent.exists():
@@ -41,4 +51,5 @@ def sweep() -> None:
 def _tidy_up(period: int) -> None:
     """Once in each period, since listing a bucket is a request."""
     rating_files.discard_old()
+    leftovers.remove_unnamed_files("uploads")
     SessionStore.clear_expired()

@@ -4,13 +4,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from studies.analysis import lineage
 from studies.errors import Conflict
-from studies.models import Endpoint, Finding, Item, ModelCall, Rater, Scan, Study
-from studies.services import claims, identifiers, jobs, submits
+from studies.models import Endpoint, Finding, Item, ModelCall, Rater, Read, Scan, Study
+from studies.services import claims, identifiers, jobs
 from studies.services import identifier_review as review
+from studies.services.gates import NoRead
 from studies.services.runs.caller import Caller
 from studies.spec.models import ModelSpec
-from tests.factories import make_item, make_member, make_read, make_study
+from tests.factories import VISIT, make_item, make_member, make_read, make_study
 
 pytestmark = pytest.mark.django_db
 OUTSIDE, APPROVED = Endpoint(name="outside"), Endpoint(name="approved", patient_data=True)
@@ -70,7 +72,7 @@ def test_every_text_of_an_item_is_scanned_and_redacted():
     options = [{"code": "a", "label": "Page Dr Adeyemi"}, {"code": "b", "label": "Wait"}]
     fields = {"prompt": "Write to a@example.org?", "feedback": "See MRN 48213.", "options": options}
     item = make_item(study, "c1", text=NOTE, attributes={"dob": "1962-03-14", "age": 61}, **fields)
-    assert review.redact(study, scanned(study), None) == (6, 0)
+    assert review.redact(study, scanned(study), None) == 6
     item.refresh_from_db()
     assert item.text == "Mrs [name] 🙂 has a cough. Call [phone number] today. She has no fever."
     assert (item.prompt, item.feedback) == ("Write to [email]?", "See MRN [record number].")
@@ -102,23 +104,44 @@ def test_the_log_holds_none_of_the_text():
     assert not any(secret in json.dumps(events) for secret in ("Okafor", "0142", "482913377", "cough"))
 
 
-def test_a_read_item_keeps_its_text_but_not_its_attributes():
-    study = make_study()
+def test_a_read_item_is_redacted_and_its_reads_stay_and_know():
+    study = make_study(questions=[VISIT, {"key": "why", "kind": "text"}])
     item = make_item(study, "c1", text=NOTE, attributes={"mrn": "48213"})
+    read = make_read(item, "R1", {"visit": "yes", "why": "Okafor is ill."}, comment="Call 617-555-0142.")
+    assert review.redact(study, scanned(study).filter(field="attribute"), None) == 1
+    read.refresh_from_db()
+    assert not read.text_changed
+    assert review.redact(study, scanned(study), None) == 2
+    later = make_read(item, "R2", {"visit": "no"})
+    assert dict(study.reads.values_list("pk", "text_changed")) == {read.pk: True, later.pk: False}
+    assert list(read.answers.order_by("pk").values_list("value", flat=True)) == ["yes", "[name] is ill."]
+    assert study.reads.get(pk=read.pk).comment == "Call [phone number]."
+
+
+def test_redaction_keeps_read_variants_paired_and_reaches_retired_ones():
+    study = make_study()
+    item = make_item(study, "c1", text=NOTE)
+    made = {"source": item, "input_hash": "0" * 52 + lineage.mark_of(NOTE), "text": NOTE}
+    make_item(study, "c1", arm="typos", **made)
+    retired = make_item(study, "c1", arm="typos", state="retired", **made)
     make_read(item, "R1", {"visit": "yes"})
-    assert review.redact(study, scanned(study), None) == (1, 2)
-    item.refresh_from_db()
-    assert (item.text, item.attributes) == (NOTE, {"mrn": "[record number]"})
+    review.redact(study, scanned(study).filter(item=item), None)
+    assert lineage.stale_among(study) == set()
+    assert "Okafor" not in Item.objects.get(pk=retired.pk).text
 
 
-def test_an_item_that_is_open_on_a_screen_is_fixed_until_it_is_skipped():
+def test_a_finding_holds_its_item_back_from_clinicians_until_it_is_reviewed():
     study = make_study(open=True)
     make_item(study, "c1", text=NOTE)
-    member = make_member(study)
+    member, findings = make_member(study), scanned(study)
+    assert claims.claim(member) not in (NoRead.DONE, *study.reads.all())
+    review.clear(study, findings, None)
     read = claims.claim(member)
-    assert review.redact(study, scanned(study), None) == (0, 2)
-    submits.skip(member, read, "It names the patient.")
-    assert review.redact(study, scanned(study), None) == (2, 0)
+    assert read.item.text == NOTE
+    review.flag_again(study, findings, None)
+    assert not isinstance(claims.claim(member), Read)
+    review.redact(study, findings, None)
+    assert "Mrs [name]" in claims.claim(member).item.text
 
 
 def test_a_changed_text_is_flagged_again_and_an_unchanged_one_stays_cleared():
@@ -154,7 +177,7 @@ def test_a_finding_is_never_cut_from_a_text_that_has_changed_since():
     make_item(study, "c1", text=NOTE)
     old = Finding.objects.filter(pk__in=[finding.pk for finding in scanned(study)])
     study.items.update(text=f"Today: {NOTE}")
-    assert review.redact(study, old, None) == (0, 0)
+    assert review.redact(study, old, None) == 0
     assert Item.objects.get().text == f"Today: {NOTE}"
     assert marked(study) == ["Okafor", "617-555-0142"]
 
@@ -163,7 +186,7 @@ def test_another_studys_findings_are_out_of_reach():
     mine, theirs = make_study(), make_study()
     make_item(theirs, "c1", text=NOTE)
     assert review.clear(mine, scanned(theirs), None) == 0
-    assert review.redact(mine, scanned(theirs), None) == (0, 0)
+    assert review.redact(mine, scanned(theirs), None) == 0
 
 
 def test_redaction_waits_for_a_run_and_erases_what_a_trial_stored():

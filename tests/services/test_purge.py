@@ -1,3 +1,4 @@
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 
@@ -9,7 +10,19 @@ from django.db import connection
 
 from studies.errors import Conflict, Invalid
 from studies.models import Item, Study
-from studies.services import claims, copies, definition, drafts, flags, jobs, lifecycle, purge, submits
+from studies.services import (
+    claims,
+    copies,
+    definition,
+    drafts,
+    flags,
+    identifier_review,
+    identifiers,
+    jobs,
+    lifecycle,
+    purge,
+    submits,
+)
 from tests.admin.browsing import submit, text_of, url
 from tests.factories import VISIT, make_item, make_member, make_study, read_next
 from tests.files import exported, exported_rows, import_file, try_import
@@ -70,6 +83,7 @@ def study(transactional_db, work):
         run(study)
     models = [*study.definition["models"], {"name": "e", "endpoint": "lab", "model": "x", "examples": [example]}]
     definition.change_study(study, None, models=models)
+    identifier_review.clear(study, identifiers.findings_of(study), None)
     try_import(study, "reads", f"case,rater,question,value\nc1,A,visit,{SECRET}\n")
     lifecycle.open_study(study, None)
     done, skipping, drafting = (make_member(study) for _ in range(3))
@@ -115,6 +129,20 @@ def test_a_purge_reaches_every_place_that_held_the_text_and_changes_no_result(st
     assert purge.tombstones(study).get().detail["still_held_by"] == listed
     with pytest.raises(Conflict):
         drafts.save_draft(*study.drafting, {"why": SECRET}, 1)
+    member, was_open = study.drafting
+    done = study.reads.submitted().filter(item__case__name="c1", rater__user__isnull=False).first()
+    late = submits.Submission(answers(was_open.item), comment=SECRET)
+    for write in (
+        lambda: flags.flag_item(was_open, SECRET),
+        lambda: flags.flag_item(done, SECRET),
+        lambda: flags.resolve_flag(done.flag, SECRET, None),
+        lambda: submits.skip(member, was_open, SECRET),
+        lambda: submits.submit(member, was_open, late),
+        lambda: submits.revise(study.members.get(rater=done.rater), done, late),
+    ):
+        with suppress(Conflict):
+            write()
+    assert tables_holding(SECRET) == set()
 
 
 @pytest.mark.django_db

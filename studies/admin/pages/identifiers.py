@@ -12,7 +12,8 @@ from studies.admin.choosing import reached
 from studies.admin.frame import caller, page_of, refusals_said, render_page, study_page
 from studies.errors import Invalid
 from studies.models import Finding, Study
-from studies.services import endpoints, identifier_review, identifiers
+from studies.services import identifier_review, identifiers
+from studies.services.patient_data import holds_patient_data
 from studies.text.identifiers import Kind
 
 
@@ -42,7 +43,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponseBase:
         "standing": identifiers.standing(study),
         "cleared_count": identifiers.findings_of(study).filter(cleared=True).count(),
         "has_items": study.items.live().exists(),
-        "restricted": endpoints.holds_patient_data(study),
+        "restricted": holds_patient_data(study),
     }
     return render_page(request, study, "admin/study/identifiers.html", context, title="Patient identifiers")
 
@@ -52,9 +53,8 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> Non
     action, _, reach = request.POST.get("do", "").partition(" ")
     chosen = shown.filter(reached(request, reach, "finding"))
 
-    fixed = 0
     if action == "redact":
-        (count, fixed), done = identifier_review.redact(study, chosen, caller(request)), "redacted"
+        count, done = identifier_review.redact(study, chosen, caller(request)), "redacted"
     elif action == "clear":
         count, done = identifier_review.clear(study, chosen, caller(request)), "cleared"
     elif action == "flag":
@@ -63,8 +63,5 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> Non
         raise Invalid("Choose to redact or to clear.")
     if count:
         messages.success(request, f"{count:,} finding{pluralize(count)} {done}.")
-    if fixed:
-        reason = "an item's text is fixed once it is read. Clear what identifies nobody, or retire the item."
-        messages.warning(request, f"{fixed:,} finding{pluralize(fixed)} can't be redacted: {reason}")
-    if not count and not fixed:
+    else:
         messages.warning(request, "Nothing was changed: that was already dealt with, or the item has changed.")

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from studies import access
+from studies.admin.encoding_question import asks_for_encodings
 from studies.admin.forms.studies import BLANK, NewStudyForm, StudyFileForm
 from studies.admin.frame import caller, go_to, page_of, posted, refusals_on, site_page
 from studies.errors import Forbidden
@@ -52,6 +53,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 
 @site_page("studies/new/from-file/", "new_study_from_file")
+@asks_for_encodings
 def new_study_from_file(request: HttpRequest) -> HttpResponse:
     require_creator(request)
     form = StudyFileForm(posted(request), request.FILES or None)

@@ -25,7 +25,7 @@ class Finding(BaseModel):
     found: str
     after: str
     cleared: bool
-    fixed: bool = Field(description="A read rests on the text, so it can't be redacted.")
+    fixed: bool = Field(description="Always false: any finding can be redacted.")
 
 
 class Decided(BaseModel):
@@ -33,7 +33,7 @@ class Decided(BaseModel):
 
 
 class Redacted(Decided):
-    fixed: int = Field(description="Left as they were, because their items have been read.")
+    fixed: int = Field(description="Always 0: any finding can be redacted.")
 
 
 class FindingFilters(Paged):
@@ -59,8 +59,7 @@ def list_identifiers(call: Call, study: Study, query: FindingFilters) -> Page[Fi
 @route("POST", MANAGE, "identifiers/redact/")
 def redact_identifiers(call: Call, study: Study, body: Chosen) -> Redacted:
     """Replace each finding with its kind in brackets, for good."""
-    changed, fixed = identifier_review.redact(study, _chosen(study, body), call.user)
-    return Redacted(changed=changed, fixed=fixed)
+    return Redacted(changed=identifier_review.redact(study, _chosen(study, body), call.user), fixed=0)
 
 
 @route("POST", MANAGE, "identifiers/clear/")
@@ -85,5 +84,5 @@ def _chosen(study: Study, body: Chosen) -> QuerySet[models.Finding]:
 def _shown(found: identifier_review.InContext) -> Finding:
     finding, item = found.finding, found.finding.item
     own = {name: getattr(finding, name) for name in ("id", "field", "name", "kind", "cleared")}
-    around = {name: getattr(found, name) for name in ("before", "found", "after", "fixed")}
-    return Finding(**own, **around, item=item.pk, case=item.case.name, arm=item.arm.name)
+    around = {name: getattr(found, name) for name in ("before", "found", "after")}
+    return Finding(**own, **around, fixed=False, item=item.pk, case=item.case.name, arm=item.arm.name)

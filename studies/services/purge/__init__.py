@@ -1,21 +1,29 @@
 """Destroying the texts of a study or of one case, for good. Coded answers stay, and so labels and metrics do."""
 
-from django.db import DatabaseError, connection, transaction
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotator import scratch
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Case, Event, Item, Job, Study
-from studies.services import documents, events, lifecycle, marks, places
+from studies.services import documents, events, imports, leftovers, lifecycle, marks, places, removed
 from studies.services.locks import lock_members, lock_study
 from studies.services.purge import erasing, holders
-from studies.services.releases.storing import destroy_bundles
+from studies.services.releases.storing import destroy_bundles, folder_of
 from studies.services.training.adapters import destroy_adapters
 
 __all__ = ["purge_case", "purge_study", "tombstones"]
 
 ACTIONS = ("purged the study", "purged a case", "could not finish a purge")
+UNUSED_SPACE = (
+    "The database's unused space, which couldn't be rewritten just now. A running site keeps trying; "
+    "otherwise purge again later."
+)
 
 
 def purge_study(study: Study, by: User | None, *, confirm: str) -> list[str]:
@@ -34,7 +42,7 @@ def purge_study(study: Study, by: User | None, *, confirm: str) -> list[str]:
         Study.objects.filter(pk__in=[member.pk for member in family], purged_at=None).update(purged_at=now)
         events.log(study, by, ACTIONS[0], still_held_by=held_by)
     study.refresh_from_db()
-    return _reclaim_space(study, held_by)
+    return _remove_leftovers(family, held_by)
 
 
 def purge_case(study: Study, case_id: str, by: User | None, *, confirm: str) -> list[str]:
@@ -51,7 +59,7 @@ def purge_case(study: Study, case_id: str, by: User | None, *, confirm: str) -> 
         _erase(family, case.items.all(), everything=False)
         Case.objects.filter(pk=case.pk, purged_at=None).update(purged_at=timezone.now())
         events.log(study, by, ACTIONS[1], case=case.name, still_held_by=held_by)
-    return _reclaim_space(study, held_by)
+    return _remove_leftovers(family, held_by)
 
 
 def tombstones(study: Study) -> QuerySet[Event]:
@@ -70,7 +78,11 @@ def _lock_family(study: Study) -> list[Study]:
     for member in family:
         lock_study(member)
         lock_members(member)
+        imports.end_unattended(member)
         family += member.children.order_by("pk")
+    # A job whose worker was killed would hold up the purge for ever. Without its lease it can write nothing more.
+    killed = Job.objects.filter(study__in=family, state=Job.State.RUNNING, lease_until__lte=timezone.now())
+    killed.exclude(title="").update(state=Job.State.CANCELLED, finished_at=timezone.now(), lease="", lease_until=None)
     active = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(lease_until__gt=timezone.now())
     if job := Job.objects.filter(active, study__in=family).exclude(title="").first():
         raise Conflict(f"“{job.title}” is under way. Cancel it on the study's home page, or wait for it, then purge.")
@@ -78,6 +90,11 @@ def _lock_family(study: Study) -> list[Study]:
 
 
 def _erase(family: list[Study], items: QuerySet[Item], *, everything: bool) -> None:
+    leftovers.expect_erasure()
+    if everything:
+        removed.forget(items)
+    else:
+        removed.note_purge(items)
     for study in family:
         own = items.filter(study=study)
         erasing.erase_examples(study, None if everything else items)
@@ -91,18 +108,15 @@ def _erase(family: list[Study], items: QuerySet[Item], *, everything: bool) -> N
         marks.mark_study(study)
 
 
-def _reclaim_space(study: Study, held_by: list[str]) -> list[str]:
-    """SQLite keeps deleted text in its free pages and its log, until both are rewritten. A failure is listed."""
-    if connection.vendor != "sqlite":
+def _remove_leftovers(family: list[Study], held_by: list[str]) -> list[str]:
+    """What has to wait is listed."""
+    scratch.remove_abandoned(settings.SCRATCH)
+    for study in family:
+        leftovers.remove_unnamed_files(folder_of(study), older_than=timedelta(0))
+    if copies := leftovers.remove_upgrade_copies(family[0].created_at):
+        events.log(None, None, "removed the database's copies from before upgrades, for a purge", copies=copies)
+    if leftovers.wipe_database(whatever_its_size=True):
         return held_by
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if not cursor.fetchone()[0]:
-                return held_by
-    except DatabaseError:
-        pass
-    held_by = ["The database file's unused space, which couldn't be rewritten just now. Purge again later.", *held_by]
-    events.log(study, None, ACTIONS[2], still_held_by=held_by)
+    held_by = [UNUSED_SPACE, *held_by]
+    events.log(family[0], None, ACTIONS[2], still_held_by=held_by)
     return held_by

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from studies.analysis import lineage
 from studies.models import Answer, FiredCheck, Flag, Item, Job, ModelCall, Read, Study, VariantCheck
 from studies.services import identifiers, imports
 from studies.services.attributes import analysed
@@ -20,6 +21,7 @@ BATCH = 900
 def erase_items(study: Study, items: QuerySet[Item]) -> None:
     """Leaves what answers and metrics rest on: the number of sentences, option codes, coded keys, and strata."""
     kept, written = analysed(study), written_keys(study.spec)
+    stale = lineage.stale_among(study)
     alike: dict[str, list[int]] = defaultdict(list)
     rows = items.values_list("pk", "sentences", "options", "keys", "attributes")
     for pk, sentences, options, keys, attributes in rows.iterator(2000):
@@ -28,13 +30,12 @@ def erase_items(study: Study, items: QuerySet[Item]) -> None:
             "options": [{"code": option["code"], "label": ""} for option in options],
             "keys": {key: value for key, value in keys.items() if key not in written},
             "attributes": {name: value for name, value in attributes.items() if name in kept},
+            "input_hash": lineage.UNKNOWN_TEXT if pk in stale else "",
         }
         alike[json.dumps(left)].append(pk)
     for fields, ids in alike.items():
         for batch in batches(ids, BATCH):
-            Item.objects.filter(pk__in=batch).update(
-                text="", prompt="", feedback="", input_hash="", **json.loads(fields)
-            )
+            Item.objects.filter(pk__in=batch).update(text="", prompt="", feedback="", **json.loads(fields))
     identifiers.forget(items)
     VariantCheck.objects.filter(item__in=items).update(faults={}, digest="")
     ModelCall.objects.filter(item__in=items).delete()
@@ -44,7 +45,7 @@ def erase_items(study: Study, items: QuerySet[Item]) -> None:
 def erase_reads(study: Study, items: QuerySet[Item]) -> None:
     """A read under way is ended, so that a page that is still open can't send its draft or comment back."""
     reads = Read.objects.filter(item__in=items)
-    reads.filter(state__in=[Read.State.HELD, Read.State.EXPIRED]).update(state=Read.State.SKIPPED, lease_until=None)
+    reads.filter(state__in=[Read.State.HELD, Read.State.EXPIRED]).update(state=Read.State.VOID, lease_until=None)
     reads.update(draft={}, locked={}, comment="", skip_reason="")
     answers = Answer.objects.filter(read__in=reads)
     answers.exclude(reason="").update(reason="")

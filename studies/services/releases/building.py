@@ -56,7 +56,7 @@ def run_release(run: JobRun) -> dict[str, Any]:
                 options = ReleaseOptions.model_validate(run.job.parameters["options"])
                 manifest = _fill(folder, seen, name, options, renamed, advance)
             bundle.pack(folder.path, packed, manifest.created_at)
-            with storing.stored(packed, manifest) as fields:
+            with storing.stored(packed, manifest, storing.folder_of(study)) as fields:
                 run.progress(STEPS, STEPS)
                 release = study.releases.create(**fields, pseudonyms=renamed, created_by=run.job.started_by)
                 included = [one for one, chosen in options if chosen is True]

@@ -18,12 +18,19 @@ from studies.services.releases import manifest_of
 from studies.services.releases.options import Manifest
 from studies.tables.bundle import digest_of
 
+FOLDER = "releases"
+
+
+def folder_of(study: Study) -> str:
+    """A folder for each study lets a purge find the bundle of a job that was killed before it wrote its row."""
+    return f"{FOLDER}/{study.pk}"
+
 
 @contextmanager
-def stored(path: Path, manifest: Manifest) -> Iterator[dict[str, Any]]:
+def stored(path: Path, manifest: Manifest, folder: str = FOLDER) -> Iterator[dict[str, Any]]:
     """Gives a release's fields, within a transaction. If that fails, the file goes too."""
     with path.open("rb") as file:
-        name = default_storage.save(f"releases/{uuid.uuid4()}.zip", File(file))
+        name = default_storage.save(f"{folder}/{uuid.uuid4()}.zip", File(file))
     fields = {"name": manifest.name, "file": name, "size": path.stat().st_size, "sha256": digest_of(path)}
     try:
         with transaction.atomic():
