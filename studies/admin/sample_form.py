@@ -7,7 +7,24 @@ from django import forms
 UNITS = {"case": "Whole cases, each with all its arms", "item": "Single items, as when a judge's grades are checked"}
 
 
-class SampleForm(forms.Form):
+class DrawForm(forms.Form):
+    """Its tick box appears only once a draw has been refused for the finished reads that it would leave out."""
+
+    leave_out_reads = forms.BooleanField(
+        label="Draw it, and leave those reads out of the figures", required=False, widget=forms.HiddenInput
+    )
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, label_suffix="")
+        self.fields["leave_out_reads"] = self.fields.pop("leave_out_reads")  # Last, beside the button.
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        super().add_error(field, error)
+        if field == "leave_out_reads":
+            self.fields[field].widget = forms.CheckboxInput()
+
+
+class SampleForm(DrawForm):
     unit = forms.TypedChoiceField(
         label="What to draw", choices=UNITS, initial="case", required=False, empty_value=None, widget=forms.RadioSelect
     )
@@ -27,7 +44,7 @@ class SampleForm(forms.Form):
 
     def __init__(self, data: Any, ways: dict[str, str], strata: int, unit: str | None) -> None:
         """`strata` counts those of an earlier draw, which stay. `unit` is given where there is no choice of it."""
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self.fields["stratify"].choices = ways  # type: ignore[attr-defined]
         if unit:
             del self.fields["unit"]

@@ -5,11 +5,12 @@ from typing import Any
 
 from django import forms
 
+from studies.admin.sample_form import DrawForm
 from studies.services.review_triage import REST_SHARE
 from studies.stats.discrepancy import THRESHOLD
 
 
-class TriageForm(forms.Form):
+class TriageForm(DrawForm):
     budget = forms.IntegerField(label="Items that the clinicians can review in all", min_value=1)
     rest = forms.IntegerField(
         label="Share of that to keep for a random sample of the rest (%)",
@@ -28,11 +29,16 @@ class TriageForm(forms.Form):
     )
 
     def __init__(self, data: Any, triaged: bool) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         if triaged:
             del self.fields["threshold"]
 
     def arguments(self) -> dict[str, Any]:
         data = self.cleaned_data
         threshold = float(data["threshold"] / 100) if "threshold" in data else None
-        return {"budget": data["budget"], "rest_share": data["rest"] / 100, "threshold": threshold}
+        return {
+            "budget": data["budget"],
+            "rest_share": data["rest"] / 100,
+            "threshold": threshold,
+            "leave_out_reads": data["leave_out_reads"],
+        }

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any
 
@@ -17,13 +17,14 @@ from studies.analysis.glossary import METRICS
 from studies.analysis.rows import MetricRow
 from studies.errors import Conflict, Invalid
 from studies.models import Event, Study, StudyPlan
-from studies.services import events
+from studies.services import events, metrics
 from studies.services.locks import lock_study
+from studies.services.plan_figures import Target, why_impossible
 from studies.services.releases.options import Short, Words
 from studies.spec import BASELINE, StudySpec
 
 AMENDED = "amended the locked plan"
-TARGET = ("metric", "question", "rater", "versus", "arm")
+TARGET = Target._fields
 #: The board's answer comes after the plan, so it is no amendment.
 FREE = {"approval"}
 #: Their words may be a case's, or name people, so only that they changed is kept.
@@ -51,8 +52,8 @@ class Plan(BaseModel):
     approval: Long = Field(default="", title="Ethics approval")
 
     @property
-    def target(self) -> tuple[str, ...]:
-        return tuple(getattr(self, name) for name in TARGET)
+    def target(self) -> Target:
+        return Target(*(getattr(self, name) for name in TARGET))
 
     @property
     def primary(self) -> str:
@@ -60,6 +61,14 @@ class Plan(BaseModel):
         against, arm = f" against {self.versus}" * bool(self.versus), f"the arm {self.arm}" if self.arm else "all arms"
         sentence = f"{wording.term(self.metric).in_sentence} for {self.rater}{against}" if self.metric else ""
         return sentence and f"The primary analysis is {sentence}, on the question {self.question}, in {arm}."
+
+    def rows_in(self, rows: Sequence[MetricRow]) -> list[MetricRow]:
+        """Those of the primary analysis. Where only one arm has the figure, that arm is all of them pooled."""
+        if self.arm:
+            return [row for row in rows if self.names(row)]
+        by_arm = {arm: self.model_copy(update={"arm": arm}).rows_in(rows) for arm in {row.arm for row in rows} - {""}}
+        found = [own for own in by_arm.values() if own]
+        return found[0] if len(found) == 1 else [row for row in rows if self.names(row)]
 
     def names(self, row: MetricRow) -> bool:
         """Whether the row is of the primary analysis. Without `versus`, each comparison of the rater is."""
@@ -109,6 +118,7 @@ def save_plan(study: Study, plan: Plan, by: User | None, reason: str = "") -> No
     if changes.keys() & TARGET and (plan.metric or plan.question or row.locked_at):
         _require_a_primary(study, plan)
     if row.locked_at and (amended := {name: pair for name, pair in changes.items() if name not in FREE}):
+        require_sound(study, plan, amended)
         if not reason.strip():
             raise Invalid(fields={"reason": "the plan is locked, so say why it changes. The final report will too."})
         events.log(study, by, AMENDED, changes=amended, reason=reason.strip())
@@ -127,10 +137,30 @@ def lock_plan(study: Study, by: User | None) -> None:
         raise Conflict(f"The plan was locked on {day(row.locked_at)}.")
     if not plan_of(study).metric:
         raise Conflict("Choose the primary statistic and its question, and save the plan. Then lock it.")
+    try:
+        require_sound(study, plan_of(study), Plan.model_fields)
+    except Invalid as refusal:
+        faults = (f"{Plan.model_fields[name].title}: {fault}" for name, fault in refusal.fields.items())
+        raise Conflict(" ".join(["The plan was not locked. Edit it first.", *faults])) from None
     row.locked_at, row.locked_content = timezone.now(), row.content
     row.locked_settings, row.locked_reads = dict(_settings(study.spec)), study.reads.submitted().count()
     row.save()
     events.log(study, by, "locked the plan", reads=row.locked_reads)
+
+
+def require_sound(study: Study, plan: Plan, fields: Collection[str]) -> None:
+    """Refuses, among these fields, a primary figure that can't exist and a destruction date that has passed."""
+    faults = {}
+    if plan.metric and set(fields) & set(TARGET):
+        _require_a_primary(study, plan)
+        if impossible := why_impossible(study, plan.target):
+            # Imported reads can go beyond the design.
+            given = plan.rows_in(metrics.metric_rows(study, metric=plan.metric, question=plan.question))
+            faults = {} if any(row.estimate is not None for row in given) else impossible
+    if "destroy_on" in fields and plan.destroy_on and plan.destroy_on < timezone.localdate():
+        faults["destroy_on"] = f"{day(plan.destroy_on)} has passed."
+    if faults:
+        raise Invalid(fields=faults)
 
 
 def _require_a_primary(study: Study, plan: Plan) -> None:

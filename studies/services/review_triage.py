@@ -117,7 +117,12 @@ def threshold_of(study: Study) -> Decimal | None:
 
 
 def triage(
-    study: Study, by: User | None, budget: int, threshold: float | None = None, rest_share: float = REST_SHARE
+    study: Study,
+    by: User | None,
+    budget: int,
+    threshold: float | None = None,
+    rest_share: float = REST_SHARE,
+    leave_out_reads: bool = False,
 ) -> list[samples.Stratum]:
     """Sends `budget` items in all to the clinicians. Called again it raises the budget, and those sent stay sent."""
     audit = audit_of(study)
@@ -141,7 +146,7 @@ def triage(
         strata = {pk: item.kind(limit) for pk, item in items.items()}
         # An imported sample's strata stay as they are, so this threshold would not describe them.
         detail = {} if before and kept is None else {"threshold": str(limit)}
-        samples.record_draw(study, by, "item", strata, allocation, rest_share=rest_share, **detail)
+        samples.record_draw(study, by, "item", strata, allocation, leave_out_reads, rest_share=rest_share, **detail)
     places.sync_places(study)
     return samples.recorded_strata(study)
 

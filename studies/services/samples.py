@@ -76,9 +76,10 @@ def draw_sample(
     stratify: str | Sequence[str] = "",
     equal: bool = False,
     unit: Unit | None = None,
+    leave_out_reads: bool = False,
 ) -> list[Stratum]:
     """Draws `size` cases, or items, in all. An earlier sample is kept and enlarged; those added since form a new
-    stratum. Several ways to `stratify` are crossed."""
+    stratum. Several ways to `stratify` are crossed. `leave_out_reads` is as for `record_draw`."""
     ways = list(dict.fromkeys(filter(None, [stratify] if isinstance(stratify, str) else stratify)))
     if ways and not set(ways) <= {*ways_to_stratify(study), *OF_ITEMS}:
         raise Invalid(fields={"stratify": "The study has no such attribute or label."})
@@ -101,15 +102,24 @@ def draw_sample(
             return sampling.allocate(sizes, size, equal, floors_within(sizes, earlier, size, "size", by_unit))
 
         strata = {} if begun else strata_by_item(study, ways, by_unit)
-        record_draw(study, by, by_unit, strata, allocation, stratify=", ".join(ways), equal=equal)
+        record_draw(study, by, by_unit, strata, allocation, leave_out_reads, stratify=", ".join(ways), equal=equal)
     places.sync_places(study)
     return recorded_strata(study)
 
 
 def record_draw(
-    study: Study, by: User | None, unit: Unit, strata: Mapping[int, str], allocation: Allocation, **detail: Any
+    study: Study,
+    by: User | None,
+    unit: Unit,
+    strata: Mapping[int, str],
+    allocation: Allocation,
+    leave_out_reads: bool,
+    **detail: Any,
 ) -> None:
-    """Call it under the study's lock, and then sync the places. `strata`, by item id, is for those that have none."""
+    """Call it under the study's lock, and then sync the places. `strata`, by item id, is for those that have none.
+
+    A draw that takes finished reads out of the figures is refused, with their number, unless `leave_out_reads`.
+    """
     _refuse_if_shut(study)
     items = framed_items(study)
     if not items:
@@ -131,13 +141,43 @@ def record_draw(
         of_cases = of_cases.exclude(state=Item.State.HIDDEN)
         drawn_as = {pk: case for pk, case in of_cases.values_list("pk", "case__name") if case in stratum}
         replaced = Q(item__in=of_cases)
+    already = _reads_left_out(study)
     Sample.objects.filter(replaced).delete()
     Sample.objects.bulk_create(
         Sample(item_id=pk, stratum=stratum[name], chance=chance[name], drawn=name in drawn)
         for pk, name in drawn_as.items()
     )
+    if lost := (_reads_left_out(study) - already).total():
+        if not leave_out_reads:
+            raise Invalid(fields={"leave_out_reads": _warning(lost, _finished_reads(study).count())})
+        detail["reads_left_out"] = lost
     marks.mark_study(study)
     events.log(study, by, DREW, cases=len(drawn), of=len(stratum), unit=unit, seed=study.spec.seed, **detail)
+
+
+def _finished_reads(study: Study) -> QuerySet[Read]:
+    reads = study.reads.counted().filter(purpose=Purpose.PLANNED, rater__type=Rater.Type.CLINICIAN)
+    return reads.filter(item__in=frame_of(study))
+
+
+def _reads_left_out(study: Study) -> Counter[int]:
+    """By item, the clinicians' reads that the recorded sample keeps out of figures that would otherwise have them.
+
+    With equal chances nothing is weighted. Only an estimate for all items then needs the sample alone, and there is
+    one without a draw only of a source's errors, or where the reads were declared a random sample.
+    """
+    chances = Sample.objects.filter(item__in=frame_of(study), drawn=True).values("chance").distinct().count()
+    estimated = study.spec.sample == "random" or study.raters.filter(type=Rater.Type.SOURCE).exists()
+    if not chances or (chances == 1 and not estimated):
+        return Counter()
+    return Counter(_finished_reads(study).exclude(item__sample__drawn=True).values_list("item", flat=True))
+
+
+def _warning(lost: int, finished: int) -> str:
+    return (
+        f"nothing was drawn: {lost:,} of the clinicians' {finished:,} finished reads are of items outside this sample, "
+        "and would leave the figures that rest on it. The reads stay stored. To draw it anyway, confirm this."
+    )
 
 
 def floors_within(sizes: Counter[str], earlier: Counter[str], size: int, field: str, unit: Unit) -> dict[str, int]:

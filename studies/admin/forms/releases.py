@@ -4,6 +4,7 @@ from django import forms
 from django.core.validators import RegexValidator
 
 from studies.admin.forms.studies import PlainForm
+from studies.admin.frame import refusals_on
 from studies.analysis.glossary import METRICS
 from studies.models import Study
 from studies.services import plans
@@ -79,7 +80,10 @@ class PlanForm(PlainForm):
         required=False,
     )
     arm = forms.CharField(
-        label="In the arm", help_text="Leave it empty to pool the arms.", max_length=100, required=False
+        label="In the arm",
+        help_text="For a shift, the arm that is compared with the baseline. Leave it empty to pool the arms.",
+        max_length=100,
+        required=False,
     )
     analysis = _prose(
         "Hypothesis and decision rule", "Such as: agreement is adequate if the interval lies above 0.6.", 2
@@ -106,7 +110,7 @@ class PlanForm(PlainForm):
     reason = _prose("Why are you changing the locked plan?", "The final report gives this reason.", 2)
 
     def __init__(self, data: Any, study: Study, locked: bool) -> None:
-        self._stored = plans.plan_of(study)
+        self._study, self._stored = study, plans.plan_of(study)
         rate = self._stored.expected_rate
         super().__init__(data, initial=dict(self._stored) | {"expected_rate": rate and round(100 * rate, 10)})
         none = [("", "Not chosen")]
@@ -116,6 +120,12 @@ class PlanForm(PlainForm):
         question.choices = none + [(one.key, one.wording) for one in study.spec.questions if one.measured_at()]
         if not locked:
             del self.fields["reason"]
+
+    def clean(self) -> None:
+        """What would stand in the way of the lock is said here already, beside its field."""
+        if not self.errors:
+            with refusals_on(self):
+                plans.require_sound(self._study, self.plan(), self.changed_data)
 
     def plan(self) -> plans.Plan:
         """Only what was edited, so that a browser's line ends amend nothing."""

@@ -40,6 +40,9 @@ class Triage(Body):
     rest_share: float = Field(
         default=review_triage.REST_SHARE, ge=0, le=1, description="Of the budget, kept for items that nothing flagged."
     )
+    leave_out_reads: bool = Field(
+        default=False, description="Draw even if finished reads then leave the figures. Otherwise 409 says how many."
+    )
 
 
 @route("GET", ANALYSE, "audit/")
@@ -53,7 +56,7 @@ def get_audit(call: Call, study: Study) -> Audit:
 def draw_triage(call: Call, study: Study, body: Triage) -> Audit:
     """Draw the items for the clinicians to review, or raise their budget."""
     with judged_by_what_is_stored():
-        review_triage.triage(study, call.user, body.budget, body.threshold, body.rest_share)
+        review_triage.triage(study, call.user, body.budget, body.threshold, body.rest_share, body.leave_out_reads)
     return get_audit(call, study)
 
 

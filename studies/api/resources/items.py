@@ -61,6 +61,9 @@ class Draw(Body):
     stratify: Text | list[Text] = Field(default="", description="Several ways are crossed.")
     unit: samples.Unit | None = Field(default=None, description="By default whole cases, or what was drawn before.")
     equal: bool = Field(default=False, description="As many from each stratum, and not in proportion to its size.")
+    leave_out_reads: bool = Field(
+        default=False, description="Draw even if finished reads then leave the figures. Otherwise 409 says how many."
+    )
 
 
 @route("GET", ANALYSE, "items/search/")
@@ -126,7 +129,7 @@ def get_sample(call: Call, study: Study) -> Sample:
 def draw_sample(call: Call, study: Study, body: Draw) -> Sample:
     """Draw a random sample of cases for the clinicians, or enlarge the one drawn."""
     with judged_by_what_is_stored():
-        samples.draw_sample(study, call.user, body.size, body.stratify, body.equal, body.unit)
+        samples.draw_sample(study, call.user, body.size, body.stratify, body.equal, body.unit, body.leave_out_reads)
     return _sample(study)
 
 

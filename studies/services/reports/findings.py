@@ -68,7 +68,7 @@ def _primary(facts: Facts, plan: plans.Plan) -> Iterator[Piece]:
         yield Paragraph("No primary analysis was recorded. ", Blank("which result below is the primary one"))
         return
     plan = plans.with_raters(plan, facts.renamed)
-    rows = [row for row in facts.metrics if plan.names(row)]
+    rows = plan.rows_in(facts.metrics)
     if not rows:
         yield Paragraph(f"{plan.primary} The data give no such figure.")
         return
