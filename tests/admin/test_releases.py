@@ -48,7 +48,7 @@ def test_a_coordinator_makes_downloads_compares_and_imports_releases(as_role, wo
 def test_a_plan_is_written_locked_and_amended(as_role):
     study = voted_study()
     client = as_role(study)
-    plan = {"aims": "One.\r\nTwo.", "metric": "fleiss_kappa", "expected_rate": "7", "destroy_on": "2020-03-01"}
+    plan = {"aims": "One.\r\nTwo.", "metric": "fleiss_kappa", "expected_rate": "7", "destroy_on": "2090-03-01"}
     assert "Choose one of the study's questions" in text_of(submit(client, url("plan", study), plan))
     assert "Lock the plan" in text_of(submit(client, url("plan", study), plan | {"question": "visit"}))
     assert "The plan was locked on" in text_of(submit(client, url("ethics_pack", study)))
@@ -57,4 +57,7 @@ def test_a_plan_is_written_locked_and_amended(as_role):
     assert "say why it changes" in text_of(submit(client, url("plan", study), {"rater": "gp"}))
     submit(client, url("plan", study), {"rater": "gp", "reason": "Too few nurses."})
     assert "Too few nurses." in client.get(url("ethics_pack_file", study, "html")).text
+    row = plans.row_of(study)
+    row.content["destroy_on"] = "2020-03-01"  # As if that day had come.
+    row.save()
     assert "destroyed by 1 March 2020" in text_of(client.get(url("releases", study)))
