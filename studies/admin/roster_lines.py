@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from studies.analysis import wording
 from studies.analysis.rows import WARNING, MetricRow
 from studies.models import Membership
-from studies.services.roster import Agreement, Record
+from studies.services.roster import Agreement, OtherRecord, Record
 from studies.services.trust import KeyScore
 
 
@@ -69,6 +69,10 @@ class Line:
         practice = "" if years is None else f"{wording.counted(years, 'year')} in practice"
         given = filter(None, (user.clinical_role, user.specialty, practice))
         return ", ".join(given) if self.record.member.profiled_at else ""
+
+
+def agreement_with_others(record: OtherRecord, question_key: str) -> Figure | None:
+    return _figure(record.agreement.get(question_key, Agreement()).with_others)
 
 
 def _right(score: KeyScore) -> str:

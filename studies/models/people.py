@@ -36,6 +36,7 @@ class Rater(models.Model):
     identity = models.CharField(max_length=64, blank=True)
     # What researchers and releases call a clinician who was imported under a name. See `services.pseudonyms`.
     pseudonym = models.CharField(max_length=100, blank=True)
+    aliases = models.JSONField(default=list)  # a member's: the names under which their reads on paper were imported
     in_panel = models.BooleanField(default=True)  # false for an imported model that had no vote in the panel `models`
     withdrawal = models.CharField(max_length=10, choices=Withdrawal, blank=True)
 

@@ -102,6 +102,7 @@ class Read(models.Model):
             models.Index(fields=["rater", "state", "submitted_at"], name="reads_by_rater"),
             models.Index(fields=["rater"], condition=Q(state__in=["held", "expired"]), name="reads_under_way"),
             models.Index(fields=["study", "state", "submitted_at"], name="reads_by_study"),
+            models.Index(fields=["study", "rater"], condition=~Q(follow_up=""), name="reads_followed_up"),
             models.Index(fields=["lease_until"], condition=Q(lease_until__isnull=False), name="reads_by_lease"),
         ]
 

@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 
 from studies.kinds import KINDS, ItemFacts, QuestionSpec, Value
 from studies.models import Answer, Item, Label, ModelCall, Read, Wording
+from studies.services.pseudonyms import Names
 from studies.services.replies import facts_for_staff
 from studies.spec import RESERVED_NAMES
 
@@ -60,7 +61,7 @@ def reads_of(item: Item) -> QuerySet[Read]:
     calls = ModelCall.objects.filter(state=ModelCall.State.REPLIED).only("read", "rater", "text", "thinking")
     return (
         item.reads.filter(state__in=[Read.State.SUBMITTED, Read.State.SKIPPED, Read.State.HELD])
-        .select_related("rater", "flag")
+        .select_related("rater", "flag", "job")
         .prefetch_related(
             Prefetch("answers", Answer.objects.filter(current=True).select_related("question")),
             Prefetch("calls", calls.order_by("pk")),
@@ -69,8 +70,8 @@ def reads_of(item: Item) -> QuerySet[Read]:
     )
 
 
-def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
-    """`reads` come from `reads_of`. Labels are as last aggregated."""
+def question_records(item: Item, reads: Iterable[Read], names: Names) -> list[QuestionRecord]:
+    """`reads` come from `reads_of`, and their raters take the names to show. Labels are as last aggregated."""
     questions = {question.key: question for question in item.study.spec.questions}
     facts = {key: facts_for_staff(question, item) for key, question in questions.items()}
     wordings = Wording.objects.filter(question__study=item.study_id).values_list(
@@ -79,6 +80,7 @@ def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
     definitions = {(key, version): definition for key, version, definition in wordings}
     answers: dict[str, list[Answered]] = defaultdict(list)
     for read in reads:
+        read.rater.name = names.shown(read.rater.name)
         for answer in read.answers.all():
             key = answer.question.key
             question, version = questions[key], read.asked.get(key)
@@ -91,6 +93,7 @@ def question_records(item: Item, reads: Iterable[Read]) -> list[QuestionRecord]:
     # The clinicians' label leads. That of a rater with one read would only repeat the read.
     readers = Counter((key, one.read.rater.name) for key, given in answers.items() for one in given)
     for label in sorted(item.labels.order_by("rater", "pk"), key=lambda label: label.rater != RESERVED_NAMES[0]):
+        label.rater = names.shown(label.rater)
         if readers[label.question, label.rater] != 1 or label.status != "single":
             labels[label.question][label.rater].append(label)
     return [

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from annotator.accounts import invitations
+from annotator.accounts import invitations, ownership
 from annotator.accounts.models import Invitation, User
-from annotator.accounts.users import claim, user_for
+from annotator.accounts.users import user_for
 from studies.errors import Conflict, Invalid
-from studies.models import Membership, Read, Role, Study
-from studies.services import events, leases, marks, places, raters
-from studies.services.locks import lock_member, lock_members, lock_study
+from studies.models import Membership, Rater, Read, Role, Study
+from studies.services import events, leases, paper_reads, raters, withdrawals
+from studies.services.locks import lock_member, lock_study
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def invite_member(study: Study, email: str, roles: Iterable[Role], by: User | No
     """
     member, is_new = _add(study, email, roles, by, cohort)
     invitation, link = invitations.invite(
-        member.user, subject=study.spec.name, leads_to=home_of(member), by_operator=by is None
+        member.user, subject=study.spec.name, leads_to=home_of(member), study_id=study.pk, by_operator=by is None
     )
     unused = Invitation.objects.filter(pk=member.invitation_id or 0, used_at=None).update(expires_at=timezone.now())
     if is_new or unused:
@@ -53,7 +53,7 @@ def admit_member(study: Study, email: str, roles: Iterable[Role], cohort: str = 
     member, _ = _add(study, email, roles, None, cohort)
     member.invitation = None
     member.save(update_fields=["invitation"])
-    claim(member.user)
+    ownership.vouch_for(member.user)
     return member
 
 
@@ -70,7 +70,7 @@ def change_member(
     if any(role in member.roles and role not in roles for role in (Role.CLINICIAN, Role.ADJUDICATOR)):
         _release(member)
     member.max_reads = max_reads
-    _assign(member, roles, cohort)
+    _assign(member, roles, cohort, by)
     _log(member, by, "changed a member", roles=member.roles, cohort=member.cohort, max_reads=max_reads)
 
 
@@ -103,20 +103,14 @@ def resume_member(member: Membership, by: User | None) -> None:
     _log(member, by, "let a clinician go on")
 
 
-@transaction.atomic
-def withdraw_member(member: Membership, by: User | None, reason: str = "") -> None:
-    """Excludes their reads from every label and metric, and reopens their places. It can't be undone."""
-    study = member.study
-    lock_study(study)
-    lock_members(study)
-    _set_state(member, Membership.State.WITHDRAWN)
-    _release(member)
-    theirs = Read.objects.submitted().filter(rater=member.rater_id)
-    leases.free_places(theirs)
-    excluded = theirs.update(excluded=Read.Excluded.WITHDRAWN)
-    places.sync_places(study, study.items.filter(pk__in=theirs.values("item")))
-    marks.mark_study(study)
-    _log(member, by, "withdrew a clinician", reads=excluded, reason=reason)
+def withdraw_member(
+    member: Membership, by: User | None, reason: str = "", kind: Rater.Withdrawal = Rater.Withdrawal.QUALITY
+) -> None:
+    if member.rater is None:
+        raise Conflict("Only a clinician or an adjudicator can be withdrawn. To end someone's access, remove them.")
+    member.rater.study = member.study
+    withdrawals.withdraw(member.rater, by, kind, reason)
+    member.state = Membership.State.WITHDRAWN
 
 
 def _add(study: Study, email: str, roles: Iterable[Role], by: User | None, cohort: str) -> tuple[Membership, bool]:
@@ -124,12 +118,12 @@ def _add(study: Study, email: str, roles: Iterable[Role], by: User | None, cohor
     member, is_new = Membership.objects.get_or_create(study=study, user=user_for(email))
     member.study = study
     lock_member(member)
-    _assign(member, {*member.roles, *roles}, cohort or member.cohort)
+    _assign(member, {*member.roles, *roles}, cohort or member.cohort, by)
     _log(member, by, "added a member" if is_new else "invited a member again", roles=member.roles)
     return member, is_new
 
 
-def _assign(member: Membership, roles: set[Role], cohort: str) -> None:
+def _assign(member: Membership, roles: set[Role], cohort: str, by: User | None) -> None:
     if not roles:
         raise Invalid(fields={"roles": "choose at least one role."})
     cohort = cohort.strip()
@@ -139,12 +133,15 @@ def _assign(member: Membership, roles: set[Role], cohort: str) -> None:
         raters.require_cohort_name(member.study, cohort)
     for role in Role:
         setattr(member, f"is_{role}", role in roles)
-    if member.rater_id is None and (member.is_clinician or member.is_adjudicator):
+    begins_to_read = member.rater_id is None and (member.is_clinician or member.is_adjudicator)
+    if begins_to_read:
         member.rater = raters.rater_for_user(member.study, member.user)
-        if member.rater.reads.filter(excluded=Read.Excluded.WITHDRAWN).exists():  # removed, and now added again
+        if member.rater.withdrawal:  # removed, and now added again
             member.state = Membership.State.WITHDRAWN
     member.cohort, member.cursors = cohort, {}
     member.save()
+    if begins_to_read:
+        paper_reads.adopt(member, by)
 
 
 def _set_state(member: Membership, state: Membership.State) -> None:

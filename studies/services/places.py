@@ -108,7 +108,7 @@ def _sync_batch(study: Study, ids: list[int], intake: int, from_nothing: bool) -
     bulk.update_rows(filled, ["read"], key=["id"])
     names = ("item_id", "arm_id", "case_id", "rank", "cohort", "number", "read_id")
     bulk.insert_columns(Place, dict(zip(names, zip(*added, strict=True), strict=False)), study_id=study.pk)
-    _expose_imported(study, ids)
+    _expose(study, Read.objects.filter(Among("item", ids)))
     study.members.exclude(cursors={}).update(cursors={})
     if any(question.escalate for question in study.spec.questions):
         for item in wanted.filter(pk__in=[item for item, given in reads.items() if given]).select_related("arm"):
@@ -134,6 +134,7 @@ def _fill(reads: dict[UUID, str], seats: list[_Seat]) -> list[_Seat]:
 def _planned_reads(study: Study, ids: list[int]) -> dict[int, dict[UUID, str]]:
     """By item, the cohort of each read that counts, or will, towards its N: submitted reads first."""
     reads = Read.objects.filter(Among("item", ids), purpose=Purpose.PLANNED, excluded="")
+    reads = reads.exclude(follow_up=Read.FollowUp.OTHER)
     reads = reads.filter(state__in=[Read.State.SUBMITTED, Read.State.HELD]).order_by("-state", "submitted_at", "rater")
     found = list(reads.values_list("item", "pk", "cohort", "rater"))
     # Not a join, for which PostgreSQL would fetch the batch's reads again for each rater.
@@ -155,15 +156,24 @@ def _drop_items(ids: list[int], keep: set[int]) -> None:
         Place.objects.filter(item__in=dropped).delete()
 
 
-def _expose_imported(study: Study, ids: list[int]) -> None:
+def note_paper_reads(study: Study, reads: QuerySet[Read]) -> None:
+    """These imported reads have just become members'. Call it with the members locked.
+
+    They have seen those cases, and a read of the same item that they once left unfinished can't be taken up again.
+    """
+    same = reads.submitted().filter(item=OuterRef("item"), rater=OuterRef("rater"), purpose=OuterRef("purpose"))
+    study.reads.filter(Exists(same), state=Read.State.EXPIRED).update(state=Read.State.VOID, draft={})
+    _expose(study, reads)
+
+
+def _expose(study: Study, reads: QuerySet[Read]) -> None:
     """A member whose reads came from a file has seen those cases."""
-    imported = Read.objects.submitted().filter(Among("item", ids), claimed_at=None, rater__user__isnull=False)
-    # Once only: a second exposure would bar the case in a later round too.
-    imported = imported.filter(
-        ~Exists(Exposure.objects.filter(user=OuterRef("rater__user"), case=OuterRef("item__case")))
-    )
+    imported = reads.submitted().filter(claimed_at=None, rater__user__isnull=False)
+    # Without a round, once only: a second exposure would bar the case in a later round too.
+    exposed = Exposure.objects.filter(user=OuterRef("rater__user"), case=OuterRef("item__case"))
+    imported = imported.filter(Q(round__isnull=False) | ~Q(Exists(exposed)))
     seen = [
-        Exposure(user_id=user, case_id=case, round=study.round)
-        for user, case in imported.values_list("rater__user", "item__case")
+        Exposure(user_id=user, case_id=case, round=in_round or study.round)
+        for user, case, in_round in imported.values_list("rater__user", "item__case", "round")
     ]
-    Exposure.objects.bulk_create(seen, ignore_conflicts=True)
+    Exposure.objects.bulk_create(seen, ignore_conflicts=True, batch_size=BATCH)

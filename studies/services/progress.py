@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from django.core.cache import cache
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from studies.models import Exposure, Item, Membership, Purpose, Read, Study
+from studies.models import Exposure, Item, Membership, Purpose, Rater, Read, Study
 from studies.services import eligibility, gates, places
 from studies.services.bulk import Among
+from studies.services.missing_answers import Missing, missing_in
 
 PACE_WINDOW = timedelta(days=7)
 FEWEST_FOR_A_FORECAST = 10
 FURTHEST_FORECAST_DAYS = 3650
 MOST_LISTED = 50_000
+KEEP_MISSING_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Progress:
     """Still awaited because of splits; likewise `adjudications`."""
     adjudications: int
     forecast: Forecast | None
+    missing: Missing
 
     @property
     def total(self) -> ArmProgress:
@@ -58,7 +62,8 @@ class Progress:
 
     @property
     def is_finished(self) -> bool:
-        return self.total.wanted > 0 and not self.reads_left and not self.adjudications
+        is_awaited = self.reads_left or self.adjudications or self.missing.items or self.missing.awaited
+        return self.total.wanted > 0 and not is_awaited
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class ClinicianProgress:
 
 def study_progress(study: Study) -> Progress:
     names = dict(study.arms.order_by("pk").values_list("pk", "name"))
-    items = dict(study.items.live().filter(use=Item.Use.STUDY).values_list("arm").annotate(n=Count("*")))
+    items = dict(study.items.exported().filter(use=Item.Use.STUDY).values_list("arm").annotate(n=Count("*")))
     wanted: Counter[int] = Counter()
     waiting: Counter[tuple[int, str]] = Counter()
     if study.opened_at is None:
@@ -96,11 +101,13 @@ def study_progress(study: Study) -> Progress:
     ]
     further, adjudications = (sum(waiting[arm, p] for arm in names) for p in (Purpose.EXTRA, Purpose.ADJUDICATION))
     left = sum(arm.wanted - arm.done for arm in arms) + further
-    return Progress(arms, further, adjudications, _forecast(study, left))
+    return Progress(arms, further, adjudications, _forecast(study, left), _missing(study, all_read=not left))
 
 
 def clinicians_of(study: Study) -> QuerySet[Membership]:
-    return study.members.filter(is_clinician=True).select_related("user", "rater", "invitation").order_by("rater_id")
+    """Not those who withdrew their consent, since researchers see this."""
+    clinicians = study.members.filter(is_clinician=True).exclude(rater__withdrawal=Rater.Withdrawal.CONSENT)
+    return clinicians.select_related("user", "rater", "invitation").order_by("rater_id")
 
 
 def clinician_progress(study: Study, members: Iterable[Membership]) -> list[ClinicianProgress]:
@@ -133,6 +140,19 @@ def stuck_items(study: Study) -> QuerySet[Item]:
         if len(ids := list(seen[: MOST_LISTED + 1])) <= MOST_LISTED:
             doubtful = Q(Among("pk", ids))
     return Item.objects.filter(pk__in=eligibility.stuck_places(study).filter(doubtful).values("item"))
+
+
+def _missing(study: Study, all_read: bool) -> Missing:
+    """Looking goes through every read, so it is kept for a while. What adds to it, such as an import, is logged."""
+    if study.opened_at is None:
+        return Missing()
+    latest = study.events.aggregate(latest=Max("pk"))["latest"]
+    key = f"missing:{study.pk}:{study.created_at.timestamp()}:{latest}:{all_read}"
+    found: Missing | None = cache.get(key)
+    if found is None:
+        found = missing_in(study)
+        cache.set(key, found, KEEP_MISSING_SECONDS)
+    return found
 
 
 def _forecast(study: Study, reads_left: int) -> Forecast | None:

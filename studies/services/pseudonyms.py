@@ -13,8 +13,10 @@ from studies.services.raters import names_in_use
 from studies.spec import StudySpec
 
 _LOOKS_LIKE_ONE = re.compile(r"[A-Z]\d{1,4}")
-#: No rater has it, since no name holds a line break.
+#: No rater has it, since names are trimmed.
 NOBODY = "\n"
+#: The checks whose subject is made of raters' names.
+ABOUT_RATERS = ("straight_lining", "too_fast", "copied_answers", "position_bias")
 
 
 def of_study(study: Study) -> dict[str, str]:
@@ -31,7 +33,7 @@ def of_study(study: Study) -> dict[str, str]:
         released |= renamed
     in_use |= names_in_use(study)
     taken = in_use | set(released.values())
-    free = (name for number in count(1) if (name := f"R{number:02}") not in taken)
+    free = (one for one in map("R{:02}".format, count(1)) if one not in taken)
     for name in lacking:
         given[name] = released[name] if name in released and released[name] not in in_use else next(free)
         in_use.add(given[name])
@@ -67,25 +69,33 @@ class Names:
     def metric(self, row: MetricRow) -> MetricRow:
         if row.rater not in self.renamed and row.versus not in self.renamed:
             return row
-        note = self._within(row.note, row.rater, row.versus)
+        note = self._in_prose(row.note, [row.rater, row.versus])
         return row._replace(rater=self.shown(row.rater), versus=self.shown(row.versus), note=note)
 
     def check(self, row: CheckRow) -> CheckRow:
-        if row.subject not in self.renamed:
-            return row
-        return row._replace(subject=self.shown(row.subject), message=self._within(row.message, row.subject))
+        """A subject may be `Ann and Bo`. Where it may also be a case, `7` or `A` is more likely to be that."""
+        named = [name for name in self.renamed if name in row.subject]
+        if row.check not in ABOUT_RATERS:
+            named = list(filter(_stands_out, named))
+        return row._replace(subject=self._replace(row.subject, named), message=self._in_prose(row.message, named))
 
     def spec(self, spec: StudySpec) -> StudySpec:
         panels = [one.model_copy(update={"first_of": tuple(map(self.shown, one.first_of))}) for one in spec.panels]
         return spec.model_copy(update={"panels": tuple(panels)}) if self.renamed else spec
 
-    def _within(self, text: str, *names: str) -> str:
-        """A rater whose name is a number is left alone in a sentence, where it can't be told from a count."""
-        hidden = [name for name in names if name in self.renamed and not name.isdecimal()]
-        if not hidden:
+    def _in_prose(self, text: str, names: list[str]) -> str:
+        return self._replace(text, [name for name in names if name in self.renamed and _stands_out(name)])
+
+    def _replace(self, text: str, names: list[str]) -> str:
+        if not names:
             return text
-        either = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
+        either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         return re.sub(rf"(?<!\w)({either})(?!\w)", lambda found: self.shown(found[0]), text)
+
+
+def _stands_out(name: str) -> bool:
+    """Whether it can be told from the numbers and the small words of a sentence."""
+    return len(name) > 2 and not name.isdecimal()
 
 
 def for_viewer(user: access.Caller | None, study: Study) -> Names:

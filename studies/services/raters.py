@@ -2,12 +2,12 @@
 
 from itertools import count
 
+from django.utils.crypto import salted_hmac
+
 from annotator.accounts.models import User
 from studies.errors import Conflict
 from studies.models import Rater, Study
 from studies.spec import RESERVED_NAMES
-from studies.spec.models import ModelSpec
-from studies.text.names import first_free
 
 
 def group_names(study: Study) -> set[str]:
@@ -18,13 +18,19 @@ def group_names(study: Study) -> set[str]:
 
 
 def names_in_use(study: Study) -> set[str]:
-    return group_names(study) | set(study.raters.values_list("name", flat=True))
+    stored = study.raters.values_list("name", "pseudonym")
+    return group_names(study) | {name for both in stored for name in both if name}
 
 
 def require_cohort_name(study: Study, name: str) -> None:
     taken = name in RESERVED_NAMES or any(panel.name == name for panel in study.spec.panels)
     if taken or study.raters.filter(name=name).exists():
         raise Conflict(f"{name!r} can't be a cohort: a rater or a panel has that name.")
+
+
+def name_for_address(study: Study, address: str) -> str:
+    """For a rater whom a file names by an email address, which no export may show."""
+    return "R" + salted_hmac(f"rater in {study.pk}", address.casefold(), algorithm="sha256").hexdigest()[:8]
 
 
 def rater_for_user(study: Study, user: User) -> Rater:
@@ -40,21 +46,3 @@ def versions_of(study: Study, name: str) -> list[Rater]:
     """`NAME`, `NAME@2` and so on, oldest first."""
     raters = study.raters.filter(name__startswith=name).order_by("pk")
     return [rater for rater in raters if rater.name.partition("@")[0] == name]
-
-
-def rater_for_model(study: Study, model: ModelSpec) -> Rater:
-    """The rater with these settings. Reads stay with the settings that made them, so an edit makes `NAME@2`."""
-    versions = versions_of(study, model.name)
-    if model.name in group_names(study) or any(rater.type != Rater.Type.MODEL for rater in versions):
-        raise Conflict(f"{model.name!r} can't name a model: another rater or a cohort has that name.")
-    same = [rater for rater in versions if rater.identity == model.identity()]
-    if same:
-        rater = same[-1]
-    elif versions and not versions[-1].reads.exists():
-        rater = versions[-1]
-    else:
-        name = first_free(model.name, {rater.name for rater in versions}, "@")
-        rater = Rater(study=study, name=name, type=Rater.Type.MODEL)
-    rater.settings, rater.identity = model.model_dump(mode="json"), model.identity()
-    rater.save()
-    return rater

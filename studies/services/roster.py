@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 
 from studies.analysis.rows import MetricRow
 from studies.errors import NotFound
-from studies.models import Membership, Purpose, Read, Study
-from studies.services import gates, metrics, trust
+from studies.models import Membership, Purpose, Rater, Read, Study
+from studies.services import gates, metrics, pseudonyms, trust
 from studies.services.trust import KeyScore
 
 
@@ -34,7 +34,8 @@ class Work:
 
     @classmethod
     def by_rater(cls, reads: QuerySet[Read]) -> dict[int | None, Self]:
-        submitted = Q(state=Read.State.SUBMITTED)
+        # Work that was withdrawn with consent is still owed its payment.
+        submitted = Q(state=Read.State.SUBMITTED) | Q(state=Read.State.VOID, submitted_at__isnull=False)
         tallies = {
             "reads": Count("pk", filter=submitted & ~Q(purpose__in=gates.UNCAPPED)),
             "training": Count("pk", filter=submitted & Q(purpose__in=[Purpose.PRACTICE, Purpose.QUALIFICATION])),
@@ -45,7 +46,7 @@ class Work:
             "seconds": Sum("seconds", default=0.0),
             "last_read_at": Max("submitted_at"),
         }
-        ended = reads.filter(state__in=[Read.State.SUBMITTED, Read.State.SKIPPED])
+        ended = reads.filter(submitted | Q(state=Read.State.SKIPPED))
         named: dict[str, Any] = {f"tally_{name}": tally for name, tally in tallies.items()}
         return {rater: cls(*row) for rater, *row in ended.values_list("rater").annotate(**named)}
 
@@ -73,6 +74,42 @@ class Record:
     @property
     def has_current_consent(self) -> bool:
         return not gates.needs_consent(self.member)
+
+
+@dataclass(frozen=True)
+class OtherRecord:
+    """Of a clinician who is no member: a rater from a file, or someone who was removed."""
+
+    rater: Rater
+    pseudonym: str
+    work: Work
+    agreement: dict[str, Agreement]
+
+
+def other_clinicians(study: Study) -> QuerySet[Rater]:
+    worked = Read.objects.filter(rater=OuterRef("pk")).exclude(state=Read.State.HIDDEN)
+    others = study.raters.filter(Exists(worked), type=Rater.Type.CLINICIAN, members=None)
+    return others.select_related("user").order_by("pk")
+
+
+def other_clinician(study: Study, rater_id: int) -> Rater:
+    rater = other_clinicians(study).filter(pk=rater_id).first()
+    if rater is None:
+        raise NotFound("This study has no such rater from a file, and no such former member.")
+    return rater
+
+
+def other_records(study: Study, raters: Iterable[Rater]) -> list[OtherRecord]:
+    """Of raters from `other_clinicians`."""
+    raters = list(raters)
+    if not raters:
+        return []
+    work, renamed = Work.by_rater(Read.objects.filter(rater__in=raters)), pseudonyms.of_study(study)
+    agreement = _agreement(study, [rater.name for rater in raters])
+    return [
+        OtherRecord(rater, renamed.get(rater.name, rater.name), work.get(rater.pk, Work()), agreement[rater.name])
+        for rater in raters
+    ]
 
 
 def members_who_read(study: Study) -> QuerySet[Membership]:

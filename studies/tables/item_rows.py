@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from studies.kinds import ItemFacts, Option, Value
 from studies.tables import limits, replies
@@ -20,6 +20,14 @@ ATTRIBUTE_LENGTH = 10_000
 _PLAIN = frozenset({"case", "arm", "variant", "text"})
 #: An option that speaks of those before it, and so can't be shuffled among them.
 LAST = re.compile(r"\s*(all|none|both|neither|any|either) (of )?(the )?(options |answers )?above\b", re.IGNORECASE)
+
+
+class DerivedFrom(NamedTuple):
+    """The item, in the same case, that a variant was made from."""
+
+    arm: str
+    variant: str
+    stale: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +75,7 @@ def read_item(source: Source, record: Record, stored: dict[str, Any] | None = No
         raise CellFault("text", "The row has neither a case nor a text.")
     fields["sentences"] = _sentences(record, fields["text"])
     fields["sample"] = _sample(source, record)
+    fields["derived_from"] = _derived_from(record)
     fields["attributes"] = replies.authors_by_heading(source.spec, record) | fields["attributes"]
     fields = {name: value for name, value in fields.items() if value}
     if keys := _keys(source, record, (stored or {}) | fields):
@@ -105,6 +114,13 @@ def _sample(source: Source, record: Record) -> dict[str, Any] | None:
         raise CellFault("sample.chance", "A chance of selection is above 0, and at most 1.")
     drawn = record.one_of("sample.drawn", ("yes", "no"), "yes") == "yes"
     return {"stratum": record.identifier("sample.stratum", 400), "chance": chance, "drawn": drawn}
+
+
+def _derived_from(record: Record) -> DerivedFrom | None:
+    arm, stale = record.identifier("source.arm", NAME_LENGTH), record.one_of("source.stale", ("yes", "no")) == "yes"
+    if stale and not arm:
+        raise CellFault("source.arm", "A stale variant needs the arm of the item that it was made from.")
+    return DerivedFrom(arm, record.identifier("source.variant"), stale) if arm else None
 
 
 def _json_list(record: Record, name: str) -> list[Any]:

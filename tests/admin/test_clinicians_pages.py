@@ -100,7 +100,7 @@ def test_pausing_going_on_and_withdrawing(as_role):
     assert "(1 read)" in client.get(withdraw).text
     assert "There is a problem" in client.post(withdraw).text
     assert study.reads.counted().count() == 1
-    client.post(withdraw, {"reason": "Asked to leave."})
+    client.post(withdraw, {"kind": "quality", "reason": "Guessing."})
     assert (claims.claim(member), study.reads.counted().count()) == (NoRead.WITHDRAWN, 0)
     assert "was withdrawn" in client.post(url("resume_clinician", study, member.pk), follow=True).text
 

@@ -49,7 +49,7 @@ def test_a_withdrawal_excludes_reads_reopens_places_and_is_logged(as_role):
     assert exported_rows(study, "reads", "excluded") == [("withdrawn",)]
     assert "0 of 1 reads are done" in text_of(client.get(url("study", study)))
     logged = text_of(client.get(url("log", study), {"search": "withdrew ana"}))
-    assert "Withdrew a clinician Person: ana@example.org · Reads: 1 · Reason: Asked to" in logged
+    assert "Withdrew a clinician Person: ana@example.org · Kind: quality · Reads: 1 · Reason: Asked to" in logged
     read_next(make_member(study), {"visit": "no"})
     assert exported_rows(study, "labels", "value") == [("no",)]
 

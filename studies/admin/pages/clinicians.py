@@ -2,16 +2,18 @@
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, refusals_said, render_page, study_page
 from studies.admin.pages.results import freshness_context
-from studies.admin.roster_lines import Line
+from studies.admin.roster_lines import Line, agreement_with_others
 from studies.analysis.wording import counted
-from studies.models import Item, Read, Study
-from studies.services import flags, members, payments, queues, reminders, roster
+from studies.models import Item, Rater, Study
+from studies.services import corrections, flags, members, paper_reads, payments, queues, reminders, roster, withdrawals
 from studies.web.downloads import table_file
 
 TEMPLATES = "admin/study/clinicians"
@@ -25,6 +27,18 @@ class ReminderForm(forms.Form):
 
 
 class WithdrawalForm(forms.Form):
+    kind = forms.TypedChoiceField(
+        label="Why are they withdrawn?",
+        coerce=Rater.Withdrawal,
+        widget=forms.RadioSelect,
+        choices=[
+            (Rater.Withdrawal.QUALITY, "For the quality of their work. It stays in the exports, marked as withdrawn."),
+            (
+                Rater.Withdrawal.CONSENT,
+                "They withdrew their consent. Their reads, skips and profile leave every export and later release.",
+            ),
+        ],
+    )
     reason = forms.CharField(label="Reason", max_length=500, help_text="It is kept in the log. They aren't told it.")
 
 
@@ -38,20 +52,24 @@ class PeriodForm(forms.Form):
     )
 
 
-def _compared_questions(study: Study) -> list[str]:
+def compared_questions(study: Study) -> list[str]:
     return [q.key for q in study.spec.questions if "clinician" in q.asked_of and q.measured_at() is not None]
 
 
 @study_page("clinicians/", "clinicians", tab=Tab("Clinicians", 35))
 def clinicians(request: HttpRequest, study: Study) -> HttpResponse:
-    keys = _compared_questions(study)
+    keys = compared_questions(study)
     chosen = [key for key in keys if key == request.GET.get("question")] or keys[:1]
     freshness = freshness_context(study)  # before the figures, so that none is newer than it is said to be
     page = page_of(request, roster.members_who_read(study), 100)
     records = roster.records(study, page)
     splits = queues.splits(study)
+    others = page_of(request, roster.other_clinicians(study), 100, "others")
     context = {
         "page": page,
+        "others_page": others,
+        "others": [(one, agreement_with_others(one, "".join(chosen))) for one in roster.other_records(study, others)],
+        "doubles": paper_reads.doubles(study),
         "lines": [Line(record, chosen) for record in records],
         "questions": keys,
         "question": "".join(chosen),
@@ -76,9 +94,10 @@ def clinician(request: HttpRequest, study: Study, member_id: int) -> HttpRespons
             context["reminder"] = reminder
             return render_page(request, study, f"{TEMPLATES}/reminder.html", context, title="A reminder to pass on")
     context |= freshness_context(study) | {
-        "line": Line(roster.records(study, [member])[0], _compared_questions(study)),
+        "line": Line(roster.records(study, [member])[0], compared_questions(study)),
         "page": page_of(request, roster.skips_of(member), 20),
         "form": form,
+        "imported": corrections.imported_reads(study).filter(rater=member.rater_id).count(),
         "no_reminder": reminders.obstacle(member),
     }
     return render_page(request, study, f"{TEMPLATES}/clinician.html", context, title=member.user.email)
@@ -107,22 +126,27 @@ def resume(request: HttpRequest, study: Study, member_id: int) -> HttpResponse:
 @study_page("clinicians/<int:member_id>/withdraw/", "withdraw_clinician")
 def withdraw(request: HttpRequest, study: Study, member_id: int) -> HttpResponse:
     member = roster.member_who_reads(study, member_id)
+    assert member.rater is not None
+    return withdrawal_page(request, study, member.rater, reverse("admin:clinician", args=[study.slug, member.pk]))
+
+
+def withdrawal_page(request: HttpRequest, study: Study, rater: Rater, back: str) -> HttpResponse:
     form = WithdrawalForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            members.withdraw_member(member, caller(request), form.cleaned_data["reason"])
-            return go_to(request, study, "clinician", member.pk, saying="They have been withdrawn.")
-    reads = counted(Read.objects.submitted().filter(rater=member.rater_id).count(), "read")
-    context = {
-        "form": form,
-        "consequence": (
-            f"All the work of {member.user.email} ({reads}) will be left out of every label and metric, and other "
-            "clinicians will be asked for those reads. It stays in the exports, marked as withdrawn, and in the sheet "
-            "for payment. This can't be undone. To stop someone and keep their reads, pause them instead."
-        ),
-        "button": "Withdraw them",
-        "back": reverse("admin:clinician", args=[study.slug, member.pk]),
-    }
+            withdrawals.withdraw(rater, caller(request), **form.cleaned_data)
+            messages.success(request, "They have been withdrawn.")
+            return redirect(back)
+    reads = counted(withdrawals.reads_in_the_figures(rater).count(), "read")
+    consequence = (
+        f"All the work of {rater.user.email if rater.user else rater.name} ({reads}) will be left out of every label "
+        "and metric, and other clinicians will be asked for those reads. This can't be undone."
+    )
+    if rater.user:
+        consequence += " They stay in the sheet for payment. To stop someone and keep their reads, pause them instead."
+    if study.releases.exists():
+        consequence += " The releases that were made before now don't change."
+    context = {"form": form, "consequence": consequence, "button": "Withdraw them", "back": back}
     return render_page(request, study, "admin/study/confirm.html", context, title="Withdraw this clinician?")
 
 

@@ -6,9 +6,10 @@ from django.views.decorators.http import require_POST
 from studies import access
 from studies.admin.frame import Tab, caller, go_to, page_of, refusals_said, render_page, study_page
 from studies.admin.setup_steps import setup_steps
+from studies.analysis.wording import counted
 from studies.errors import Invalid
 from studies.models import Flag, Job, Study
-from studies.services import archive, jobs, lifecycle, progress
+from studies.services import archive, counts, jobs, lifecycle, missing_answers, paper_reads, progress, roster
 from studies.services.derive import review
 from studies.services.preflight import preflight
 
@@ -35,7 +36,11 @@ PAGE_OF_TOPIC = {
 def home(request: HttpRequest, study: Study) -> HttpResponse:
     standing = progress.study_progress(study)
     page = page_of(request, progress.clinicians_of(study), 25)
+    others = page_of(request, roster.other_clinicians(study).exclude(withdrawal="consent"), 25, "others")
+    manages = access.has_role(request.user, study, access.MANAGE)
     listed = study.jobs.exclude(title="").order_by("-created_at")
+    if not manages:  # An import's title and error quote its file.
+        listed = listed.exclude(kind="import")
     latest = listed.first()
     stuck = progress.stuck_items(study) if study.state in (Study.State.OPEN, Study.State.PAUSED) else None
     setting_up = study.state != Study.State.CLOSED and not study.purged_at
@@ -48,6 +53,11 @@ def home(request: HttpRequest, study: Study) -> HttpResponse:
         "to_review": review.queue(study).count(),
         "page": page,
         "clinicians": progress.clinician_progress(study, page),
+        "others_page": others,
+        "others": roster.other_records(study, others),
+        "doubles": paper_reads.doubles(study) if manages and others else [],
+        "counts": counts.of_studies([study.pk])[study.pk],
+        "missing_questions": [one.wording for one in study.spec.questions if one.key in standing.missing.questions],
         "stuck": 0 if stuck is None else stuck.count(),
         "flags": Flag.objects.filter(read__study=study, resolved_at=None).count(),
         "jobs": [
@@ -57,6 +67,16 @@ def home(request: HttpRequest, study: Study) -> HttpResponse:
         "worker_alive": jobs.worker_alive(),
     }
     return render_page(request, study, "admin/study/home.html", context, title="Home")
+
+
+@study_page("missing-answers/", "collect_missing")
+@require_POST
+def collect_missing(request: HttpRequest, study: Study) -> HttpResponse:
+    saying = ""
+    with refusals_said(request):
+        items = missing_answers.collect(study, caller(request))
+        saying = f"Clinicians will be asked for the answers that {counted(items, 'item')} lacked."
+    return go_to(request, study, "study", saying=saying)
 
 
 @study_page("open/", "preflight")

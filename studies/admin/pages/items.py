@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 
 from studies import access
 from studies.admin.frame import Tab, caller, go_to, page_of, refusals_said, render_page, study_page
+from studies.analysis.wording import counted
 from studies.errors import Invalid
 from studies.models import Item, Rater, Read, Study
-from studies.services import aggregation, curation, item_record
+from studies.services import aggregation, curation, item_record, pseudonyms
 
 EXCERPT = 160
 SIBLINGS_SHOWN = 30
@@ -53,7 +54,7 @@ def item(request: HttpRequest, study: Study, item_id: int) -> HttpResponse:
         "pieces": [found.text[start:end] for start, end in zip(starts, starts[1:], strict=False)],
         "page": page,
         "attributes": found.attributes.items(),
-        "records": item_record.question_records(found, page),
+        "records": item_record.question_records(found, page, pseudonyms.for_viewer(request.user, study)),
         "labels_current": aggregation.labels_are_current(study),
         "siblings": siblings.values("pk", "arm__name", "variant")[:SIBLINGS_SHOWN],
         "sentences_open": not curation.why_sentences_are_fixed(found),
@@ -67,9 +68,10 @@ def retire_item(request: HttpRequest, study: Study, item_id: int) -> HttpRespons
     if request.method == "POST":
         curation.retire_item(found, caller(request))
         return go_to(request, study, "item", item_id)
+    reads = counted(found.reads.counted().count(), "finished read")
     consequence = (
         f"Case {found.case.name} in the arm {found.arm.name} will go to no more raters, and will be left out of "
-        "labels, results and exports. Its reads are kept, and you can restore it."
+        f"labels, results and exports, with its {reads}. Its reads are kept, and you can restore it."
     )
     context = {"consequence": consequence, "button": "Retire the item", "back": ".."}
     return render_page(request, study, "admin/study/confirm.html", context, title="Retire this item?")

@@ -18,6 +18,8 @@ from studies.services import jobs
 @study_page("jobs/<uuid:job_id>/", "job", roles=access.ANALYSE)
 def job(request: HttpRequest, study: Study, job_id: UUID) -> HttpResponse:
     found, reload = _job(study, job_id), "reload" in request.GET
+    if found.kind == "import":  # Its title and its error quote a file, which may name raters and patients.
+        access.study(request.user, study.slug, access.MANAGE)
     if reload and found.state not in (Job.State.QUEUED, Job.State.RUNNING):
         return HttpResponseClientRefresh()
     return render_page(request, study, "admin/study/job.html", {"job": found, "reload": reload}, title=found.title)

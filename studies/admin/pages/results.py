@@ -14,7 +14,7 @@ from studies import access
 from studies.admin.frame import Tab, study_page
 from studies.admin.results_frame import block_response, freshness_context, items_url, render_results
 from studies.models import Study
-from studies.services import aggregation, dashboard, metrics
+from studies.services import aggregation, dashboard, metrics, pseudonyms
 from studies.services.dashboard.board import Board
 
 KEEP_SECONDS = 900
@@ -30,17 +30,18 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
     context = freshness_context(study)
     fresh = context["fresh"]
     asked = {name: request.GET[name] for name in ("question", "arm", "stratum") if name in request.GET}
-    about = (aggregation.VERSION, study.pk, study.created_at, study.opened_at, study.definition, fresh, asked)
+    names = pseudonyms.for_viewer(request.user, study)
+    about = (aggregation.VERSION, study.pk, study.created_at, study.opened_at, study.definition, fresh, asked, names)
     key = f"dashboard:{hashlib.sha256(repr(about).encode()).hexdigest()}"
     body = cache.get(key)
     if body is None:
-        body = _body(Board(study, asked))
+        body = _body(Board(study, asked, names))
         cache.set(key, body, KEEP_SECONDS if fresh.current else KEEP_STALE_SECONDS)
     return render_results(request, study, "dashboard.html", context | {"body": mark_safe(body)}, title="Results")
 
 
 def _body(board: Board) -> str:
-    """The same for everyone who may see it, so it is rendered without the request."""
+    """The same for everyone who sees the same names, so it is rendered without the request."""
     study, shown = board.study, dashboard.contents(board)
     context = {
         "study": study,
@@ -70,7 +71,7 @@ def freshness(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("results/figures/<slug:section>/<slug:key>.<slug:file_format>", "results_figure", roles=access.ANALYSE)
 def figure(request: HttpRequest, study: Study, section: str, key: str, file_format: str) -> HttpResponse:
-    board = Board(study, request.GET.dict())
+    board = Board(study, request.GET.dict(), pseudonyms.for_viewer(request.user, study))
     block = dashboard.find_block(board, section, key)
     scope = "" if section == "progress" else board.stratum_scope if block.all_arms else board.scope
     return block_response(request, block, file_format, f"{study.slug}-{section}", scope, study.spec.simulated)

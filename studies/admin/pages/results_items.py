@@ -7,7 +7,7 @@ from studies.admin.frame import study_page
 from studies.admin.results_frame import render_results
 from studies.analysis import wording
 from studies.models import Study
-from studies.services import metrics
+from studies.services import metrics, pseudonyms
 from studies.services.dashboard.board import Board, name_of
 from studies.services.dashboard.content import IDENTITY, Number
 
@@ -17,7 +17,9 @@ def items_behind(request: HttpRequest, study: Study) -> HttpResponse:
     from studies.services.dashboard import listing  # Here, so that other pages don't load pandas.
 
     wanted = {name: request.GET.get(name, "") for name in IDENTITY}
-    row, found = listing.behind_number(study, wanted, request.GET.get("page"))
+    row, found = listing.behind_number(
+        study, wanted, request.GET.get("page"), pseudonyms.for_viewer(request.user, study)
+    )
     context = {
         "number": Number(row),
         "term": wording.term(row.metric),

@@ -1,5 +1,8 @@
 """Every stored metric, by question, arm and stratum."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
@@ -11,7 +14,7 @@ from studies.analysis.glossary import INTERVALS
 from studies.analysis.rows import MetricRow
 from studies.errors import NotFound
 from studies.models import Metric, Study
-from studies.services import metrics
+from studies.services import metrics, pseudonyms
 from studies.services.dashboard import downloads
 from studies.services.dashboard.board import Board, name_of
 from studies.services.dashboard.content import Group, Line, Number, Table
@@ -24,8 +27,17 @@ def _in_scope(board: Board) -> QuerySet[Metric]:
     return rows.filter(question=board.question) if board.question else rows
 
 
-def _narrowed(request: HttpRequest, rows: QuerySet[Metric]) -> QuerySet[Metric]:
-    metric, rater = request.GET.get("metric", ""), request.GET.get("rater", "")
+def _board(request: HttpRequest, study: Study) -> Board:
+    return Board(study, request.GET.dict(), pseudonyms.for_viewer(request.user, study))
+
+
+def _shown(board: Board, rows: Iterable[tuple[Any, ...]]) -> list[MetricRow]:
+    return [board.names.metric(MetricRow._make(row)) for row in rows]
+
+
+def _narrowed(request: HttpRequest, board: Board) -> QuerySet[Metric]:
+    metric, rater = request.GET.get("metric", ""), board.names.stored(request.GET.get("rater", ""))
+    rows = _in_scope(board)
     if "\x00" in metric + rater:
         raise NotFound("The study has no such metric or rater.")
     return rows.filter(Q(metric=metric) if metric else Q(), Q(rater=rater) | Q(versus=rater) if rater else Q())
@@ -33,11 +45,10 @@ def _narrowed(request: HttpRequest, rows: QuerySet[Metric]) -> QuerySet[Metric]:
 
 @study_page("results/metrics/", "results_metrics", roles=access.ANALYSE)
 def all_metrics(request: HttpRequest, study: Study) -> HttpResponse:
-    board = Board(study, request.GET.dict())
-    scoped = _in_scope(board)
-    names = set(scoped.order_by().values_list("metric", "rater", "versus").distinct())
-    page = page_of(request, _narrowed(request, scoped).values_list(*MetricRow._fields), PER_PAGE)
-    rows, questions = list(map(MetricRow._make, page)), {one.key: one for one in board.choices.questions}
+    board = _board(request, study)
+    names = set(_in_scope(board).order_by().values_list("metric", "rater", "versus").distinct())
+    page = page_of(request, _narrowed(request, board).values_list(*MetricRow._fields), PER_PAGE)
+    rows, questions = _shown(board, page), {one.key: one for one in board.choices.questions}
     lines: dict[str, list[Line]] = {}
     for row in rows:
         if question := questions.get(row.question):
@@ -50,7 +61,7 @@ def all_metrics(request: HttpRequest, study: Study) -> HttpResponse:
         "page": page,
         "table": Table(["Metric", "Of", "Estimate"], [Group(*group) for group in lines.items()]),
         "metric_choices": sorted({(wording.term(name).title, name) for name, _, _ in names}),
-        "rater_choices": sorted({name for _, *both in names for name in both if name}),
+        "rater_choices": sorted({board.names.shown(name) for _, *both in names for name in both if name}),
         "terms": sorted({wording.term(row.metric) for row in rows}),
         "methods": sorted({INTERVALS.get(row.ci_method, row.ci_method) for row in rows if row.ci_method}),
     }
@@ -59,6 +70,7 @@ def all_metrics(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("results/metrics.<slug:file_format>", "results_metrics_file", roles=access.ANALYSE)
 def metrics_file(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
-    rows = _narrowed(request, _in_scope(Board(study, request.GET.dict()))).values_list(*MetricRow._fields)
-    content = downloads.metrics_file(map(MetricRow._make, rows), file_format, study.spec.simulated)
+    board = _board(request, study)
+    rows = _narrowed(request, board).values_list(*MetricRow._fields)
+    content = downloads.metrics_file(_shown(board, rows), file_format, study.spec.simulated)
     return file_response(content, f"{study.slug}-metrics", file_format, study.spec.simulated)

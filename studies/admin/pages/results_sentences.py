@@ -6,7 +6,7 @@ from studies import access
 from studies.admin.frame import study_page
 from studies.admin.results_frame import render_results
 from studies.models import Study
-from studies.services import aggregation, curation, metrics
+from studies.services import aggregation, curation, metrics, pseudonyms
 from studies.services.dashboard import shading
 
 
@@ -17,7 +17,7 @@ def shaded_item(request: HttpRequest, study: Study, item_id: int) -> HttpRespons
         metrics.request_refresh(study)
     context = {
         "item": item,
-        "shadings": shading.shadings(study, item),
+        "shadings": shading.shadings(study, item, pseudonyms.for_viewer(request.user, study)),
         "earlier": labelled.filter(pk__lt=item.pk).last(),
         "later": labelled.filter(pk__gt=item.pk).first(),
         "stale": stale,

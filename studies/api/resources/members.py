@@ -11,7 +11,7 @@ from studies.api.inputs import Body, Count, Note, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import MANAGE, Call, one_of, route
 from studies.errors import Invalid
-from studies.models import Membership, Role, Study
+from studies.models import Membership, Rater, Role, Study
 from studies.services import gates, invites, members
 
 Roles = Annotated[list[Role], Field(min_length=1)]
@@ -36,6 +36,7 @@ class Member(BaseModel):
     cohort: str
     max_reads: int | None = Field(description="Their own cap, in place of the study's.")
     state: Membership.State
+    withdrawal: Rater.Withdrawal | None = Field(description="Why they were withdrawn, if they were.")
     qualification: Membership.Qualification
     accepted: bool = Field(description="False until they have used their invitation.")
     needs_consent: bool
@@ -73,6 +74,10 @@ class MemberChanges(Body):
 
 
 class Withdrawal(Body):
+    kind: Rater.Withdrawal = Field(
+        default=Rater.Withdrawal.QUALITY,
+        description="For quality, their reads stay in the exports, marked. For consent, they leave them.",
+    )
     reason: Note = ""
 
 
@@ -148,7 +153,7 @@ def withdraw_member(call: Call, study: Study, member_id: int, body: Withdrawal) 
     Their reads are excluded from every label and metric, and their places reopen. It can't be undone.
     """
     member = _member(study, member_id)
-    members.withdraw_member(member, call.user, body.reason)
+    members.withdraw_member(member, call.user, body.reason, body.kind)
     return _shown(member)
 
 
@@ -166,6 +171,7 @@ def _shown(member: Membership) -> Member:
         **{name: getattr(member, name) for name in own},
         email=member.user.email,
         rater=member.rater.name if member.rater else None,
+        withdrawal=Rater.Withdrawal(member.rater.withdrawal) if member.rater and member.rater.withdrawal else None,
         accepted=member.invitation is None or member.invitation.used_at is not None,
         needs_consent=member.rater_id is not None and gates.needs_consent(member),
     )

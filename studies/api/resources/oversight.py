@@ -11,7 +11,8 @@ from studies.api.inputs import Body, Note, Text
 from studies.api.paging import Page, Paged, page_by_id
 from studies.api.routing import ANALYSE, MANAGE, TABLE_FILE, Call, route
 from studies.models import Study
-from studies.services import audit, flags, jobs, progress, queues
+from studies.services import audit, flags, jobs, missing_answers, progress, pseudonyms, queues, roster
+from studies.services.missing_answers import Missing
 from studies.services.preflight import Point, preflight
 from studies.web.downloads import table_file
 
@@ -29,6 +30,7 @@ class Progress(BaseModel):
     reads_left: int
     further_reads: int = Field(description="Of those left, the ones that splits have drawn.")
     adjudications: int = Field(description="Still awaited.")
+    missing_answers: Missing = Field(description="Required answers that submitted reads lack.")
     finished: bool
     reads_a_day: float | None
     expected_finish: date | None = Field(description="At the last week's pace. Null with too few reads to say.")
@@ -36,6 +38,10 @@ class Progress(BaseModel):
     open_flags: int
     splits: dict[str, int] = Field(description="Items on which the clinicians were split, by what they wait for.")
     worker_alive: bool
+
+
+class Collected(BaseModel):
+    items: int = Field(description="For how many items answers were asked.")
 
 
 class Flag(BaseModel):
@@ -85,12 +91,17 @@ def get_progress(call: Call, study: Study) -> Progress:
         ClinicianProgress(rater=str(one.member.rater), reads=one.reads, cap=one.cap, last_read_at=one.last_read_at)
         for one in progress.clinician_progress(study, progress.clinicians_of(study))
     ]
+    names = pseudonyms.for_viewer(call.user, study)
+    for other in roster.other_records(study, roster.other_clinicians(study).exclude(withdrawal="consent")):
+        work = {"reads": other.work.reads, "last_read_at": other.work.last_read_at}
+        clinicians.append(ClinicianProgress(rater=names.shown(other.rater.name), cap=None, **work))
     return Progress(
         arms=standing.arms,
         clinicians=clinicians,
         reads_left=standing.reads_left,
         further_reads=standing.further_reads,
         adjudications=standing.adjudications,
+        missing_answers=standing.missing,
         finished=standing.is_finished,
         reads_a_day=standing.forecast.reads_a_day if standing.forecast else None,
         expected_finish=standing.forecast.finish if standing.forecast else None,
@@ -99,6 +110,15 @@ def get_progress(call: Call, study: Study) -> Progress:
         splits=queues.splits(study)._asdict(),
         worker_alive=jobs.worker_alive(),
     )
+
+
+@route("POST", MANAGE, "missing-answers/")
+def collect_missing_answers(call: Call, study: Study) -> Collected:
+    """Ask clinicians for the required answers that submitted reads lack.
+
+    A read goes back to its own clinician if they are at work. Otherwise another clinician reads the item.
+    """
+    return Collected(items=missing_answers.collect(study, call.user))
 
 
 @route("GET", MANAGE, "flags/")

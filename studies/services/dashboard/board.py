@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlencode
 
 from studies.analysis import wording
@@ -16,6 +16,7 @@ from studies.kinds import QuestionSpec
 from studies.models import Rater, Study
 from studies.services import metrics
 from studies.services.dashboard.content import Group, Line, Number, Table, cell
+from studies.services.pseudonyms import Names
 from studies.spec import BASELINE, RESERVED_NAMES
 
 CLINICIANS, MODELS = RESERVED_NAMES
@@ -44,8 +45,12 @@ class Board:
     #: A study with more questions shows these first, and the rest one at a time.
     most_questions = 6
 
-    def __init__(self, study: Study, asked: Mapping[str, str] | None = None) -> None:
-        """`asked` may name a question, an arm and a stratum. The baseline arm leads."""
+    def __init__(self, study: Study, asked: Mapping[str, str] | None = None, names: Names | None = None) -> None:
+        """`asked` may name a question, an arm and a stratum. The baseline arm leads.
+
+        Every row that the board gives has raters' names as `names` shows them.
+        """
+        self.names = names or Names()
         asked = asked or {}
         self.study, self.choices = study, choices_of(study)
         arms, questions = self.choices.arms, self.choices.questions
@@ -90,9 +95,13 @@ class Board:
     def _rows(self) -> dict[tuple[str, str], dict[tuple[str, str, str], MetricRow]]:
         found: dict[tuple[str, str], dict[tuple[str, str, str], MetricRow]] = defaultdict(dict)
         keys = [question.key for question in self.questions]
-        for row in metrics.metric_rows(self.study, question__in=keys, arm=self.arm, stratum=self.stratum):
+        for row in self.metric_rows(question__in=keys, arm=self.arm, stratum=self.stratum):
             found[row.metric, row.question][row.rater, row.versus, row.part] = row
         return found
+
+    def metric_rows(self, **filters: Any) -> list[MetricRow]:
+        """The study's stored metrics that match these field lookups, in any arm and stratum."""
+        return list(map(self.names.metric, metrics.metric_rows(self.study, **filters)))
 
     def find(
         self, metric: str, question: QuestionSpec, rater: str, versus: str = "", part: str = ""
@@ -113,7 +122,7 @@ class Board:
 
     @cached_property
     def _types(self) -> dict[str, str]:
-        return dict(self.study.raters.values_list("name", "type"))
+        return {self.names.shown(name): kind for name, kind in self.study.raters.values_list("name", "type")}
 
     def is_model(self, name: str) -> bool:
         return self._types.get(name) == Rater.Type.MODEL

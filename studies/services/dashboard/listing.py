@@ -17,11 +17,14 @@ from studies.analysis.views import View
 from studies.errors import NotFound
 from studies.models import Item, Study
 from studies.services.dashboard.board import CLINICIANS, name_of
+from studies.services.pseudonyms import Names
 from studies.services.replies import facts_for_staff
 from studies.stats.votes import Floats, Ints
 
 #: Each with its header, and for each unit the reads and what they came to.
 Columns = list[tuple[str, Sequence[tuple[str, str]]]]
+#: The raters to show, by their stored names, each with the name to show.
+Headings = Mapping[str, str]
 
 PER_PAGE = 25
 GONE = "The study has no such figure now. Its data may have changed: go back to the results and reload them."
@@ -49,8 +52,12 @@ class Listing:
     shaded: bool = False
 
 
-def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> tuple[MetricRow, Listing]:
+def behind_number(
+    study: Study, wanted: Mapping[str, str], page: str | None, shown: Names | None = None
+) -> tuple[MetricRow, Listing]:
     """The number is computed again with its list, so that the two always match."""
+    shown = shown or Names()
+    wanted = {**wanted, "rater": shown.stored(wanted["rater"]), "versus": shown.stored(wanted["versus"])}
     analysis = Analysis(load_study(study, texts=False))
     ratings = analysis.with_free_text.get(wanted["question"])
     found = behind.find_request(ratings, wanted) if ratings else None
@@ -62,26 +69,31 @@ def behind_number(study: Study, wanted: Mapping[str, str], page: str | None) -> 
     units, values = behind.units_behind(view, request)
     unit = wording.unit_of(row.metric)
     if isinstance(view, Pairs):
-        return row, listing_of(view.ratings, units, names, page, values, "Counts as", unit, partial(_both_arms, view))
-    whole = row.metric in RELEVANCE
-    said = _picks if whole else _answers
-    return row, listing_of(view.ratings, units, names, page, values, "Counts as", unit, said, whole_items=whole)
+        whole, said = False, partial(_both_arms, view)
+    else:
+        whole = row.metric in RELEVANCE
+        said = partial(_picks if whole else _answers)
+    listing = listing_of(view.ratings, units, names, page, values, "Counts as", unit, said, whole, shown)
+    return shown.metric(row), listing
 
 
-def _answers(ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
-    return [(name_of(name) or "Key", behind.answers_of(ratings, name, units)) for name in [*names, behind.KEY]]
+def _answers(ratings: Ratings, names: Headings, units: Ints) -> Columns:
+    columns = [(name_of(shown), behind.answers_of(ratings, name, units)) for name, shown in names.items()]
+    return [*columns, ("Key", behind.answers_of(ratings, behind.KEY, units))]
 
 
-def _picks(ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
-    return [(f"Picked by {name}", behind.picks_of(ratings, name, units)) for name in names]
+def _picks(ratings: Ratings, names: Headings, units: Ints) -> Columns:
+    return [(f"Picked by {shown}", behind.picks_of(ratings, name, units)) for name, shown in names.items()]
 
 
-def _both_arms(pairs: Pairs, ratings: Ratings, names: Sequence[str], units: Ints) -> Columns:
+def _both_arms(pairs: Pairs, ratings: Ratings, names: Headings, units: Ints) -> Columns:
     arms = (pairs.before.arm or "reference", pairs.counterparts[units]), (pairs.arm or "arm", units)
     columns = [
-        (f"{name_of(name)}: {arm}", behind.answers_of(ratings, name, where)) for name in names for arm, where in arms
+        (f"{name_of(shown)}: {arm}", behind.answers_of(ratings, name, where))
+        for name, shown in names.items()
+        for arm, where in arms
     ]
-    return [*columns, *_answers(ratings, [], units)]
+    return [*columns, *_answers(ratings, {}, units)]
 
 
 def most_disputed(study: Study, key: str, arm: str, stratum: str, with_models: bool, page: str | None) -> Listing:
@@ -103,13 +115,14 @@ def listing_of(
     values: Floats | None = None,
     value_header: str = "",
     unit: wording.Unit = "number",
-    said_by: Callable[[Ratings, Sequence[str], Ints], Columns] = _answers,
+    said_by: Callable[[Ratings, Headings, Ints], Columns] = _answers,
     whole_items: bool = False,
+    raters: Names | None = None,
 ) -> Listing:
     """With `whole_items`, each unit stands for its item."""
     page = Paginator(range(len(units)), PER_PAGE).get_page(page_number)
     shown = units[list(page)]
-    columns = said_by(ratings, list(dict.fromkeys(filter(None, names))), shown)
+    columns = said_by(ratings, {name: (raters or Names()).shown(name) for name in names if name}, shown)
     columns = [(header, said) for header, said in columns if any(text for text, _ in said)]
     ids = [ratings.data.items[position].id for position in ratings.units.items[shown]]
     items = Item.objects.select_related("case", "arm").in_bulk(ids)

@@ -10,6 +10,7 @@ from studies.analysis import wording
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.models import Answer, Item, Label, Purpose, Rater, Read, Study
 from studies.services.dashboard.board import CLINICIANS, MODELS, name_of
+from studies.services.pseudonyms import Names
 
 WITHOUT_VALUE = {"split": "Split", "no_votes": "No votes", "incomplete": "Incomplete"}
 
@@ -37,11 +38,11 @@ def labelled_items(study: Study) -> QuerySet[Item]:
     return study.items.live().filter(Exists(labels)).order_by("pk")
 
 
-def shadings(study: Study, item: Item) -> list[Shaded]:
+def shadings(study: Study, item: Item, shown: Names | None = None) -> list[Shaded]:
     """For each question that marks sentences, from the stored labels. The clinicians come first."""
     labels: dict[str, dict[str, dict[str, Label]]] = defaultdict(lambda: defaultdict(dict))
     for label in item.labels.order_by("rater"):
-        labels[label.question][label.rater][label.part] = label
+        labels[label.question][(shown or Names()).shown(label.rater)][label.part] = label
     found = []
     for question in (one for one in study.spec.questions if one.needs_sentences and labels[one.key]):
         own, scores = labels[question.key], _attributions(item, question)

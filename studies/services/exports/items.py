@@ -59,7 +59,9 @@ def _names(selection: Selection) -> dict[str, list[str]]:
         for names, value in zip(found.values(), row, strict=True):
             names.update(_by_name(value))
     asked = {question.key for question in selection.study.spec.questions}
-    return {name: sorted(names & asked if name in ("keys", "types") else names) for name, names in found.items()}
+    ordered = {name: sorted(names & asked if name in ("keys", "types") else names) for name, names in found.items()}
+    ordered["options"].sort(key=len)  # z before aa
+    return ordered
 
 
 def _derived(selection: Selection) -> QuerySet[Item]:

@@ -9,8 +9,9 @@ from typing import Any
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from studies.analysis.model_panel import outside_panel
 from studies.kinds import ItemFacts, Option, QuestionSpec
-from studies.models import Answer, Question, Rater, Read
+from studies.models import Answer, Question, Read
 from studies.services import eligibility
 from studies.services.bulk import Among
 from studies.services.exports.base import ExportTable, PlacedRow, Position, Selection
@@ -71,27 +72,16 @@ def has_rounds(selection: Selection) -> bool:
     return eligibility.is_crossover(selection.study) or later.exists()
 
 
-def _outside_the_panel(selection: Selection) -> set[int]:
-    """Models that were removed from the study, or were never to vote. A study file alone can't tell the former."""
-    voting = {model.name for model in selection.study.spec.models if model.panel}
-    return {
-        rater.pk
-        for rater in Rater.objects.using(selection.using).filter(study=selection.study.pk, type=Rater.Type.MODEL)
-        if not rater.in_panel
-        or (rater.settings and not (rater.settings.get("panel", True) and rater.name.partition("@")[0] in voting))
-    }
-
-
 def _where_used(selection: Selection) -> list[Column]:
     """The columns that follow `HOW` in a study that has use for them."""
     changed = Read.objects.using(selection.using).submitted().filter(study=selection.study.pk, text_changed=True)
-    used = {ROUND: has_rounds(selection), TEXT_CHANGED: changed.exists(), IN_PANEL: _outside_the_panel(selection)}
+    used = {ROUND: has_rounds(selection), TEXT_CHANGED: changed.exists(), IN_PANEL: outside_panel(selection.study)}
     return [column for column, is_used in used.items() if is_used]
 
 
 def _reads(selection: Selection, further: list[Column]) -> Iterator[_Read]:
     using, study = selection.using, selection.study.pk
-    raters, outside = selection.raters(), _outside_the_panel(selection)
+    raters, outside = selection.raters(), outside_panel(selection.study)
     keys = dict(Question.objects.using(using).filter(study=study).values_list("pk", "key"))
     submitted = Read.State.SUBMITTED.value
     for batch in selection.item_batches():
@@ -119,7 +109,7 @@ def _reads(selection: Selection, further: list[Column]) -> Iterator[_Read]:
                     cells = {
                         ROUND.name: in_round,
                         TEXT_CHANGED.name: "yes" if changed else "",
-                        IN_PANEL.name: "no" if rater in outside else "",
+                        IN_PANEL.name: "no" if name in outside else "",
                     }
                     how += tuple(cells[column.name] for column in further)
                 found.append(((item, name, repeat, purpose), who, how, sorted(answers[pk])))

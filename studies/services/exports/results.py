@@ -9,6 +9,8 @@ from studies.services.exports.base import ExportTable, PlacedRow, Selection
 from studies.services.exports.items import ITEM_KEY
 from studies.tables.formats.base import Column
 
+_ALLOWS_FOR = "A metric's allows for the choice of cases and of clinicians, unless clinicians_are is fixed."
+_IN_GENERAL = "for clinicians in general, under either setting. Empty with fewer than three clinicians."
 _COLUMNS = [
     *ITEM_KEY,
     Column("question", meaning="The question's key."),
@@ -25,20 +27,24 @@ _COLUMNS = [
     Column("stratum", meaning="The items that the row is limited to, such as gender=F."),
     Column("versus", meaning="Whom the rater is compared with."),
     Column("estimate", "number", "Shares run from 0 to 1. Empty where undefined, with the reason in note."),
-    Column("ci_low", "number", "The lower end of the 95% interval; of a metric, for these raters."),
-    Column("ci_high", "number", "The upper end of the 95% interval; of a metric, for these raters."),
+    Column("ci_low", "number", f"The lower end of the 95% interval. {_ALLOWS_FOR}"),
+    Column("ci_high", "number", f"The upper end of the 95% interval. {_ALLOWS_FOR}"),
     Column("ci_method", meaning="How the interval was made."),
     Column("p", "number", "The p-value, where there is a test."),
     Column("p_adjusted", "number", "The p-value, adjusted over the arms and questions of one metric and rater."),
     Column("n", "integer", "The units behind the estimate."),
     Column("note", meaning="Why the estimate is undefined, or what to beware of."),
-    Column("ci_low_raters", "number", "The lower end of the 95% interval, for clinicians in general."),
-    Column("ci_high_raters", "number", "The upper end of the 95% interval, for clinicians in general."),
+    Column("ci_low_raters", "number", f"The lower end of the 95% interval {_IN_GENERAL}"),
+    Column("ci_high_raters", "number", f"The upper end of the 95% interval {_IN_GENERAL}"),
     Column("check", meaning="The check's name."),
     Column("severity", meaning="problem, warning or note."),
     Column("subject", meaning="The case, arm, question or rater concerned."),
     Column("message", meaning="What was found."),
 ]
+
+
+#: Among the columns that follow `rater`.
+_ORIGIN = LabelRow._fields.index("origin") - LabelRow._fields.index("rater") - 1
 
 
 def _columns(names: tuple[str, ...]) -> list[Column]:
@@ -51,22 +57,25 @@ def read_labels(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]
         labels = Label.objects.using(selection.using).values_list("item", *LabelRow._fields[len(ITEM_KEY) :])
         for batch in selection.item_batches():
             items = {pk: key for pk, *key in batch}
-            yield from sorted(
-                ((item, question, rater, len(part), part), (*items[item], question, part, rater, *rest))
-                for item, question, part, rater, *rest in labels.filter(item__in=items)
-            )
+            found = []
+            for item, question, part, rater, *rest in labels.filter(item__in=items):
+                rater, rest[_ORIGIN] = selection.names.shown(rater), selection.names.shown(rest[_ORIGIN])
+                found.append(((item, question, rater, len(part), part), (*items[item], question, part, rater, *rest)))
+            yield from sorted(found)
 
     return _columns(LabelRow._fields), rows()
 
 
 def read_metrics(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     rows = metrics.stored_metrics(selection.study).using(selection.using).values_list(*MetricRow._fields)
-    return _columns(MetricRow._fields), ((row[: len(METRIC_KEY)], row) for row in rows.iterator())
+    shown = (selection.names.metric(MetricRow._make(row)) for row in rows.iterator())
+    return _columns(MetricRow._fields), ((row[: len(METRIC_KEY)], row) for row in shown)
 
 
 def read_checks(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     rows = metrics.stored_checks(selection.study).using(selection.using).values_list("name", *CheckRow._fields[1:])
-    return _columns(CheckRow._fields), ((row, row) for row in rows.iterator())
+    shown = (selection.names.check(CheckRow._make(row)) for row in rows.iterator())
+    return _columns(CheckRow._fields), ((tuple(row), row) for row in shown)
 
 
 LABELS = ExportTable(

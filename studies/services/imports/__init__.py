@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from studies.errors import Conflict, Invalid
 from studies.models import Answer, Case, Item, Job, Read, Scan, Study, Upload
-from studies.services import bulk, events, identifiers, jobs, marks, places
+from studies.services import bulk, events, identifiers, jobs, marks, missing_answers, places
 from studies.services.imports import uploads
 from studies.services.imports.hidden import HiddenRows, Outdated, discard_hidden
 from studies.services.imports.plan import Plan, plan_import
@@ -118,11 +118,11 @@ def _attempt(run: JobRun, upload: Upload) -> bool:
         rows = HiddenRows(study, run.job, plan, advance)
         rows.write()
     with transaction.atomic():
-        checked_against = study.definition
+        checked_against = study.definition, study.state == Study.State.CLOSED
         lock_study(study)
         run.progress(total, total, result=_result(upload))
         uploads.refuse_if_shut(study)
-        if study.definition != checked_against:
+        if (study.definition, study.state == Study.State.CLOSED) != checked_against:
             raise Outdated
         rows.publish()
         _record(run, study, upload, plan.report)
@@ -150,7 +150,11 @@ def _after_publishing(run: JobRun, upload: Upload) -> None:
     bulk.settle(report.answers.new if report.answers else 0, Read, Answer)
     if report.changes_anything:
         # A union, since PostgreSQL would test an OR by going through the job's reads again for each item.
-        touched = job.study.items.filter(pk__in=job.items.values("pk").union(job.reads.values("item")))
+        ids = job.items.values("pk").union(job.reads.values("item"), job.answers.values("read__item"))
+        touched = job.study.items.filter(pk__in=ids)
+        with transaction.atomic():
+            lock_study(job.study)
+            missing_answers.end_follow_ups(job.study)
         places.sync_places(job.study, None if report.items and report.items.updated else touched)
     if report.items and report.changes_anything:
         changed = job.study.items.live() if report.items.updated else job.items.all()
@@ -203,6 +207,7 @@ def tidy_up() -> None:
     if old.filter(result__refused=True).exists():  # A sweep with nothing to do writes nothing.
         _forget_faults(old)
     ended = Job.objects.filter(kind="import", state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    hidden = Exists(Item.objects.filter(job=OuterRef("pk"))) | Exists(Read.objects.filter(job=OuterRef("pk")))
+    hidden = Exists(Item.objects.filter(job=OuterRef("pk"), state=Item.State.HIDDEN))
+    hidden |= Exists(Read.objects.filter(job=OuterRef("pk")))
     for job in ended.filter(hidden).exclude(lease_until__gt=timezone.now()):
         discard_hidden(job)

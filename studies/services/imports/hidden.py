@@ -11,13 +11,15 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from studies.models import Answer, Arm, Case, Item, Job, Rater, Read, Sample, Scan, Study
-from studies.services import bulk, identifiers
+from studies.services import bulk, corrections, identifiers, places, pseudonyms
 from studies.services.bulk import Among
+from studies.services.imports import linking
 from studies.services.imports.item_plan import SEEN_BY_RATERS, has_been_read
 from studies.services.imports.plan import Plan
+from studies.services.imports.read_plan import ReadPlan
 from studies.services.locks import lock_members
 from studies.spec import BASELINE
 from studies.tables.formats.base import batches
@@ -48,15 +50,22 @@ class HiddenRows:
         owner = study.parent or study
         self._cases = _Named(owner.cases.all(), study_id=owner.pk)
         self._arms = _Named(study.arms.all(), study_id=study.pk)
-        self._raters = _Named(study.raters.filter(user=None), study_id=study.pk)
+        self._members = plan.reads.raters.members if plan.reads else set()
+        self._raters = _Named(study.raters.filter(Q(user=None) | Q(name__in=self._members)), study_id=study.pk)
 
     def write(self) -> None:
+        unscanned: list[int] = []
         for items in batches(self._plan.items.new_rows() if self._plan.items else (), BATCH):
             digests = [identifiers.digest_if_clean(row.fields) for row in items]
             with self._turn(len(items)):
                 ids = self._write_items(items, digests)
-            # Before they are published, since a finding holds an item back from every rater.
-            identifiers.scan_items(Item.objects.filter(Among("pk", ids), scan=None))
+            unscanned += [pk for pk, digest in zip(ids, digests, strict=True) if not digest]
+        for links in batches(self._plan.items.links if self._plan.items else (), BATCH):
+            with self._turn(0):
+                linking.link([(self._item_ids[key], self._item_ids[source], stale) for key, source, stale in links])
+            unscanned += [self._item_ids[key] for key, _, _ in links]  # They may hold what is found in their source.
+        for ids in batches(unscanned, BATCH):  # Now, since a finding holds an item back from every rater.
+            identifiers.scan_items(Item.objects.filter(Among("pk", ids)))
         new = self._plan.reads.new if self._plan.reads else []
         # Random ids, in rising order: each index on them then takes its entries a page at a time.
         read_ids = iter(sorted(uuid4().hex for _ in new))
@@ -77,22 +86,45 @@ class HiddenRows:
     def publish(self) -> None:
         """Call it in a transaction, with the study locked. A twin published meanwhile makes the database refuse."""
         self._job.items.filter(state=Item.State.HIDDEN).update(state=Item.State.LIVE)
-        self._job.reads.filter(state=Read.State.HIDDEN).update(state=Read.State.SUBMITTED)
         Sample.objects.bulk_create(self._samples)
         if self._plan.reads:
-            if self._plan.reads.new and self._job.reads.exclude(item__state=Item.State.LIVE).exists():
-                raise Outdated
-            self._add_answers(self._plan.reads.additions)
+            self._publish_reads(self._plan.reads)
         if self._plan.items and self._plan.items.updates:
             self._update_items(self._plan.items.updates)
 
-    def _add_answers(self, additions: list[tuple[UUID, ReadRow]]) -> None:
-        """These can't be written ahead, since their reads are already visible."""
+    def _publish_reads(self, plan: ReadPlan) -> None:
+        raters = self._study.raters
+        if self._members:
+            lock_members(self._study)
+        self._job.reads.filter(state=Read.State.HIDDEN).update(state=plan.state)
+        if plan.new and self._job.reads.exclude(item__state=Item.State.LIVE).exists():
+            raise Outdated
+        planned_with = {rater.pk: (rater.name, rater.withdrawal) for rater in plan.raters.stored.values()}
+        for pk, name, withdrawal in raters.values_list("pk", "name", "withdrawal"):
+            if planned_with.get(pk, (name, "")) != (name, withdrawal):
+                raise Outdated
+        if self._members:
+            places.note_paper_reads(self._study, self._job.reads.filter(rater__name__in=self._members))
+        raters.filter(name__in=plan.outside_the_panel, type=Rater.Type.MODEL, identity="").update(in_panel=False)
+        pseudonyms.store(self._study)
+        self._change_reads(plan.additions, as_revision=False)
+        self._change_reads(plan.corrections, as_revision=True)
+
+    def _change_reads(self, changes: list[tuple[UUID, ReadRow]], as_revision: bool) -> None:
+        """These answers can't be written ahead, since their reads are already visible."""
         by_asked: dict[tuple[tuple[str, int], ...], list[UUID]] = defaultdict(list)
-        for batch in batches(additions, BATCH):
-            self._write_answers(batch)
-            for read_id, row in batch:
-                by_asked[tuple((row.fields["asked"] | self._asked(row)).items())].append(read_id)
+        by_revision: dict[int, list[tuple[UUID, ReadRow]]] = defaultdict(list)
+        for read_id, row in changes:
+            by_asked[tuple((row.fields["asked"] | self._asked(row)).items())].append(read_id)
+            by_revision[row.fields["revision"]].append((read_id, row))
+        for revision, alike in by_revision.items():
+            for batch in batches(alike, BATCH):
+                replaced = {read_id: {self._questions[key][0] for key in row.answers} for read_id, row in batch}
+                if Read.objects.filter(pk__in=replaced, revision=revision).count() != len(batch):
+                    raise Outdated
+                if as_revision:
+                    corrections.begin_revisions(replaced, self._job.pk)
+                self._write_answers(batch, revision=revision + 1 if as_revision else revision, job_id=self._job.pk)
         for asked, read_ids in by_asked.items():
             for ids in batches(read_ids, BATCH):
                 Read.objects.filter(pk__in=ids).update(asked=dict(asked))
@@ -131,7 +163,7 @@ class HiddenRows:
         columns |= {
             "id": ids,
             "item_id": [self._item_ids[item] for item in items],
-            "rater_id": self._raters.ids(raters, type=self._plan.reads.rater_types),
+            "rater_id": self._raters.ids(raters, type=self._plan.reads.raters.types),
             "purpose": purposes,
             "repeat": repeats,
             "asked": [self._asked(row) for row in rows],
@@ -139,7 +171,7 @@ class HiddenRows:
         bulk.insert_columns(Read, columns, **self._hidden)
         self._write_answers(zip(ids, rows, strict=True))
 
-    def _write_answers(self, reads: Iterable[tuple[UUID | str, ReadRow]]) -> None:
+    def _write_answers(self, reads: Iterable[tuple[UUID | str, ReadRow]], **common: Any) -> None:
         given = [(read_id, key, answer) for read_id, row in reads for key, answer in row.answers.items()]
         columns: dict[str, Sequence[Any]] = {
             "read_id": [read_id for read_id, _, _ in given],
@@ -149,7 +181,7 @@ class HiddenRows:
         answers = [answer for _, _, answer in given]
         for name in ("outcome", "reason", "scores", "positions", "probabilities"):
             columns[name] = list(map(attrgetter(name), answers))
-        bulk.insert_columns(Answer, columns)
+        bulk.insert_columns(Answer, columns, **common)
 
 
 class _Named:
@@ -186,11 +218,12 @@ def discard_hidden(job: Job, fence: Callable[[int], None] = lambda rows: None) -
             fence(0)
             Answer.objects.filter(read__in=reads).delete()
             Read.objects.filter(pk__in=reads).delete()
-            Rater.objects.filter(pk__in=set(reads.values()), user=None, identity="", reads=None).delete()
+            Rater.objects.filter(pk__in=set(reads.values()), user=None, identity="", withdrawal="", reads=None).delete()
     while items := list(job.items.filter(state=Item.State.HIDDEN).values_list("pk", "case", "arm")[:BATCH]):
         ids, cases, arms = zip(*items, strict=True)
         with transaction.atomic():
             fence(0)
+            Item.objects.filter(source__in=ids, state=Item.State.HIDDEN).update(source=None)
             Item.objects.filter(pk__in=ids).delete()
             Case.objects.filter(pk__in=cases, items=None, purged_at=None).delete()
             Arm.objects.filter(pk__in=set(arms), items=None).exclude(name__in=declared).delete()

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,49 +9,24 @@ from itertools import chain
 from typing import Any
 
 from studies.models import Item, Read, Study
-from studies.services.bulk import Among
+from studies.services import identifiers
+from studies.services.imports.linking import find_sources
+from studies.services.imports.stored_items import FIELDS, Recognised, StoredItems
 from studies.tables.faults import Fault, quoted
 from studies.tables.formats.base import batches
-from studies.tables.item_rows import ItemRow, comparable, facts_of, read_item, same_text, sentences_for
+from studies.tables.item_rows import DerivedFrom, ItemRow, comparable, facts_of, read_item, same_text, sentences_for
 from studies.tables.read_rows import Target
 from studies.tables.report import Counts
 from studies.tables.source import FLOAT_ID, CellFault, ItemKey, Record, Source
 
-FIELDS = (
-    *("text", "prompt", "options", "sentences", "types"),
-    *("keys", "attributes", "feedback", "cluster", "use", "cohort"),
-)
 SEEN_BY_RATERS = frozenset({"text", "prompt", "options", "sentences", "types"})
+#: A row that differs from a retired item in one of these is meant to replace it.
+MAKE_ANOTHER_ITEM = SEEN_BY_RATERS | {"use", "cohort"}
 PURGED = "This case was purged, so nothing more can be imported for it."
 KEPT_CHARACTERS = 32_000_000
 ROW_OVERHEAD = 300  # what a row's own objects weigh, in characters
 _BY_NAME = {"keys": "key", "types": "type", "attributes": "attr"}
 _COLUMNS = {"feedback": "item.feedback", "cohort": "item.cohort"}
-
-
-def _folded(arm: str) -> str:
-    return unicodedata.normalize("NFKC", arm).casefold().rstrip(".")
-
-
-class StoredItems:
-    """The ids of a study's live items, by case, arm and variant."""
-
-    def __init__(self, study: Study) -> None:
-        self.live = study.items.live()
-        rows = self.live.values_list("case__name", "arm__name", "variant", "pk")
-        self.ids = {ItemKey(case, arm, variant): pk for case, arm, variant, pk in rows.iterator(10_000)}
-        self.purged = set((study.parent or study).cases.exclude(purged_at=None).values_list("name", flat=True))
-        arms = [*study.arms.values_list("name", flat=True), *(arm.name for arm in study.spec.arms)]
-        self._arms = {_folded(name): name for name in ["baseline", *arms]} | {name: name for name in arms}
-
-    def spelt_as_stored(self, key: ItemKey) -> ItemKey:
-        """`Baseline.` is the arm `baseline`. A new arm keeps the spelling that it first has."""
-        arm = self._arms.get(key.arm) or self._arms.setdefault(_folded(key.arm), key.arm)
-        return key if arm == key.arm else key._replace(arm=arm)
-
-    def fields(self, keys: list[ItemKey]) -> dict[ItemKey, dict[str, Any]]:
-        wanted = {self.ids[key]: key for key in keys if key in self.ids}
-        return {wanted[row["pk"]]: row for row in Item.objects.filter(Among("pk", wanted)).values("pk", *FIELDS)}
 
 
 class ItemPlan:
@@ -63,9 +37,15 @@ class ItemPlan:
     ) -> None:
         self.counts = Counts()
         self.conflicts: list[Fault] = []
+        self.left_out: list[Fault] = []
+        """The rows that would bring back what was redacted, purged or retired."""
+        self.kept_out: set[ItemKey] = set()
+        self.links: list[tuple[ItemKey, ItemKey, bool]] = []
+        """Each new variant, its source, and whether it is stale."""
         self.updates: dict[int, dict[str, Any]] = {}
         self.targets: dict[ItemKey, Target] = {}
         self._study, self._source, self._stored, self._records = study, source, stored, records
+        self._derived: dict[ItemKey, DerivedFrom] = {}
         self._new: dict[int, ItemKey] = {}
         self._kept: dict[int, tuple[int, dict[str, Any]]] = {}
         self._room = KEPT_CHARACTERS
@@ -83,18 +63,39 @@ class ItemPlan:
             for index, record in batch:
                 try:
                     key = keys.get(index) or self._key(record)
-                    row = read_item(self._source, record, stored.get(key))
-                    if self._is_new(record, ItemRow(row.row, key, row.fields), stored.get(key)):
-                        self._new[index] = key
-                        self._room -= ROW_OVERHEAD + sum(map(len, record.cells.values()))
-                        if self._room >= 0:
-                            self._kept[index] = record.row, row.fields
-                        if keep_targets:
-                            facts = facts_of(row.fields | {"sentences": sentences_for(self._source, row.fields)})
-                            self.targets[key] = Target(key, facts, row.fields.get("use", Item.Use.STUDY))
+                    self._check_row(index, record, key, stored.get(key), keep_targets)
                 except CellFault as fault:
                     self._source.report(record, fault)
             on_batch(len(batch))
+        self._find_sources()
+
+    def _check_row(
+        self, index: int, record: Record, key: ItemKey, stored: dict[str, Any] | None, keep_target: bool
+    ) -> None:
+        given = self._stored.recognise(read_item(self._source, record, stored).fields, stored)
+        row = ItemRow(record.row, key, given.fields)
+        if self._is_repeated(record, row) or self._stays_out(record, row, given, stored):
+            return
+        if not self._is_new(record, row, stored if key in self._stored.ids else None):
+            return
+        self._new[index] = key
+        self._room -= ROW_OVERHEAD + sum(map(len, record.cells.values()))
+        if self._room >= 0 or given.redacted:  # Read again, it would have what was redacted.
+            self._kept[index] = record.row, row.fields
+        if origin := row.fields.get("derived_from"):
+            arm = self._stored.spelt_as_stored(key._replace(arm=origin.arm)).arm
+            self._derived[key] = origin._replace(arm=arm)
+        if keep_target:
+            facts = facts_of(row.fields | {"sentences": sentences_for(self._source, row.fields)})
+            self.targets[key] = Target(key, facts, row.fields.get("use", Item.Use.STUDY))
+
+    def _find_sources(self) -> None:
+        for key, source in find_sources(self._derived, chain(self._stored.ids, self._new.values())):
+            if source:
+                self.links.append((key, source, self._derived[key].stale))
+            elif self._derived[key].stale:
+                cause = f"The source of {key} is neither in the file nor in the study. Import it with this, or first."
+                self._source.findings.fault(self._seen[key][0], "source.arm", cause)
 
     def new_rows(self) -> Iterator[ItemRow]:
         again = (
@@ -103,6 +104,7 @@ class ItemPlan:
             if index in self._new and index not in self._kept
         )
         for index, (row, fields) in chain(self._kept.items(), again):
+            fields.pop("derived_from", None)
             yield ItemRow(row, self._new[index], fields | {"sentences": sentences_for(self._source, fields)})
 
     @cached_property
@@ -121,30 +123,61 @@ class ItemPlan:
             is_float = FLOAT_ID.fullmatch(key.case) and key not in self._stored.ids and self._ids_are_floats
             return key._replace(case=key.case[:-2]) if is_float else key
         if self._cases_by_content is None:
-            rows = self._stored.live.values("case__name", "arm__name", "variant", "text", "prompt", "options")
+            # Retired items come first, so that a live one with the same content takes their place.
+            items = self._study.items.exclude(state=Item.State.HIDDEN).order_by("-state", "pk")
+            rows = items.values("case__name", "arm__name", "variant", "text", "prompt", "options")
             self._cases_by_content = {
                 _content(row["arm__name"], row["variant"], row): row["case__name"] for row in rows.iterator()
             }
-            names = self._study.items.exclude(state=Item.State.HIDDEN).values_list("case__name", flat=True)
-            self._last_number = max((int(name) for name in names.iterator() if name.isdecimal()), default=0)
-        content = _content(key.arm, key.variant, read_item(self._source, record).fields)
+            names = chain(items.values_list("case__name", flat=True).iterator(), self._stored.purged)
+            self._last_number = max((int(name) for name in names if name.isdecimal()), default=0)
+        fields = read_item(self._source, record).fields
+        content = _content(key.arm, key.variant, fields)
+        if content not in self._cases_by_content:
+            given = self._stored.recognise(fields)
+            if given.purged:
+                return key._replace(case=given.purged.case)
+            content = _content(key.arm, key.variant, given.fields)
         if content not in self._cases_by_content:
             self._last_number += 1
             self._cases_by_content[content] = str(self._last_number)
         return key._replace(case=self._cases_by_content[content])
 
-    def _is_new(self, record: Record, row: ItemRow, stored: dict[str, Any] | None) -> bool:
+    def _is_repeated(self, record: Record, row: ItemRow) -> bool:
         findings, digest = self._source.findings, _digest(row.fields)
         if not record.cells.get("arm", "-").strip():  # Merged cells leave all but their first row empty.
             findings.note("An empty arm was taken as the baseline.", row.row)
-        if row.key in self._seen:
-            first_row, first_digest = self._seen[row.key]
-            if digest != first_digest:
-                raise CellFault("case", f"Row {first_row} has {row.key} too. Give each its own case, arm or variant.")
-            findings.note("The same item stands in an earlier row, and is imported once.", row.row)
-            self.counts.unchanged += 1
+        if row.key not in self._seen:
+            self._seen[row.key] = row.row, digest
             return False
-        self._seen[row.key] = row.row, digest
+        first_row, first_digest = self._seen[row.key]
+        if digest != first_digest:
+            raise CellFault("case", f"Row {first_row} has {row.key} too. Give each its own case, arm or variant.")
+        findings.note("The same item stands in an earlier row, and is imported once.", row.row)
+        self.counts.unchanged += 1
+        return True
+
+    def _stays_out(self, record: Record, row: ItemRow, given: Recognised, stored: dict[str, Any] | None) -> bool:
+        """Whether the row is an item that was purged or retired. It also names a row whose redaction is kept."""
+        is_retired = stored is not None and row.key in self._stored.retired
+        if given.purged:
+            cause = f"This is the text of {given.purged}, which was purged. It stays out."
+        elif stored and is_retired and not _changes(row.fields, stored).keys() & MAKE_ANOTHER_ITEM:
+            cause = f"This is {row.key}, which was retired. It stays out: to have it back, restore it under Items."
+        else:
+            if is_retired:
+                self._source.findings.note("This takes the place of a retired item, which keeps its reads.", row.row)
+            if given.redacted:
+                cause = f"This holds what was redacted from {given.redacted}. The redaction is kept."
+                self.left_out.append(Fault(row.row, "", cause))
+            return False
+        self.counts.left_out += 1
+        self.kept_out.add(row.key)
+        self.left_out.append(Fault(row.row, "", cause))
+        return True
+
+    def _is_new(self, record: Record, row: ItemRow, stored: dict[str, Any] | None) -> bool:
+        findings = self._source.findings
         if row.key.case in self._stored.purged and (stored is None or _changes(row.fields, stored)):
             self.counts.conflicting += 1
             self.conflicts.append(Fault(row.row, record.heading("case"), PURGED))
@@ -176,6 +209,8 @@ class ItemPlan:
         """Why the stored item can't be updated, if it can't."""
         if changes.keys() & {"use", "cohort"}:
             return "To change its use or cohort, retire the item and import it again."
+        if stored["redacted_at"] and identifiers.digest_if_clean(changes) is None:
+            return "It was redacted, and this row may bring identifiers back. Take them out of the file first."
         if not changes.keys() & SEEN_BY_RATERS or only_gains_its_text(changes, stored):
             return ""
         if has_been_read(stored["pk"]):

@@ -10,12 +10,12 @@ from django.core.files import File
 from django.db import transaction
 
 from annotator.accounts.models import User
-from studies.analysis.lineage import UNKNOWN_TEXT, mark_of
 from studies.errors import Conflict, Invalid
 from studies.models import Item, Job, Rater, Study
 from studies.services import events, imports, job_runner, jobs, marks
 from studies.services.copies import unused_slug
 from studies.services.definition import create_study
+from studies.services.imports import linking
 from studies.services.releases import release_of, storing
 from studies.services.releases.options import MODELS, table_path
 from studies.services.releases.reading import MOST_ROWS, Contents, contents_of
@@ -49,7 +49,7 @@ def import_bundle(file: IO[bytes], slug: str, by: User | None, *, foreground: bo
         if not slug:
             slug = unused_slug(spec.slug) if Study.objects.filter(slug=spec.slug).exists() else spec.slug
         with storing.stored(path, manifest) as fields:
-            study = create_study(revised(spec, slug=slug), by)
+            study = create_study(revised(spec, slug=slug), by, stored_before=True)
             study.releases.create(**fields, created_by=by, imported=True)
             events.log(study, by, "imported a release", of=manifest.study, name=manifest.name, sha256=fields["sha256"])
             title = f"Import the release {manifest.name}"
@@ -66,12 +66,15 @@ def run_restore(run: job_runner.JobRun) -> dict[str, Any]:
         _restore_shapes(study, contents)
         if keys:
             _import(run, contents, "items", ImportOptions(leave_out=_SHAPE, conflicts="update"))
-        _restore_stale_variants(study, contents)
+        if "source.arm" not in (contents.grid("items").header or ()):
+            _restore_stale_variants(study, contents)
         run.progress(1, STEPS)
         _restore_models(study, contents)
         run.progress(2, STEPS)
         if next(contents.rows("reads"), None):
             _import(run, contents, "reads", ImportOptions())
+        if contents.manifest.rows.get("skips"):
+            _import(run, contents, "skips", ImportOptions())
     run.progress(STEPS, STEPS)
     return {"study": study.slug}
 
@@ -113,7 +116,7 @@ def _shape(count: str, codes: str) -> tuple[int, list[str]]:
 
 @transaction.atomic
 def _restore_stale_variants(study: Study, contents: Contents) -> None:
-    """Links the items of each case that has one, so that the new study leaves out the pairs that the release did."""
+    """For a bundle of 0.1.0, whose items table has no lineage. The new study leaves out the pairs that it did."""
     from studies.services.releases.inputs import item_rows  # It loads pandas.
 
     rows = item_rows(contents)
@@ -122,8 +125,8 @@ def _restore_stale_variants(study: Study, contents: Contents) -> None:
         of_case = study.items.live().filter(case__name=row.case)
         sources = of_case.filter(arm__name=row.source_arm).order_by("variant")
         if source := sources.filter(variant=row.variant).first() or sources.first():
-            mark = UNKNOWN_TEXT if row.stale else mark_of(source.text)
-            of_case.filter(arm__name=row.arm, variant=row.variant).update(source=source, input_hash=mark)
+            made = of_case.filter(arm__name=row.arm, variant=row.variant).values_list("pk", flat=True)
+            linking.link([(pk, source.pk, row.stale) for pk in made])
 
 
 @transaction.atomic

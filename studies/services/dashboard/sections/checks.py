@@ -22,7 +22,7 @@ class Found:
 
 
 def build(board: Board) -> Content | None:
-    rows = metrics.check_rows(board.study)
+    rows = list(map(board.names.check, metrics.check_rows(board.study)))
     if not rows and not board.questions:
         return None
     found = []
