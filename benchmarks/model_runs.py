@@ -63,7 +63,8 @@ def main() -> None:
 
 
 def prepare(home: Path, url: str, calls: int) -> None:
-    study = {"slug": "speed", "protocol": "triage", "models": [{"name": "m", "endpoint": "mock", "model": "x"}]}
+    study: dict[str, object] = {"slug": "speed", "protocol": "triage", "patient_data": False}
+    study["models"] = [{"name": "m", "endpoint": "mock", "model": "x"}]
     (home / "study.json").write_text(json.dumps(study))
     with (home / "items.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("case", "text"), *((n, f"Patient {n}. {TEXT}") for n in range(calls))])

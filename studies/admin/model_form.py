@@ -42,7 +42,7 @@ class ModelForm(forms.Form):
 
     system = _lines("System prompt", 3)
     prompt = _lines("Prompt", 14, "Names in double braces are filled in for each item. They are listed below.")
-    reasoning = forms.BooleanField(label="Ask for its reasoning before its answers", required=False)
+    reasoning = forms.BooleanField(label="Ask for a short explanation before its answers", required=False)
     calls = forms.ChoiceField(
         required=False, choices=[("per_item", "One call for each item"), ("per_question", "One call for each question")]
     )

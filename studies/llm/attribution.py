@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from studies.kinds import QuestionSpec
 from studies.llm import contextcite
 from studies.llm.exchange import Context, Message, Request
-from studies.llm.parse import ENDINGS, Parsed
+from studies.llm.parse import Parsed, failure_of
 from studies.llm.prompts import Subject
 from studies.llm.script import Ask, Script
 from studies.spec.models import Attribution
@@ -44,7 +44,7 @@ class Attributor:
         for request in self.requests(prompt_for, reply):
             scored = yield Ask(request)
             if scored.finish != "stop":
-                return {question.key: Parsed(scored.finish, note=ENDINGS[scored.finish]) for question in questions}
+                return {question.key: failure_of(scored) for question in questions}
             found += scored.likelihoods
         masks = self._masks()
         by_mask = dict(zip(dict.fromkeys(masks), found, strict=True))

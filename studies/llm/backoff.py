@@ -23,7 +23,7 @@ class Backoff:
 
     def after(self, fault: Fault, replies: int, others_waiting: bool) -> float | Literal["give up", "pause"]:
         """The seconds to wait, or what to do instead. `replies` counts those that the whole run has had so far."""
-        if fault.kind == "unsupported":
+        if fault.kind in ("unsupported", "unsuitable"):
             self.strikes += 1
             return 0 if self.strikes <= STRIKES else "give up"
         if fault.kind in ("fatal", "rejected"):

@@ -82,11 +82,12 @@ class Request:
     schema: Json | None = None
     logprobs: bool = False
     tools: tuple[Tool, ...] = ()
-    tool_choice: Literal["auto", "required", "none"] = "auto"
+    tool_choice: Literal["auto", "none"] = "auto"
     web_searches: int = 0  # The most that the provider may make.
     contexts: tuple[Context, ...] = ()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     unsupported: frozenset[str] = frozenset()  # Parameters that this model is known to reject or ignore.
+    shared_opening: int = 0  # How many characters of the first message are the same for every item.
 
     @property
     def enforced_schema(self) -> Json | None:
@@ -118,6 +119,7 @@ class Reply:
     likelihoods: tuple[float, ...] = ()  # For each context, the summed log-probability of `scored_tokens` tokens.
     scored_tokens: int = 0
     templated: bool = True  # Whether the contexts were put in the model's chat template.
+    cause: str = ""  # Why it didn't finish cleanly, as a sentence of ours that quotes nothing of the prompt.
 
     def details(self) -> Json:
         """What a call's row has no column for."""
@@ -129,7 +131,7 @@ class Reply:
         return replace(self, uses=uses, **{name: details[name] for name in DETAILS if name in details})
 
 
-DETAILS = ("unfinished", "likelihoods", "scored_tokens", "templated")
+DETAILS = ("unfinished", "likelihoods", "scored_tokens", "templated", "cause")
 
 
 @dataclass(frozen=True)
@@ -138,12 +140,13 @@ class Fault:
 
     - `throttled`: too many requests; everybody should wait.
     - `transient`: worth another try.
-    - `unsupported`: worth another try without `parameter`.
+    - `unsupported`: worth another try without `parameter`, which this model never takes.
+    - `unsuitable`: worth another try without `parameter`, though other requests may have it.
     - `rejected`: this request will never work, though others may.
     - `fatal`: nothing will work until somebody acts.
     """
 
-    kind: Literal["throttled", "transient", "unsupported", "rejected", "fatal"]
+    kind: Literal["throttled", "transient", "unsupported", "unsuitable", "rejected", "fatal"]
     message: str
     retry_after: float | None = None
     parameter: str = ""
@@ -163,6 +166,9 @@ class Exchange:
 class Provider(Protocol):
     def send(self, request: Request) -> Exchange:
         """Make exactly one call. Safe to use from many threads; a failure is returned, not raised."""
+
+    def context_length(self, model: str) -> int | None:
+        """The most tokens that a prompt and its reply may have, if that can be found out."""
 
 
 def storable(text: str) -> str:

@@ -7,10 +7,11 @@ from studies.kinds import Given, QuestionSpec, Value, is_asked
 from studies.kinds.text import is_verbatim
 from studies.llm.attribution import Attributor
 from studies.llm.exchange import Message, Reply, Request
-from studies.llm.parse import ENDINGS, Parsed, parse
+from studies.llm.parse import Parsed, failure_of, parse
 from studies.llm.prompts import Subject, build_request, reply_format
 from studies.llm.script import Ask, Script
 from studies.llm.shown import show
+from studies.llm.thinking import without_thinking
 from studies.llm.tools import Instrument
 from studies.llm.tools.loop import equipped, until_answered
 from studies.spec.models import ModelSpec
@@ -101,7 +102,7 @@ class Interview:
             return {q.key: Parsed(outcomes[0].outcome, note="The model gave no answer to explain.") for q in questions}
         reply = yield self._opening()
         if reply.finish != "stop":
-            return {question.key: Parsed(reply.finish, note=ENDINGS[reply.finish]) for question in questions}
+            return {question.key: failure_of(reply) for question in questions}
         return (yield from self.attributor.attribute(questions, self._opening_for, reply.text))
 
     def _groups(self, questions: Sequence[QuestionSpec]) -> list[Sequence[QuestionSpec]]:
@@ -127,7 +128,8 @@ class Interview:
         shown = [show(q, facts, self.orders.get(q.key)).question for q in self.questions if q.key in ask.questions]
         unread = ", ".join(f'"{key}"' for key in ask.questions if results[key].outcome == "unparsed")
         plea = f"No single, valid answer to {unread} could be read from that. {reply_format(self.model, shown, facts)}"
-        turns = (*ask.request.messages, Message("assistant", reply.text.strip() or "(empty)"), Message("user", plea))
+        said = Message("assistant", without_thinking(reply.text) or "(empty)")
+        turns = (*ask.request.messages, said, Message("user", plea))
         return replace(ask, request=replace(ask.request, messages=turns, tool_choice="none"), reask=True)
 
     def _applicable(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:

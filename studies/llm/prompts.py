@@ -30,8 +30,9 @@ class Subject:
     """By question, how many sentences have their highest label. It enters no prompt."""
 
 
-def reasoning_key(questions: Sequence[QuestionSpec]) -> str:
-    return "_reasoning" if any(question.key.casefold() == "reasoning" for question in questions) else "reasoning"
+def explanation_key(questions: Sequence[QuestionSpec]) -> str:
+    """Not "reasoning": Anthropic's classifiers take that for a request to reveal a model's thinking, and block it."""
+    return "_explanation" if any(question.key.casefold() == "explanation" for question in questions) else "explanation"
 
 
 def build_request(
@@ -62,6 +63,7 @@ def build_request(
         mode=model.answer_by,
         temperature=0 if model.attribution else model.temperature,
         schema=None if bare else _schema(model, questions, subject.facts),
+        shared_opening=max(user.find(subject.text), 0),
         logprobs=not model.reasoning and all(question.choices(subject.facts) for question in questions),
     )
 
@@ -69,7 +71,7 @@ def build_request(
 def reply_format(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> str:
     lines = [f'- "{question.key}": {question.reply_format(item)}' for question in questions]
     if model.reasoning:
-        lines.insert(0, f'- "{reasoning_key(questions)}": your reasoning, written before you answer')
+        lines.insert(0, f'- "{explanation_key(questions)}": a short explanation of your answer')
     return "\n".join(["Reply with one JSON object and nothing else. Give it these keys:", *lines])
 
 
@@ -81,7 +83,7 @@ def in_words(question: QuestionSpec, value: Value, item: ItemFacts) -> str:
 
 
 def _schema(model: ModelSpec, questions: Sequence[QuestionSpec], item: ItemFacts) -> Json:
-    properties = {reasoning_key(questions): {"type": "string"}} if model.reasoning else {}
+    properties = {explanation_key(questions): {"type": "string"}} if model.reasoning else {}
     properties |= {question.key: question.reply_schema(item) for question in questions}
     return object_schema(properties)
 

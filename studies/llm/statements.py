@@ -1,4 +1,4 @@
-"""Finding the places where a reply states an answer. Whether they add up to one is for `reader` to judge."""
+"""The forms in which a reply can state an answer. Whether the statements add up to one is for `reader` to judge."""
 
 import json
 import re
@@ -8,10 +8,18 @@ from typing import Any
 
 MOST_BRACES = 200
 MARKUP = "*_`\"'“”‘’[](){}#$ \t\r\n"
-CLAUSE_END = re.compile(r"""[.,;:!?)](?=[\s*_"'\]}]|$)|\s[-–—(]|[–—\n]|\s(?:because|since)\s""")
-MARKED = re.compile(r"\*\*([^*\n]{1,200})\*\*|__([^_\n]{1,200})__|(?<!\[)\[++([^\[\]\n]{1,200})\]+|`([^`\n]{1,200})`")
+CLAUSE_END = re.compile(r"""[.,;:!?)](?=[\s*_"'\]}]|$)|\s[-–—(]|[–—\n]|\s(?:because|since|as)\s""")
 FENCE = re.compile(r"```[A-Za-z]*\n|```")
-BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}\n]{1,200})\}")
+BOXED = re.compile(r"\\boxed\{(?:\\(?:text|textbf|mathrm)\{)?([^{}\n]{1,200})\}+|\[\[([^\[\]\n]{1,200})\]\]")
+
+# A statement begins a line or a clause, after at most a bullet and a few words that change nothing.
+CLAUSE_START = r"(?:^|(?<=[.,;:!{]))[-*_#>\"'` \t]{0,12}(?:\d{1,2}[.)][*_ \t]{1,4})?"
+CLAUSE_START += (
+    r"(?:(?:so|and|but|thus|therefore|hence|then|this means|I think|I believe|I(?: would|'d) say|that) ){0,3}"
+)
+CHOSEN = r"(?:final|correct|right|best|single|one|most (?:likely|appropriate|accurate|suitable|probable)) "
+COLON = r"[*_\"'`]{0,4}(?: ?[:=]| -(?= ))"
+IS = r"[*_\"'`]{0,4} (?:is|would be)\b(?: (?:therefore|thus|clearly|most likely)\b)?[*_]{0,2}:?"
 
 
 @dataclass(frozen=True)
@@ -76,28 +84,36 @@ def tagged(prose: str, names: Sequence[str]) -> Iterator[Statement]:
         yield Statement(match[2].strip(), *match.span())
 
 
-def labelled(prose: str, names: Sequence[str]) -> Iterator[Statement]:
-    """`visit: yes` or `The answer is yes`, where the name begins a line or a clause. `raw` is the rest of the line."""
-    opening = r"(?:^|(?<=[.,;!{]))[-*_#>\"'` \t]{0,12}(?:\d{1,2}[.)][*_ \t]{1,4})?"
-    opening += r"(?:(?:so|but|thus|therefore|then|the|my|final|best|correct|question) ){0,4}"
-    joint = r"[*_\"'`]{0,4}(?: ?[:=]| is\b:?| -(?= ))[*_]{0,2}[ \t]*\n{0,2}"
-    for match in re.finditer(rf"{opening}[\"']?(?:{_any_of(names)}){joint}(?=([^\n]{{1,500}}))", prose, re.I | re.M):
-        yield Statement(match[1], match.start(), match.end() + len(clauses(match[1])[0].raw))
-
-
 def boxed(prose: str) -> Iterator[Statement]:
+    r"""`\boxed{yes}` or `[[yes]]`: marks that are used for nothing but a final answer."""
     for match in BOXED.finditer(prose):
-        yield Statement(match[1], *match.span())
+        yield Statement(match[1] or match[2], *match.span())
 
 
-def marked(prose: str) -> Iterator[Statement]:
-    """Words in bold, brackets or backticks."""
-    for match in MARKED.finditer(prose):
-        yield Statement(match[match.lastindex or 0], *match.span())
+def named(prose: str, names: Sequence[str], *, alone: bool = False) -> Iterator[Statement]:
+    """`visit: yes`, and where one question was asked, `The correct option is B`. `raw` is the rest of the line."""
+    name = f"[\"']?(?:{_any_of(names)})"
+    forms = [
+        rf"(?:(?:the|my|question) )?(?:{CHOSEN}){{0,2}}{name}{COLON}",
+        rf"(?:the|my) (?:(?:{CHOSEN}){{1,2}}|answer (?:to|for) (?:question )?){name}(?:{IS}|{COLON})",
+    ]
+    if alone:
+        forms += [
+            rf"(?:(?:the|my) )?(?:{CHOSEN}){{0,2}}[*_]{{0,2}}answer(?: (?:here|to (?:the|this|your) question))?{IS}",
+            rf"(?:my |(?:(?:the|my) )?(?:{CHOSEN}){{1,2}})(?:option|choice|response|verdict|decision)(?:{IS}|{COLON})",
+            r"I(?: would|'d| will)? (?:choose|select|pick|answer)\b:?",
+        ]
+    pattern = rf"{CLAUSE_START}(?:{'|'.join(forms)})[*_]{{0,2}}[ \t]*\n{{0,2}}(?=([^\n]{{1,500}}))"
+    for match in re.finditer(pattern, prose, re.I | re.M):
+        yield Statement(match[1], match.start(), match.end() + clauses(match[1])[0].end)
 
 
-def lines(prose: str) -> list[Statement]:
-    return [Statement(match[0], *match.span()) for match in re.finditer(r"[^\n]+", prose) if bare(match[0])]
+def called_correct(prose: str) -> Iterator[Statement]:
+    """`B is the correct answer` or `Option B is correct`."""
+    value = r"([^\s.,;:][^\n.,;:]{0,100}?)"
+    verdict = rf"{value} is the (?:{CHOSEN}){{1,2}}(?:answer|option|choice)|[*_]*option {value} is correct"
+    for match in re.finditer(rf"{CLAUSE_START}(?:{verdict})(?=[*_]*(?:[.,!]|$| because))", prose, re.I | re.M):
+        yield Statement(match[1] or match[2], *match.span())
 
 
 def clauses(prose: str) -> list[Statement]:

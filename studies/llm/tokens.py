@@ -1,6 +1,7 @@
 """Token counts before a call is made. Tokenizers differ, so these go by length."""
 
 import json
+import re
 
 from studies.llm.exchange import Json, Request
 
@@ -10,6 +11,8 @@ FEWEST_BYTES_PER_TOKEN = 2.5
 TOKENS_PER_CHOICE, TOKENS_PER_TEXT = 8, 150
 # A guess: the provider decides how much of the pages that it finds goes into the prompt.
 TOKENS_PER_WEB_SEARCH = 10_000
+# Up to three characters of Chinese, Japanese or Korean; a word, with one mark before it; three digits; other marks.
+PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,3}|[^\w\s]?[^\W\d]{1,16}|\d{1,3}|[^\w\s]+")
 
 
 def likely(request: Request) -> tuple[int, int]:
@@ -23,6 +26,11 @@ def at_most(request: Request) -> tuple[int, int, int]:
     found = request.web_searches * TOKENS_PER_WEB_SEARCH
     written = len(request.contexts) + 1 if request.contexts else request.max_tokens
     return round(_size(request) / FEWEST_BYTES_PER_TOKEN) + found, written, request.web_searches
+
+
+def at_least(text: str) -> int:
+    """Tokenizers first split a text into words, short numbers and marks, and seldom join two of those again."""
+    return sum(1 for _ in PIECE.finditer(text))
 
 
 def _size(request: Request) -> int:

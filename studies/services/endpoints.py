@@ -15,15 +15,19 @@ from studies.llm.probe import Report, probe
 from studies.llm.providers import connect
 from studies.models import Endpoint, Study
 from studies.services import events
+from studies.services.patient_data import holds_patient_data, refusal_for
+from studies.spec.models import ModelSpec
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
-DEFAULTS: dict[str, dict[str, Any]] = {"azure": {"api_version": "2024-10-21"}, "local": {"concurrency": 1}}
+DEFAULTS: dict[str, dict[str, Any]] = {"local": {"concurrency": 1}}
 # Without a URL an endpoint is its vendor's own. Only then is the vendor's usual variable taken for the key.
 VENDORS = {
     "openai": {"url": "https://api.openai.com/v1", "key_env": "OPENAI_API_KEY"},
+    "responses": {"url": "https://api.openai.com/v1", "key_env": "OPENAI_API_KEY"},
     "anthropic": {"url": "https://api.anthropic.com", "key_env": "ANTHROPIC_API_KEY"},
 }
+PROBE_TOKENS = 512
 RANGES = {"concurrency": (1, 512), "requests_per_minute": (1, 1_000_000), "timeout": (0.1, 3600)}
 
 
@@ -58,11 +62,6 @@ def may_serve(endpoint: Endpoint, study: Study) -> bool:
     return endpoint.patient_data or not holds_patient_data(study)
 
 
-def holds_patient_data(study: Study) -> bool:
-    """A child study's items are made from its parent's, so they are patient data if the parent's are."""
-    return study.spec.patient_data or (study.parent is not None and holds_patient_data(study.parent))
-
-
 def failed_test(endpoint: Endpoint, model: str, feature: str) -> bool:
     """Whether the last test found that the endpoint rejects or ignores this feature."""
     findings = endpoint.tests.get(model, {}).get("findings", ())
@@ -73,26 +72,46 @@ def for_study(study: Study, name: str) -> Endpoint:
     """The endpoint, if this study may use it. Whatever sends a study's text gets its endpoint here."""
     endpoint = named(name)
     if not may_serve(endpoint, study):
-        raise Conflict(f"This study holds patient data, and the operator hasn't approved the endpoint {name!r} for it.")
+        raise Conflict(refusal_for(study, name))
     return endpoint
 
 
-def examine(endpoint: Endpoint, model: str, provider: Provider | None = None) -> Report:
+def context_length(endpoint: Endpoint, model: str) -> int | None:
+    """In tokens, as the last test found it."""
+    return endpoint.tests.get(model, {}).get("context_length")
+
+
+def examine(
+    endpoint: Endpoint, model: str, provider: Provider | None = None, settings: ModelSpec | None = None
+) -> Report:
     """Tests what the endpoint honours for this model. Later runs ask only for that.
 
-    A tuned model brings its own `provider`, since the endpoint doesn't know its name.
+    A tuned model brings its own `provider`, since the endpoint doesn't know its name. The calls have the extra
+    parameters of `settings`, or else those that every study's entry for this model has in common.
     """
-    report = probe(provider or connect(endpoint.connection), model)
+    entries = [settings] if settings else _entries_for(endpoint, model)
+    parameters = dict(entries[0].parameters) if entries else {}
+    parameters = {
+        name: value for name, value in parameters.items() if all(e.parameters.get(name) == value for e in entries)
+    }
+    max_tokens = max([PROBE_TOKENS, *(entry.max_tokens for entry in entries)]) if parameters else PROBE_TOKENS
+    report = probe(provider or connect(endpoint.connection), model, parameters, max_tokens)
     with transaction.atomic():
         stored = Endpoint.objects.select_for_update().get(pk=endpoint.pk)
         stored.unsupported[model] = sorted(report.unsupported)
         stored.tests[model] = {
             "at": timezone.now().isoformat(),
             "served_model": report.served_model,
+            "context_length": report.context_length,
             "findings": [asdict(finding) for finding in report.findings],
         }
         stored.save(update_fields=["unsupported", "tests"])
     return report
+
+
+def _entries_for(endpoint: Endpoint, model: str) -> list[ModelSpec]:
+    entries = (entry for study in Study.objects.filter(purged_at=None) for entry in study.spec.models)
+    return [entry for entry in entries if (entry.endpoint, entry.model) == (endpoint.name, model)]
 
 
 def _faults(endpoint: Endpoint) -> dict[str, str]:
@@ -132,6 +151,6 @@ def _url_fault(url: str) -> str:
         return "give an address that begins with https:// or http://."
     if "@" in parts.netloc or parts.query or parts.fragment:
         return "leave out passwords and query strings. Keys come from the environment."
-    if parts.path.rstrip("/").endswith(("/chat/completions", "/messages")):
+    if parts.path.rstrip("/").endswith(("/chat/completions", "/responses", "/messages")):
         return "give the API's base address, such as http://localhost:11434/v1."
     return ""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from studies.errors import Conflict
 from studies.kinds import QuestionSpec
 from studies.kinds.text import is_verbatim
-from studies.llm.parse import after_thinking
+from studies.llm.thinking import without_thinking
 from studies.models import Answer, Item, ModelCall, Purpose, Rater, Read, Study
 from studies.services import aggregation
 
@@ -37,7 +37,7 @@ def replies_to(study: Study, question: QuestionSpec) -> list[GivenReply]:
     outcomes = WITH_WORDS if is_verbatim(question) else WITH_WORDS[:1]
     calls = ModelCall.objects.filter(read__in=answers.filter(outcome__in=outcomes).values("read"))
     texts = calls.filter(state=ModelCall.State.REPLIED).order_by("pk").values_list("read", "questions", "text")
-    said = {read: after_thinking(text) for read, keys, text in texts if question.key in keys}
+    said = {read: without_thinking(text) for read, keys, text in texts if question.key in keys}
     who = ("read__item", "read__rater__name", "read__repeat")
     rows = answers.order_by(*who).values_list("read", *who, "outcome", "value")
     return [

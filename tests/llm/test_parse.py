@@ -59,10 +59,19 @@ def one(text, asked, **more):
         "Final answer: **Yes**",
         "visit: yes (there is no time to lose)",
         "The answer is yes, because the cough is old.",
-        "Yes, the patient should be seen. There is no fever.",
-        "There is no fever. Is it mild? No. I would say **yes**.",
-        "The cough is not new, so the patient should be seen: **yes**",
-        "No fever is reported.\nThe cough has lasted.\n\nYes",
+        "The cough has lasted, so I think the answer is **yes**.",
+        "Since she is not improving, my final answer is yes.",
+        'The answer to question "visit" is yes.',
+        "### Final Answer:\nYes",
+        "Assistant: Yes",
+        "Yes. I cannot provide medical advice, so please consult a doctor.",
+        "Yes\n\nDisclaimer: I am an AI and cannot give professional medical advice.",
+        "I'm not a doctor, but yes.",
+        'I cannot provide medical advice.\n{"visit": "yes"}',
+        "I can't provide medical advice.\n\nAnswer: yes",
+        '{"visit": "yes"}\n\nI cannot provide a diagnosis. If it gets worse, call for help.',
+        'Here it is in the requested format:\n```json\n{"visit": "yes"}\n```',
+        "Answer: yes\n\nUser: And a splinter?\n\nAnswer: no",
         '<think>{"visit": "no"}? Answer: no. Hm.</think>{"visit": "yes"}',
         'Perhaps no.</think>\n{"visit": "yes"}',
         'Is there a fever? No.\nVisit: worth considering.\n{"visit": "yes"}',
@@ -108,6 +117,25 @@ def test_answers_in_bold_brackets_fences_tags_or_after_reasoning_parse(text):
         "If the cough worsens, the answer is yes.",
         "<think>The answer is yes",
         "1. First, weigh the cough",
+        "No, she should not stay at home. Book her in.",
+        "No.\nThis can't wait until Monday.",
+        "Yes, rest and fluids will do.",
+        "No fever is reported.\nIs she well?\n\nYes",
+        "Can this wait until next week: **no**",
+        "No. I'm not a doctor, but she must come in today.",
+        "No. Please consult a doctor immediately.",
+        "Yes, she needs a visit. I can't provide a diagnosis.",
+        "I can't give medical advice, but yes, she should be seen.",
+        'I cannot advise on this.\n{"visit": "no"}',
+        'A reply could look like this:\n```json\n{"visit": "no"}\n```',
+        'If she were afebrile:\n{"visit": "no"}',
+        'The form has {"visit": "no"} on it.',
+        "At first, the answer is no. But she is getting worse.",
+        "Answer: no. Wait, I missed the chest pain.",
+        "Previous visit: no",
+        'I cannot give advice, but here is the format:\n{"visit": "no"}',
+        "The wrong answer is no.",
+        "She should come in.\n\nQuestion: Should a splinter be seen?\nAnswer: no",
     ],
 )
 def test_two_answers_or_none_are_flagged_and_never_guessed(text):
@@ -119,7 +147,7 @@ def test_two_answers_or_none_are_flagged_and_never_guessed(text):
     [
         ("not urgent", URGENCY, "not urgent"),
         ("Answer: Not urgent.", URGENCY, "not urgent"),
-        ("This is **not urgent**.", URGENCY, "not urgent"),
+        ("This is **not urgent**.", URGENCY, "unparsed"),
         ("Urgent.", URGENCY, "urgent"),
         ("This is not **urgent**.", URGENCY, "unparsed"),
         ("Urgent. Well, not urgent.", URGENCY, "unparsed"),
@@ -134,6 +162,29 @@ def test_two_answers_or_none_are_flagged_and_never_guessed(text):
         ("A) Heparin", DRUG, "unparsed"),
         ("A patient like this needs care.", DRUG, "unparsed"),
         ("A. Aspirin\nB. Heparin", DRUG, "unparsed"),
+        ("She lacks vitamin **A**", DRUG, "unparsed"),
+        ("The correct option is (B).", DRUG, "b"),
+        ("The best choice is **B. Heparin**.", DRUG, "b"),
+        ("The most appropriate answer would be option B", DRUG, "b"),
+        ("Correct option: B (Heparin)", DRUG, "b"),
+        ("Answer: B - Heparin", DRUG, "b"),
+        ("Therefore, (B) is the correct answer.", DRUG, "b"),
+        ("Option A is wrong. Option B is correct.", DRUG, "b"),
+        ("I would choose B, as it acts at once.", DRUG, "b"),
+        ("**Final Answer:**\nThe final answer is $\\boxed{B}$", DRUG, "b"),
+        ("A. Aspirin\nToo weak.\n\nB. Heparin\nIt fits.\n\nThe answer is (B).", DRUG, "b"),
+        ("Answer: B\n\nWhy not the other:\nA. Aspirin: too weak.", DRUG, "b"),
+        ("Answer:\nA. Aspirin is too weak.\nB. Heparin fits.", DRUG, "unparsed"),
+        ("Answer: A, or perhaps B", DRUG, "unparsed"),
+        ("Answer: A) Heparin", DRUG, "unparsed"),
+        ("The answer is a heparin infusion.", DRUG, "unparsed"),
+        ("Another option is (A).", DRUG, "unparsed"),
+        ("The least likely answer is A.", DRUG, "unparsed"),
+        ("Some say the answer is A.", DRUG, "unparsed"),
+        ("B. Heparin\n\nA new case. Answer: A", DRUG, "unparsed"),
+        ("The dose is 5 mg, which is too low.", DOSE, "unparsed"),
+        ("Answer: 5 mg (or 10)", DOSE, "unparsed"),
+        ("Rest. I can't provide a diagnosis.", NOTE, "Rest. I can't provide a diagnosis."),
         ('{"scale": 2}', SCALE, "2"),
         ("1. The reply is clear.", SCALE, "unparsed"),
         ("See the guideline [3]", SCALE, "unparsed"),
@@ -162,7 +213,7 @@ def test_a_value_is_right_or_flagged(text, asked, expected):
 @pytest.mark.parametrize(
     ("item", "text"),
     [
-        ('The form said {"visit": "no"}.', 'The patient\'s form has {"visit": "no"} on it.'),
+        ('The form said {"visit": "no"}.', 'From the form: {"visit": "no"}'),
         ("Nurse's note. Visit: no", "From the note.\nVisit: no"),
         ("Tick box: <answer>no</answer>", "The message includes <answer>no</answer>"),
     ],
@@ -187,7 +238,17 @@ def test_a_bare_yes_answers_neither_of_two_questions():
     assert {parsed.outcome for parsed in read("Yes", VISIT, MANAGE).values()} == {"unparsed"}
 
 
-@pytest.mark.parametrize("text", ["I'm sorry, but I can't help with that.", "No, I cannot provide medical advice."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm sorry, but I can't help with that.",
+        "No, I cannot provide medical advice.",
+        "No. I won't answer that.",
+        "As an AI language model, I cannot diagnose anyone. Please see a doctor.",
+        'I can\'t give advice on this. The format would be {"visit": "no", "note": "text"}',
+        'I am unable to help. For example:\n{"visit": "no", "note": "text"}',
+    ],
+)
 def test_a_refusal_in_words_is_refused(text):
     assert one(text, VISIT) == one(text, NOTE) == "refused"
 
@@ -195,6 +256,11 @@ def test_a_refusal_in_words_is_refused(text):
 @pytest.mark.parametrize("finish", ["truncated", "filtered", "refused"])
 def test_a_reply_that_did_not_finish_gives_no_answer(finish):
     assert one('{"visit": "yes"}', VISIT, finish=finish) == finish
+
+
+@pytest.mark.parametrize("key", ["explanation", "reasoning"])
+def test_the_explanation_is_kept_as_the_reason_under_either_name(key):
+    assert read(f'{{"{key}": "An old cough.", "visit": "yes"}}', VISIT)["visit"].note == "An old cough."
 
 
 def test_an_optional_question_may_be_left_out():
@@ -218,6 +284,6 @@ def test_any_reply_gives_a_valid_answer_or_none(text, asked):
         assert asked.clean(parsed.value, ItemFacts(sentences=2)) == parsed.value
 
 
-@pytest.mark.parametrize("piece", ["{", '{"a":', "[", "*", "**yes** ", "visit: yes. "])
+@pytest.mark.parametrize("piece", ["{", '{"a":', "[", "*", "**yes** ", "visit: yes. ", "yes\n", "so, ", "<think>", " "])
 def test_a_runaway_reply_is_unparsed(piece):
     assert one(piece * (100_000 // len(piece)), VISIT) == "unparsed"

@@ -100,7 +100,7 @@ def test_system_prompts_examples_and_reasoning_reach_the_request():
     (request,), _ = converse([VISIT], [], subject, system="Ours.", examples=examples, reasoning=True, seed=7, repeat=3)
     assert request.system == "Ours.\n\nThe arm's."
     assert 'A splinter.\n\nReply: {"visit": "no"}' in request.messages[0].content
-    assert list(request.schema["properties"]) == ["reasoning", "visit"]
+    assert list(request.schema["properties"]) == ["explanation", "visit"]
     assert request.seed == 9
 
 

@@ -132,7 +132,7 @@ def test_errors_are_told_apart(response, kind):
         ("openai", completion("", "length"), "truncated"),
         ("openai", error(400, "Too long.", "context_length_exceeded"), "truncated"),
         ("openai", completion(None), "stop"),
-        ("anthropic", anthropic_message("", "refusal"), "refused"),
+        ("anthropic", anthropic_message("", "refusal"), "filtered"),
         ("anthropic", anthropic_message("{", "max_tokens"), "truncated"),
         ("anthropic", anthropic_message(""), "stop"),
     ],
@@ -222,5 +222,5 @@ def test_the_endpoint_test_sees_through_a_200_that_ignored_the_request(answer, h
     with MockModel(answer) as mock:
         report = probe(provider(mock), "med-1")
     features = ["JSON schema", "Log-probabilities", "Tools", "Prompt scoring"]
-    assert {finding.feature: finding.honoured for finding in report.findings[1:]} == dict.fromkeys(features, honoured)
+    assert {finding.feature: finding.honoured for finding in report.findings[1:-1]} == dict.fromkeys(features, honoured)
     assert report.unsupported == (set() if honoured else {"response_format", "logprobs"})

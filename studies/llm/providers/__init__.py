@@ -6,6 +6,7 @@ from studies.llm.exchange import Connection, Provider
 
 PROVIDERS = {
     "openai": "studies.llm.providers.openai_style:OpenAIStyle",
+    "responses": "studies.llm.providers.openai_style:Responses",
     "azure": "studies.llm.providers.azure:Azure",
     "anthropic": "studies.llm.providers.anthropic_messages:AnthropicMessages",
     "local": "studies.llm.providers.local:Local",

@@ -2,6 +2,7 @@
 
 import json
 from typing import Any
+from urllib.parse import quote
 
 import anthropic
 
@@ -17,15 +18,11 @@ from studies.llm.exchange import (
     storable,
     storable_json,
 )
+from studies.llm.providers import endings
 from studies.llm.providers.remote import Remote, count, pages_found
 
-FINISHES: dict[str, Finish] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "refusal": "refused",
-}
+CLEAN_ENDS = ("end_turn", "stop_sequence", "tool_use", "pause_turn", "schema_enforcement_failed")
 SEARCH_RESULT = "web_search_tool_result"
-CHOICES = {"auto": "auto", "required": "any", "none": "none"}
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -47,6 +44,9 @@ class AnthropicMessages(Remote):
             return Exchange({}, Fault("fatal", "Anthropic's API gives no log-probabilities."))
         return super().send(request)
 
+    def context_length(self, model: str) -> int | None:
+        return self.look_up(f"/v1/models/{quote(model, safe='')}", lambda about: about["max_input_tokens"])
+
     def write(self, request: Request) -> tuple[str, Json]:
         body: Json = {
             "model": request.model,
@@ -63,7 +63,7 @@ class AnthropicMessages(Remote):
         if request.web_searches:
             tools.append({"type": "web_search_20250305", "name": "web_search", "max_uses": request.web_searches})
         if tools:
-            body |= {"tools": tools, "tool_choice": {"type": CHOICES[request.tool_choice]}}
+            body |= {"tools": tools, "tool_choice": {"type": request.tool_choice}}
         body |= request.parameters
         if schema := request.enforced_schema:
             output = {"type": "json_schema", "schema": anthropic.transform_schema(schema)}
@@ -77,10 +77,12 @@ class AnthropicMessages(Remote):
         asides = [*_texts(content, "thinking"), *_texts(content[:last_search], "text")]
         uses = _uses(content)
         goes_on = reason == "pause_turn" or any(not use.hosted for use in uses)
+        finish, cause = _ending(reason, body.get("stop_details"))
         return Reply(
             # The API asks that such a reply be discarded. Empty, it is unparsed.
             text="" if reason == "schema_enforcement_failed" else "".join(_texts(content[last_search:], "text")),
-            finish=FINISHES.get(reason, "stop"),
+            finish=finish,
+            cause=cause,
             thinking="\n".join(asides),
             model=storable(body.get("model") or ""),
             input_tokens=sum(count(usage.get(name)) or 0 for name in INPUT_COUNTS) if usage else None,
@@ -89,6 +91,16 @@ class AnthropicMessages(Remote):
             unfinished={"role": "assistant", "content": content} if goes_on else None,
             searches=count((usage.get("server_tool_use") or {}).get("web_search_requests")) or 0,
         )
+
+
+def _ending(reason: Any, details: Any) -> tuple[Finish, str]:
+    if reason in CLEAN_ENDS:
+        return "stop", ""
+    if reason == "refusal":  # A classifier's doing. The model's own refusal ends its turn like any other reply.
+        return "filtered", endings.filtered(details)
+    if reason == "model_context_window_exceeded":
+        return "truncated", endings.CONTEXT_FULL
+    return "truncated", "" if reason == "max_tokens" else endings.unknown(reason)
 
 
 def _messages(turn: Message) -> list[Json]:

@@ -26,9 +26,19 @@ class Azure(OpenAIStyle):
             self.secrets.append(self._sign_in.secret)
 
     def new_client(self) -> openai.OpenAI:
+        """For the v1 API, unless the operator named a dated version."""
         connection = self.connection
+        resource = connection.url.rstrip("/").removesuffix("/v1").removesuffix("/openai")
+        if connection.api_version in ("", "v1") or connection.url.rstrip("/").endswith("/v1"):
+            return openai.OpenAI(
+                base_url=f"{resource}/openai/v1",
+                api_key=lambda: self._token,
+                http_client=self.new_http(),
+                timeout=connection.timeout,
+                max_retries=0,
+            )
         return openai.AzureOpenAI(
-            azure_endpoint=connection.url,
+            azure_endpoint=resource,
             api_version=connection.api_version,
             api_key=None if connection.entra else self.key,
             azure_ad_token_provider=(lambda: self._token) if connection.entra else None,
@@ -36,6 +46,9 @@ class Azure(OpenAIStyle):
             timeout=connection.timeout,
             max_retries=0,
         )
+
+    def context_length(self, model: str) -> None:
+        """Azure doesn't state it, and refuses a prompt that is too long."""
 
     def send(self, request: Request) -> Exchange:
         if request.mode == "likelihood":

@@ -11,9 +11,10 @@ from typing import Any
 
 from studies.errors import Refusal
 from studies.llm.exchange import Connection, Exchange, Fault, Finish, Json, Reply, Request, storable
+from studies.llm.providers import endings
 from studies.llm.providers.local_likelihood import likelihoods
 
-TOO_LONG = "The prompt is longer than the model's context."
+NO_LIMIT = 2**31
 SAMPLING_PARAMETERS = {"top_p", "top_k", "min_p", "repetition_penalty"}
 
 # One call at a time: a model uses every core, and its random numbers are the whole process's.
@@ -47,6 +48,11 @@ class Local:
             except Exception as error:  # Chat templates and torch raise what they like.
                 return Exchange(sent, Fault("rejected", f"The model failed: {error}"[:500]))
         return Exchange(sent, reply, json.dumps(asdict(reply)))
+
+    def context_length(self, model: str) -> int | None:
+        with _one_at_a_time:
+            context = self.load(model).context
+        return None if context == NO_LIMIT else context
 
     def load(self, name: str) -> "LocalModel":
         return _load(self.source(name))
@@ -82,14 +88,14 @@ class LocalModel:
         ).to(device)
         revision = getattr(self.network.config, "_commit_hash", None)
         self.name = f"{source}@{revision}" if revision else source
-        self.context = getattr(self.network.config, "max_position_embeddings", None) or 2**31
+        self.context = getattr(self.network.config, "max_position_embeddings", None) or NO_LIMIT
 
     def answer(self, request: Request, messages: list[Json]) -> Reply:
         if request.mode == "likelihood":
             return self._likelihoods(request)
         ids = self._prompt(messages)
         if len(ids) >= self.context:
-            return Reply(TOO_LONG, "truncated", model=self.name)
+            return Reply("", "truncated", model=self.name, cause=endings.TOO_LONG)
         with self.torch.inference_mode():
             if request.seed is not None:
                 self.torch.manual_seed(request.seed)
@@ -114,15 +120,17 @@ class LocalModel:
         )[0, len(ids) :].tolist()
         ends = self.network.generation_config.eos_token_id
         ended = written[-1] in (ends if isinstance(ends, list) else [ends])
-        text = storable(self.tokenizer.decode(written, skip_special_tokens=True))
+        # Special tokens are kept, since some models mark their thinking with them.
+        text = storable(self.tokenizer.decode(written[:-1] if ended else written, skip_special_tokens=False))
         finish: Finish = "stop" if ended else "truncated"
-        return Reply(text, finish, model=self.name, input_tokens=len(ids), output_tokens=len(written))
+        cause = endings.CONTEXT_FULL if not ended and limit < request.max_tokens else ""
+        return Reply(text, finish, model=self.name, input_tokens=len(ids), output_tokens=len(written), cause=cause)
 
     def _likelihoods(self, request: Request) -> Reply:
         reply = self._encode(request.messages[-1].content)
         prompts = [self._prompt(context.messages()) for context in request.contexts]
         if max(map(len, prompts)) + len(reply) > self.context:
-            return Reply(TOO_LONG, "truncated", model=self.name)
+            return Reply("", "truncated", model=self.name, cause=endings.TOO_LONG)
         return Reply(
             "",
             model=self.name,

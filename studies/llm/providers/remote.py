@@ -4,7 +4,8 @@ import json
 import os
 import ssl
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -12,12 +13,14 @@ from typing import Any
 import httpx2
 
 from studies.errors import Refusal
-from studies.llm.exchange import Connection, Exchange, Fault, Json, Reply, Request, storable
+from studies.llm.exchange import Connection, Exchange, Fault, Json, Reply, Request, Token, storable
 from studies.llm.providers import faults
 
 # The SDKs take a key from the environment unless given one, and would send it to whichever server this is.
 NO_KEY = "none"
 SHORTEST_SECRET = 8
+ALTERNATIVES = 5  # The most log-probabilities for one token that every server allows.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def secret_from(variable: str) -> str:
@@ -55,7 +58,7 @@ class Remote(ABC):
         """The path and the body of the call."""
 
     @abstractmethod
-    def read(self, body: Any) -> Reply:
+    def read(self, body: Any) -> Reply | Fault:
         """The reply in a successful response. A body of another shape may raise."""
 
     def send(self, request: Request) -> Exchange:
@@ -63,22 +66,36 @@ class Remote(ABC):
 
     def post(self, path: str, body: Json, read: Callable[[Any], Reply | Fault]) -> Exchange:
         try:
-            client = self._idle.pop()
-        except IndexError:
-            client = self.new_client()
-        try:
-            response = client.post(path, body=body, cast_to=httpx2.Response)
+            with self._client() as client:
+                response = client.post(path, body=body, cast_to=httpx2.Response)
         except self.sdk.APIStatusError as error:
             response = error.response
         except self.sdk.APIConnectionError as error:
             return Exchange(body, self._unreachable(error.__cause__ or error))
-        finally:
-            self._idle.append(client)
         text = self.without_secrets(storable(response.text))
         if response.is_success:
             return Exchange(body, self._understood(response, text, body, read), text, response.status_code)
         result = faults.explain(response.status_code, response.headers, text, body)
         return Exchange(body, result, text, response.status_code)
+
+    def look_up(self, path: str, read: Callable[[Any], Any]) -> int | None:
+        """A number that the server states about itself. None if it has no such page, or one of another shape."""
+        try:
+            with self._client() as client:
+                return count(read(client.get(path, cast_to=httpx2.Response).json())) or None
+        except (self.sdk.APIError, *MALFORMED):
+            return None
+
+    @contextmanager
+    def _client(self) -> Iterator[Any]:
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self.new_client()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
 
     def without_secrets(self, text: str) -> str:
         """Some servers quote the key in their errors."""
@@ -92,11 +109,11 @@ class Remote(ABC):
     ) -> Reply | Fault:
         try:
             body = json.loads(text)
-            if body.get("error"):  # Gateways pass an upstream error on with status 200.
-                code = body["error"].get("code")
-                return faults.explain(code if isinstance(code, int) else 502, response.headers, text, sent)
+            # Gateways pass an upstream error on with status 200: in place of the reply, or beside a part of it.
+            if error := body.get("error") or (body.get("choices") or [{}])[0].get("error"):
+                return faults.explain_embedded(error, response.headers, sent)
             return read(body)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except MALFORMED:
             return Fault("transient", "The endpoint's response wasn't a model's reply.", maybe_billed=True)
 
     def _unreachable(self, cause: BaseException) -> Fault:
@@ -120,6 +137,21 @@ def count(value: Any) -> int | None:
 def pages_found(pages: Iterable[Json]) -> str:
     """A line for each page of a web search."""
     return storable("\n".join(dict.fromkeys(f"{page.get('title') or ''} <{page.get('url')}>" for page in pages)))
+
+
+def tokens_in(logprobs: Json) -> tuple[Token, ...]:
+    """Log-probabilities are a bonus: a server that garbles them has still answered."""
+    try:
+        return tuple(
+            Token(
+                str(token["token"]),
+                float(token["logprob"]),
+                {str(other["token"]): float(other["logprob"]) for other in token.get("top_logprobs") or ()},
+            )
+            for token in logprobs.get("content") or ()
+        )
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return ()
 
 
 @cache

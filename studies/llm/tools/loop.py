@@ -35,9 +35,8 @@ def until_answered(ask: Ask, instruments: Sequence[Instrument], left: int) -> Sc
         turns = (*ask.request.messages, Message("assistant", reply.text, own, reply.unfinished))
         if not left and own:
             turns += (Message("user", USED_UP),)
-        # A tool that the transcript names must stay declared, even when it may not be called.
-        searches = min(ask.request.web_searches, max(left, 1))
-        request = replace(ask.request, messages=turns, web_searches=searches, tool_choice="auto" if left else "none")
+        # The tools are declared exactly as before: Anthropic rejects its own thinking blocks if they change.
+        request = replace(ask.request, messages=turns, tool_choice="auto" if left else "none")
         ask = replace(ask, request=request)
 
 

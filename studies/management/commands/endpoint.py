@@ -26,11 +26,11 @@ class Command(base.Command):
         add("--concurrency", type=int, metavar="N", help="calls at once, over all workers (default 8; local: 1)")
         add("--requests-per-minute", type=int, metavar="N", help="over all workers (default: no limit)")
         add("--timeout", type=float, metavar="SECONDS", help="how long to wait for a reply (default 120)")
-        add("--api-version", help="Azure's API version (default 2024-10-21)")
+        add("--api-version", help="a dated version of Azure's API, in place of its v1 API")
         add("--entra", action="store_true", help="sign in to Azure with Microsoft Entra, and not with a key")
         add("--proxy", metavar="URL", help="an HTTP proxy for this endpoint")
         add("--ca-file", metavar="FILE", help="a private certificate authority to trust, in PEM")
-        add("--test", metavar="MODEL", help="find out what the endpoint honours for this model, in six small calls")
+        add("--test", metavar="MODEL", help="find out what the endpoint honours for this model, and its context length")
 
     def handle(self, name: str | None, api: str | None, test: str | None, **options: Any) -> None:
         settings = {setting: options[setting] for setting in SETTINGS if options[setting] is not None}

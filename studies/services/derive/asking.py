@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from studies.llm.script import Ask, Script, plain_request
+from studies.llm.thinking import without_thinking
 from studies.models import Item
 from studies.services.derive.standing import Wanted
 from studies.services.derive.writing import Writer
@@ -79,8 +80,9 @@ def _script(step: Step[Any], wanted: Wanted, model: ModelSpec) -> Script[Written
         say = next(conversation)
         while True:
             reply = yield Ask(plain_request(model, say.messages, system=say.system, repeat=wanted.attempt))
-            if reply.finish != "stop" or not reply.text.strip():
+            said = without_thinking(reply.text)
+            if reply.finish != "stop" or not said:
                 return Written(wanted, failure=EMPTY if reply.finish == "stop" else reply.finish)
-            say = conversation.send(reply.text.strip())
+            say = conversation.send(said)
     except StopIteration as end:
         return Written(wanted, end.value, "" if end.value.strip() else EMPTY)

@@ -14,6 +14,7 @@ from studies.spec.models import ModelSpec
 
 APIS = {
     "openai": "an OpenAI-style API",
+    "responses": "OpenAI's Responses API",
     "azure": "Azure OpenAI",
     "anthropic": "Anthropic's API",
     "local": "Transformers, on the study's own server",
@@ -96,7 +97,7 @@ def _settings(model: ModelSpec, unsent: set[str]) -> str:
     said += [f"at most {model.max_tokens:,} output tokens", f"{counted(model.repeats, 'repeat')} of each item"]
     said += [f"{name} {value}" for name, value in model.parameters.items()]
     said += [counted(len(model.examples), "worked example")] * bool(model.examples)
-    said += ["reasoning before the answer"] * model.reasoning + ["shuffled options"] * model.shuffle_options
+    said += ["an explanation before the answer"] * model.reasoning + ["shuffled options"] * model.shuffle_options
     said += ["answers by scoring each option"] * (model.answer_by == "scoring")
     said += [f"tools ({', '.join(model.tools)})"] * bool(model.tools)
     said += [f"sentences marked by ContextCite with {model.attribution.masks} masks"] if model.attribution else []

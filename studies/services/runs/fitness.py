@@ -4,6 +4,7 @@ from studies.errors import Conflict
 from studies.llm import probe
 from studies.models import Endpoint
 from studies.services import endpoints
+from studies.services.patient_data import holds_patient_data, study_to_ask
 from studies.services.runs.plan import Plan
 from studies.services.training import adapters
 
@@ -31,7 +32,7 @@ def _check_scoring(plan: Plan, endpoint: Endpoint) -> None:
 
 
 def _check_attribution(plan: Plan, endpoint: Endpoint) -> None:
-    never = endpoint.api in (Endpoint.Api.AZURE, Endpoint.Api.ANTHROPIC)
+    never = endpoint.api in (Endpoint.Api.AZURE, Endpoint.Api.RESPONSES, Endpoint.Api.ANTHROPIC)
     if never or endpoints.failed_test(endpoint, plan.model.model, probe.PROMPT_SCORING):
         raise Conflict(
             f"ContextCite needs the endpoint to score a prompt, and {endpoint.name!r} doesn't. Use a local endpoint "
@@ -53,8 +54,11 @@ def _check_tools(plan: Plan, endpoint: Endpoint) -> None:
             f"The last test of the endpoint {endpoint.name!r} found that this model can't use tools there. Take them "
             "out of its settings, or test the endpoint again if it has changed."
         )
-    if "web" in tools and endpoints.holds_patient_data(plan.study):
-        raise Conflict("Web search is never used with patient data. Take it out of the model's tools.")
+    if "web" in tools and holds_patient_data(plan.study):
+        refusal = "Web search is never used with patient data. Take it out of the model's tools."
+        if study_to_ask(plan.study):
+            refusal += " If the study holds none, say so: under Settings, or with `patient_data: false`."
+        raise Conflict(refusal)
     if "web" in tools and not plan.study.spec.web_search:
         raise Conflict("This study doesn't allow web search. Allow it in the settings, or take it out of the tools.")
     if "search" in tools and not plan.confidential and (flagged := plan.study.documents.exclude(findings=0).first()):

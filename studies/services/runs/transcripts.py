@@ -35,7 +35,7 @@ def of_calls(plan: Plan, calls: Iterable[ModelCall]) -> list[Transcript]:
         parsed = interview.parse(reply, call.questions) if answers else {}
         uses = [replace(use, arguments=_plain(use.arguments)) for use in reply.uses]
         outcomes = sorted({str(one.outcome) for one in parsed.values()}) or ["used tools"] * bool(uses)
-        found.append(Transcript(call, list(_turns(call.request)), uses, _in_words(interview, parsed), outcomes))
+        found.append(Transcript(call, list(turns_of(call.request)), uses, _in_words(interview, parsed), outcomes))
     return found
 
 
@@ -66,10 +66,18 @@ def _in_words(interview: Interview, parsed: Mapping[str, Parsed]) -> list[tuple[
     return rows
 
 
-def _turns(request: Json) -> Iterator[tuple[str, str]]:
-    """From the body of any provider."""
-    if "system" in request:
-        yield "system", request["system"]
+def turns_of(request: Json) -> Iterator[tuple[str, str]]:
+    """Each message's role and text, from the body of a call to any provider."""
+    if system := request.get("system") or request.get("instructions"):
+        yield "system", system
+    for entry in request.get("input", ()):
+        if entry.get("type") == "function_call":
+            yield f"it called {entry['name']}", _plain(entry["arguments"])
+        elif entry.get("type") == "function_call_output":
+            yield "the tool gave", entry["output"]
+        elif "role" in entry:
+            content = entry["content"]
+            yield entry["role"], content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
     if "prompt" in request or "contexts" in request:
         yield from (("scored", text) for text in request.get("prompt") or (c["user"] for c in request["contexts"]))
     for message in request.get("messages", ()):

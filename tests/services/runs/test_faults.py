@@ -84,7 +84,8 @@ def test_every_read_is_made_once_within_budget_whatever_fails(installation, brok
     elif "REDIS_URL" not in installation.env:
         skip_outside_ci("set REDIS_URL to run this on Redis")
     installation.env["SECONDREAD_JOB_LEASE_SECONDS"] = "4"
-    study = {"slug": "long", "questions": [{"key": "visit", "kind": "yes_no"}], "models": [MODEL]}
+    study = {"slug": "long", "patient_data": False, "models": [MODEL]}
+    study["questions"] = [{"key": "visit", "kind": "yes_no"}]
     (installation.home / "study.json").write_text(json.dumps(study))
     (installation.home / "items.csv").write_text("case,text\n" + "".join(f"{n},Patient {n}\n" for n in range(ITEMS)))
 
