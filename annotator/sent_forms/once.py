@@ -91,21 +91,38 @@ def _reply(request: HttpRequest, response: HttpResponse, session_before: str | N
     if "Location" in response:
         said = [(message.level, str(message)) for message in waiting]
         waiting.used = False  # type: ignore[union-attr]  # They are still to be shown.
-    return Reply(response.status_code, dict(response.items()), response.text, said, session_key, time.time())
+    return Reply(
+        status=response.status_code,
+        headers=dict(response.items()),
+        cookies=[cookie.OutputString() for cookie in response.cookies.values()],
+        content=response.text,
+        messages=said,
+        session_key=session_key,
+        made_at=time.time(),
+    )
 
 
 def _repeat(request: HttpRequest, reply: Reply) -> HttpResponse:
+    is_redirect = "Location" in reply.headers
+    if is_redirect:
+        response: HttpResponse = HttpResponseRedirect(reply.headers["Location"], status=reply.status)
+    else:
+        response = HttpResponse(reply.content, status=reply.status, headers=reply.headers)
     if time.time() - reply.made_at < DOUBLE_CLICK_SECONDS:
-        # The browser may have dropped the first reply, and its cookies with it.
-        waiting = messages.get_messages(request)
-        for level, text in dict.fromkeys([*((one.level, str(one)) for one in waiting), *map(tuple, reply.messages)]):
-            messages.add_message(request, level, text)
-        if reply.session_key:
-            request.session = import_module(settings.SESSION_ENGINE).SessionStore(reply.session_key)
-            request.session.modified = True
-            rotate_token(request)
-    elif "Location" in reply.headers:
+        _restore_cookies(request, response, reply)
+    elif is_redirect:
         messages.info(request, ALREADY_SENT)
-    if "Location" in reply.headers:
-        return HttpResponseRedirect(reply.headers["Location"], status=reply.status)
-    return HttpResponse(reply.content, status=reply.status, headers=reply.headers)
+    return response
+
+
+def _restore_cookies(request: HttpRequest, response: HttpResponse, reply: Reply) -> None:
+    """At the second click a browser may drop the first reply, with its cookies, its messages and its session."""
+    for cookie in reply.cookies:
+        response.cookies.load(cookie)
+    arrived = [(message.level, str(message)) for message in messages.get_messages(request)]
+    for level, text in dict.fromkeys(arrived + [(level, text) for level, text in reply.messages]):
+        messages.add_message(request, level, text)
+    if reply.session_key:
+        request.session = import_module(settings.SESSION_ENGINE).SessionStore(reply.session_key)
+        request.session.modified = True
+        rotate_token(request)

@@ -35,6 +35,7 @@ UNFINISHED = (
 class Reply:
     status: int
     headers: dict[str, str]
+    cookies: list[str]
     content: str
     messages: list[tuple[int, str]]
     session_key: str | None

@@ -60,6 +60,10 @@ def overtaken_by(request: HttpRequest, study: Study | None, page: str, arguments
         return _about_items(since, study, [arguments["item_id"]])
     if "job_id" in arguments:
         return since.filter(detail__job=str(arguments["job_id"])).first()
+    if "name" in arguments:
+        runs = study.jobs.filter(parameters__model=arguments["name"]).values_list("title", flat=True)
+        if entry := since.filter(detail__title__in=set(runs)).first():
+            return entry
     listings = {LISTED_IN[name] for name in arguments if name in LISTED_IN}
     changes = since.filter(action=definition.CHANGED)
     return next((entry for entry in changes if listings.intersection(entry.detail["fields"])), None)

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts import tokens
 from annotator.accounts.models import User
+from annotator.sent_forms.once import once
 from studies.errors import NotFound
 from studies.services import events
 
@@ -35,7 +36,6 @@ class TokenForm(forms.Form):
         self.user = user
 
     def clean_name(self) -> str:
-        """Also keeps a reload of the page that shows a token from making another."""
         if tokens.usable_tokens().filter(user=self.user, name=self.cleaned_data["name"]).exists():
             raise forms.ValidationError("You already have a token of this name. Revoke it, or choose another name.")
         return self.cleaned_data["name"]
@@ -43,6 +43,7 @@ class TokenForm(forms.Form):
 
 @never_cache
 @login_required
+@once
 def token_list(request: HttpRequest) -> HttpResponse:
     user, secret = cast(User, request.user), ""
     form = TokenForm(user, request.POST if request.method == "POST" else None)

@@ -3,11 +3,13 @@
 import pytest
 
 from studies.models import Role
-from studies.services import archive, curation, definition, entries, jobs, lifecycle, members, plans
+from studies.services import archive, curation, definition, entries, jobs, lifecycle, members, plans, runs
 from studies.services.derive import review
 from tests.admin.browsing import text_of, url
 from tests.admin.tabs import Tab
 from tests.factories import VISIT, make_item, make_member, make_study
+from tests.mock_model import MockModel
+from tests.model_runs import edit_model, study_with_model
 
 pytestmark = pytest.mark.django_db
 LATE = "that page was out of date"
@@ -172,3 +174,26 @@ def test_a_plan_that_changed_meanwhile_is_not_locked_unseen(as_role):
     form.press(next(iter(form.buttons)), {"aims": "Others."})
     assert LATE in text_of(lock.press(next(iter(lock.buttons))))
     assert plans.row_of(study).locked_at is None
+
+
+def test_an_older_page_does_not_cancel_a_later_run(as_role):
+    with MockModel() as mock:
+        study = study_with_model(mock, patient_data=False)
+    first = runs.start_run(study, "m", "run")
+    older = Tab(as_role(study), url("model", study, "m"))
+    jobs.cancel_job(first, None)
+    later = runs.start_run(study, "m", "run")
+    assert LATE in text_of(older.press("Cancel the run"))
+    later.refresh_from_db()
+    assert later.state == "queued"
+
+
+def test_an_older_tab_keeps_a_models_newer_settings(as_role):
+    with MockModel() as mock:
+        study = study_with_model(mock, patient_data=False)
+    client, address = as_role(study), url("model-edit", study, "m")
+    older = Tab(client, address)
+    edit_model(study, repeats=3)
+    Tab(client, address, older.press("Save", {"temperature": "0.5"})).press(GO_ON)
+    [model] = stored(study).models
+    assert (model.repeats, model.temperature) == (3, 0.5)

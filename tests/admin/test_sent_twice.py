@@ -1,9 +1,11 @@
 """A double click, or a reload of the page that a form led to."""
 
+import copy
 import re
 import threading
 from datetime import timedelta
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import pytest
 from django.apps import apps
@@ -15,13 +17,13 @@ from annotator.sent_forms import once, sending
 from annotator.sent_forms.models import SentForm
 from studies.admin.frame import PAGES
 from studies.admin.site import site
-from studies.models import Study
-from studies.services import entries
+from studies.models import Role, Study
+from studies.services import entries, members
 from tests.admin.browsing import text_of, url
 from tests.admin.tabs import Tab
 from tests.api import walk_rules
 from tests.api.world import build_world, undone
-from tests.factories import make_study
+from tests.factories import make_member, make_study
 from tests.services.test_concurrency import together
 
 pytestmark = pytest.mark.django_db
@@ -183,3 +185,32 @@ def test_a_second_click_that_comes_while_the_first_is_at_work_waits_for_its_repl
 
     assert together(click, click) == ["/admin/studies/twice/"] * 2
     assert Study.objects.filter(slug__startswith="twice").count() == 1
+
+
+def test_a_double_click_makes_one_api_token_and_shows_it(as_role):
+    client = as_role(make_study())
+    form = Tab(client, reverse("tokens")).forms[-1]
+    first, second = (form.press(next(iter(form.buttons)), {"name": "notebook"}) for _ in range(2))
+    assert client.member.user.tokens.count() == 1
+    assert second.content == first.content
+
+
+@pytest.mark.parametrize("first_reply_arrived", [True, False])
+def test_a_double_click_on_an_invitations_continue_ends_signed_in(first_reply_arrived, monkeypatch):
+    study, client = make_study(), Client(enforce_csrf_checks=True)
+    invited = members.invite_member(
+        study, "new@example.org", [Role.COORDINATOR], make_member(study, "coordinator").user
+    )
+    tab, chosen = Tab(client, urlsplit(invited.link).path), {"password": "a long enough phrase"}
+    before = copy.deepcopy(client.cookies)
+    first = tab.press("Continue", chosen, follow=False)
+    if not first_reply_arrived:
+        client.cookies = before
+    second = tab.press("Continue", chosen, follow=False)
+    assert (second["Location"], second.cookies.keys()) == (first["Location"], first.cookies.keys())
+    assert client.get(url("study", study)).status_code == 200
+
+    monkeypatch.setattr(once, "DOUBLE_CLICK_SECONDS", 0)
+    client.cookies.clear()
+    tab.press("Continue", chosen, follow=False)
+    assert client.get(url("study", study)).status_code == 302

@@ -129,7 +129,10 @@ QUESTION = {
     "hint": Words("Hint", "Smaller text under the question. Optional."),
     "key": Words("Short name", "Its name in files and exports, such as visit. Leave it empty to have one made."),
     "required": Words("An answer is required"),
-    "options": Words("Options", "Where they have an order, put the lowest first. Answers are stored by code."),
+    "options": Words(
+        "Options",
+        "Where they have an order, put the lowest first. Answers are stored by code: leave it empty to have one made.",
+    ),
     "options.per_item": Words(
         "Each item brings its own options", "From the columns option_a, option_b and so on, in place of a list here."
     ),
