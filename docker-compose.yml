@@ -41,6 +41,7 @@ services:
 
   proxy:
     image: caddy:2
+    command: [sh, /etc/caddy/start-caddy.sh]
     restart: unless-stopped
     environment:
       SECONDREAD_URL: ${SECONDREAD_URL}
@@ -52,7 +53,7 @@ services:
     depends_on:
       web: {condition: service_healthy}
     healthcheck:
-      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:2020"]
+      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:2020/healthz"]
   postgres:
     image: postgres:17
     restart: unless-stopped

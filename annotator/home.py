@@ -10,18 +10,22 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from annotator import scratch
+
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 SCRATCH = "scratch"
 
 
 def data_folder() -> Path:
-    """Made if need be, with its scratch folder. One that can't be written to stops the program with one line."""
+    """Made if need be. Temporary files go there from now on. If it is unusable, the program stops with one line."""
     given = os.environ.get("SECONDREAD_HOME") or "~/.secondread"
     folder = Path(os.path.expanduser(given)).resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / SCRATCH).mkdir(mode=0o700, exist_ok=True)
+        tempfile.tempdir = str(folder / SCRATCH)  # for a full disk, where the rest fails
         tempfile.TemporaryFile(dir=folder).close()
+        scratch.adopt(folder / SCRATCH)
     except FileExistsError as error:
         raise _unusable(folder, f"{error.filename} is a file") from None
     except OSError as error:

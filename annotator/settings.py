@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from annotator import environment, home, scratch
+from annotator import environment, home
 from annotator.accounts.settings import *  # noqa: F403
 from studies.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
@@ -16,9 +16,7 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 HOME = home.data_folder()
-# Temporary files can hold texts. Here the sweep and a purge reach them, even those of a killed process.
 SCRATCH = HOME / home.SCRATCH
-scratch.adopt(SCRATCH)
 SECRET_KEY = os.environ.get("SECONDREAD_SECRET_KEY") or home.secret_key(HOME)
 SITE_URL = environment.web_address("SECONDREAD_URL", may_have_path=False) or home.last_address(HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or "localhost"]

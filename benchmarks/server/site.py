@@ -79,7 +79,8 @@ class Site:
         from studies.spec import build_spec
 
         questions = [{"key": key, "kind": "yes_no"} for key in QUESTIONS]
-        create_study(build_spec({"slug": slug, "ask_profile": False, "questions": questions} | settings))
+        defaults = {"slug": slug, "patient_data": False, "ask_profile": False, "questions": questions}
+        create_study(build_spec(defaults | settings))
 
     def sheet(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
         with (path := self.installation.home / name).open("w", newline="", encoding="utf-8") as file:
