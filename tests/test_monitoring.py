@@ -6,7 +6,7 @@ from django.db import OperationalError
 from prometheus_client.parser import text_string_to_metric_families
 
 from annotator.accounts import invitations
-from annotator.logs import JsonFormatter
+from annotator.logs import JsonFormatter, PlainFormatter
 from studies.services import claims, jobs
 from tests.factories import bearer, make_member, make_study, read_next
 
@@ -30,7 +30,7 @@ def test_metrics_need_their_token_and_count_what_is_stored(client, settings):
     assert found["secondread_request_seconds_count", "prometheus", "401"] >= 1
 
 
-def test_json_logs_name_the_failure_and_quote_neither_text_nor_secret(client, caplog, monkeypatch):
+def test_logs_name_the_failure_and_quote_neither_text_nor_secret(client, caplog, monkeypatch):
     link = invitations.sign_in_link(make_member(make_study()).user)
     secret = link.split("/")[-2]
 
@@ -42,10 +42,18 @@ def test_json_logs_name_the_failure_and_quote_neither_text_nor_secret(client, ca
     with caplog.at_level(logging.INFO, "annotator.monitoring"):
         client.get(link, {"q": "chest pain"})
         logging.getLogger("library").warning(f"formatted beforehand: {secret}")
+        logging.getLogger("library").warning(
+            "Task %(name)s raised %(error)r", {"name": secret, "error": KeyError(secret)}
+        )
     assert secret in caplog.text
+    plain = "\n".join(map(PlainFormatter().format, caplog.records))
+    assert secret not in plain
+    assert "chest" not in plain
+    assert "ValueError, raised at" in plain
+    assert plain.endswith("Task ... raised KeyError")
     lines = [JsonFormatter().format(record) for record in caplog.records]
     assert not [line for line in lines if secret in line or "chest" in line]
-    failure, request, _ = map(json.loads, lines)
+    failure, request, *_ = map(json.loads, lines)
     assert (failure["error"], failure["stack"][-1].split(":")[0]) == ("ValueError", __name__)
     assert (request["route"], request["status"]) == ("join", 500)
 

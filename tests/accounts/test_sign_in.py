@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 import requests
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Error
 from django.contrib.auth import get_user
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
@@ -138,6 +139,23 @@ class TestOidc:
         through_provider(email=EMAIL.upper(), email_verified=True)
         assert get_user(client) == user
         assert not get_user(client).has_usable_password()
+
+    def test_a_refused_client_secret_is_logged_by_its_cause(self, client, user, through_provider, monkeypatch, caplog):
+        def refuse(*args, **kwargs):
+            raise OAuth2Error(
+                'Error retrieving access token: {"error": "invalid_client", "detail": "zqsecret expired"}'
+            )
+
+        monkeypatch.setattr(OAuth2Client, "get_access_token", refuse)
+        assert through_provider(email=EMAIL, email_verified=True).status_code < 500
+        assert "OIDC failed (invalid_client)" in caplog.text
+        assert "zqsecret" not in caplog.text
+
+    def test_a_wrong_issuer_is_a_plain_refusal_and_is_logged(self, client, through_provider, settings, caplog):
+        settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APP"]["settings"]["server_url"] += "/wrong"
+        response = client.get("/accounts/oidc/organisation/login/")
+        assert (response.status_code, "be reached" in response.text) == (503, True)
+        assert "Check SECONDREAD_OIDC_URL" in caplog.text
 
     def test_an_invitation_is_accepted_without_a_password(self, client, through_provider):
         study = make_study()
