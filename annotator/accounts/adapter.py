@@ -15,6 +15,7 @@ from django.contrib.sites.shortcuts import get_current_site
 from django.core.mail import EmailMessage
 from django.http import HttpRequest
 
+from annotator.accounts import ownership
 from annotator.accounts.models import User
 from annotator.accounts.users import claim
 from studies.errors import Forbidden
@@ -34,6 +35,11 @@ class InvitationOnlyAdapter(DefaultAccountAdapter):
         claim(user)
         super().login(request, user)
         request.session["signed_in_at"] = time.time()
+
+    def set_password(self, user: User, password: str) -> None:
+        if not self.request.user.is_authenticated:  # a reset by email
+            ownership.vouch_for(user)
+        super().set_password(user, password)
 
     def is_reauthentication_required(self, *, app: str) -> bool:
         """Not straight after signing in, and not of an account that has no password or code to give."""
@@ -70,6 +76,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         if sociallogin.is_existing:
+            ownership.vouch_for(sociallogin.user)
             return
         if not any(address.verified for address in sociallogin.email_addresses):
             raise Forbidden("Your organisation's sign-in gave no verified email address. Tell whoever runs this site.")
