@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from annotator.prepared import insert, prepared
 from studies.errors import Conflict, Invalid
-from studies.kinds import Given, QuestionSpec, clean_answers
+from studies.kinds import Given, QuestionSpec, clean_answers, is_asked
 from studies.models import Answer, Purpose, Question, Read
 
 
@@ -16,7 +16,30 @@ def questions_of(read: Read) -> list[QuestionSpec]:
     asked = [question for question in read.study.spec.questions if question.key in read.asked]
     if read.purpose == Purpose.ADJUDICATION:
         return [q.model_copy(update={"stage": 1, "show_if": None, "required": True}) for q in asked]
-    return sorted(asked, key=lambda question: question.stage)
+    return sorted(_around_the_lock(read, asked), key=lambda question: question.stage)
+
+
+def _around_the_lock(read: Read, asked: list[QuestionSpec]) -> list[QuestionSpec]:
+    """A question may be added, or moved to another stage, after a stage was locked.
+
+    A locked answer stays locked all the same, and a required question without one is asked in the next stage.
+    """
+    if not read.locked_stage:
+        return asked
+    locked = locked_answers(read)
+    reopened: set[str] = set()
+    placed = []
+    for question in asked:
+        stage = question.stage
+        if question.key in locked:
+            stage = min(stage, read.locked_stage)
+        elif stage <= read.locked_stage and question.parts(read.item.facts) != ():
+            follows_reopened = question.show_if is not None and question.show_if.question in reopened
+            if follows_reopened or (question.required and is_asked(question, locked)):
+                stage = read.locked_stage + 1
+                reopened.add(question.key)
+        placed.append(question.model_copy(update={"stage": stage}))
+    return placed
 
 
 def locked_answers(read: Read) -> dict[str, Given]:

@@ -6,7 +6,7 @@ leases, and often two arms of one case.
 
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -14,8 +14,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotator.prepared import insert, prepared, update
+from studies.errors import Forbidden
+from studies.kinds import QuestionSpec
 from studies.models import Arm, Exposure, Item, Membership, Place, Purpose, Read
-from studies.services import answers, eligibility, escalation, gates, leases, trust
+from studies.services import answers, drafts, eligibility, escalation, gates, leases, missing_answers, reworded, trust
 from studies.services.eligibility import Reader
 from studies.services.gates import NoRead
 from studies.services.locks import lock_member
@@ -27,16 +29,30 @@ ANY_ARM = "any"
 
 @transaction.atomic
 def claim(member: Membership) -> Read | NoRead:
-    """The read that the clinician already holds, else a new one, else the reason that there is none."""
+    """The read that the clinician already holds, else a new one, else the reason that there is none.
+
+    Before that reason comes any submitted read of theirs that they have been asked to complete.
+    """
     lock_member(member)
+    if not member.is_clinician:
+        raise Forbidden("This needs the role of clinician in the study.")
     if reason := gates.barred(member):
         return reason
+    found = _next_read(member)
+    if isinstance(found, Read) or found is NoRead.NOT_QUALIFIED:
+        return found
+    return _to_complete(member) or found
+
+
+def _next_read(member: Membership) -> Read | NoRead:
     if member.qualification == Membership.Qualification.FAILED:
         return NoRead.NOT_QUALIFIED
     if read := _resume(member, adjudicating=False):
         return read
     test_item = trust.next_test_item(member)
     if test_item and test_item.use != Item.Use.CHECK:
+        if eligibility.is_in_review(test_item):
+            return NoRead.IN_REVIEW
         return _begin(member, test_item, Purpose(test_item.use))
     trust.grade_qualification(member)
     if member.qualification == Membership.Qualification.FAILED:
@@ -54,7 +70,20 @@ def claim(member: Membership) -> Read | NoRead:
 @transaction.atomic
 def claim_adjudication(member: Membership) -> Read | NoRead:
     lock_member(member)
-    return gates.barred(member) or _resume(member, adjudicating=True) or _take(member, eligibility.adjudications_for)
+    if not member.is_adjudicator:
+        raise Forbidden("This needs the role of adjudicator in the study.")
+    found = gates.barred(member) or _resume(member, adjudicating=True) or _take(member, eligibility.adjudications_for)
+    if found is NoRead.DONE and eligibility.places_in_review(member, adjudicating=True).exists():
+        return NoRead.IN_REVIEW
+    return found
+
+
+@transaction.atomic
+def show_again(member: Membership, read: Read) -> None:
+    """Records that a read under way is about to be shown with the questions as they are now."""
+    drafts.lock_read(member, read)
+    drafts.require_under_way(read)
+    _present_again(member, read)
 
 
 def retake_place(read: Read) -> bool:
@@ -70,7 +99,7 @@ def _resumable(adjudicating: bool, crossover: bool, rater: int) -> QuerySet[Read
     free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
     readable = Item.objects.readable().filter(pk=OuterRef("item"))
     resumable = (Q(Exists(free)) | ~Q(purpose__in=leases.NEEDS_A_PLACE)) & Q(Exists(readable))
-    resumable &= eligibility.may_return_to(crossover)
+    resumable &= eligibility.may_return_to(crossover) & eligibility.not_in_review("item")
     deciding = Q(purpose=Purpose.ADJUDICATION)
     mine = Read.objects.filter(deciding if adjudicating else ~deciding, rater=rater)
     mine = mine.filter(state__in=[Read.State.HELD, Read.State.EXPIRED])
@@ -86,10 +115,32 @@ def _resume(member: Membership, *, adjudicating: bool) -> Read | None:
             if read.purpose in leases.NEEDS_A_PLACE and not retake_place(read):
                 continue
         read.study, read.state = member.study, Read.State.HELD
-        _present(member, read)
-        update(read, "state", "lease_until", "asked", "order")
+        _present_again(member, read)
         return read
     return None
+
+
+def _present_again(member: Membership, read: Read) -> None:
+    """The draft loses the answers whose meaning has changed, and a page with older questions is now behind."""
+    drafted, asked = read.draft.get("answers"), read.asked
+    for key in reworded.changed_in(read, drafted):
+        del read.draft["answers"][key]
+    _present(member, read)
+    if read.asked != asked:
+        read.draft_version += 1
+    if read.state != Read.State.HELD:
+        read.lease_until = None
+    update(read, "state", "lease_until", "asked", "order", "draft", "draft_version")
+
+
+def _to_complete(member: Membership) -> Read | None:
+    read = missing_answers.next_for(member)
+    if read is None or eligibility.is_in_review(read.item):
+        return None
+    read.study = member.study
+    read.order = _orders(read, answers.questions_of(read)) | read.order
+    update(read, "order")
+    return read
 
 
 def _quick_find(member: Membership) -> Place | None:
@@ -177,6 +228,8 @@ def _counterbalanced(member: Membership, places: QuerySet[Place], found: Place) 
 
 def _still_to_come(member: Membership) -> NoRead:
     """For a clinician who can take nothing now."""
+    if eligibility.places_in_review(member).exists():
+        return NoRead.IN_REVIEW
     if not eligibility.is_crossover(member.study):
         return NoRead.DONE
     if eligibility.places_this_round(member).exists():
@@ -203,6 +256,7 @@ def _begin(member: Membership, item: Item, purpose: Purpose) -> Read:
         repeat=2 if purpose == Purpose.REPEAT else 1,
         state=Read.State.HELD,
         cohort=member.cohort,
+        round=member.study.round,
         claimed_at=timezone.now(),
     )
     _present(member, read)
@@ -224,6 +278,11 @@ def _present(member: Membership, read: Read) -> None:
     versions = {row.key: row.version for row in answers.question_rows(study=study.pk)}
     # A locked answer was given under the wording of its time.
     read.asked = {q.key: read.asked[q.key] if q.key in read.locked else versions[q.key] for q in questions}
-    orders = {q.key: q.display_order(item.facts, random.Random(f"{read.pk}{q.order_key}")) for q in questions}
-    read.order = {key: order for key, order in orders.items() if order}
+    read.order = _orders(read, questions)
     read.lease_until = leases.lease_end(study) if read.purpose in leases.NEEDS_A_PLACE else None
+
+
+def _orders(read: Read, questions: Sequence[QuestionSpec]) -> dict[str, list[str]]:
+    facts = read.item.facts
+    orders = {q.key: q.display_order(facts, random.Random(f"{read.pk}{q.order_key}")) for q in questions}
+    return {key: order for key, order in orders.items() if order}

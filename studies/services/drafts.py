@@ -10,25 +10,41 @@ from django.utils import timezone
 
 from annotator.prepared import update
 from studies.errors import Conflict, Invalid
-from studies.models import Membership, Read
-from studies.services import answers, leases
-from studies.services.locks import lock_member, refresh
+from studies.models import Membership, Purpose, Read
+from studies.services import answers, leases, locks, reworded
 
 MAX_DRAFT_CHARACTERS = 300_000
 # A client that reports no active time is timed from its claim, unless that was too long ago to be one sitting.
 LONGEST_UNREPORTED_SECONDS = 600
 
 
+class Behind(Conflict):
+    """The sender hasn't seen the read's newest answers."""
+
+    def __init__(self) -> None:
+        super().__init__("This item was changed in another tab or on another device. Reload to see those answers.")
+
+
 def lock_read(member: Membership, read: Read) -> None:
-    """Locks the member, whose lock guards their reads, and brings `read` up to date."""
-    lock_member(member)
-    refresh(read)
-    read.study = member.study
+    """`locks.lock_read`, for a member who still has the role that the read needs."""
+    locks.lock_read(member, read)
+    if not (member.is_adjudicator if read.purpose == Purpose.ADJUDICATION else member.is_clinician):
+        raise Conflict("Your role in this study has changed, so this item is no longer yours.")
 
 
 def require_under_way(read: Read) -> None:
+    if not read.item.text:
+        raise Conflict("This item was removed from the study.")
+    if read.state == Read.State.VOID:
+        raise Conflict("This read is no longer needed: it was withdrawn, or your read on paper took its place.")
     if read.state not in (Read.State.HELD, Read.State.EXPIRED):
         raise Conflict(f"This item was already {read.state}, perhaps in another tab.")
+
+
+def require_version(read: Read, version: int | None) -> None:
+    """`version` is the draft's version that the sender last saw. One who names none overwrites the draft."""
+    if version is not None and version != read.draft_version:
+        raise Behind
 
 
 def note_time(read: Read, reported: float | None) -> None:
@@ -59,9 +75,8 @@ def save_draft(
         raise Invalid(fields={"draft": "is too long, or holds a character that is not text."})
     lock_read(member, read)
     require_under_way(read)
-    if version != read.draft_version and draft != read.draft:
-        raise Conflict("This item was changed in another tab or on another device. Reload to see those answers.")
     if draft != read.draft:
+        require_version(read, version)
         read.draft, read.draft_version = draft, version + 1
     _keep(read, seconds, "draft", "draft_version")
     return read.draft_version
@@ -69,7 +84,12 @@ def save_draft(
 
 @transaction.atomic
 def lock_stage(
-    member: Membership, read: Read, raw: Any, stage: int | None = None, seconds: float | None = None
+    member: Membership,
+    read: Read,
+    raw: Any,
+    stage: int | None = None,
+    seconds: float | None = None,
+    version: int | None = None,
 ) -> None:
     """Fixes the answers of a stage, by default the first open one. Sending a locked stage again changes nothing."""
     lock_read(member, read)
@@ -81,6 +101,9 @@ def lock_stage(
         stage = max(sent, default=next((later for later in stages if later > read.locked_stage), 0))
     if stage not in stages[:-1]:
         raise Conflict("There is no such stage to lock. The last stage is sent by submitting.")
+    if stage > read.locked_stage:
+        require_version(read, version)
+    reworded.require_same_meaning(read, raw)
     given = answers.validate(read, raw, up_to_stage=stage)
     read.locked = {key: asdict(answer) for key, answer in given.items()}
     read.locked_stage = max(stage, read.locked_stage)

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.utils import timezone
 
-from studies.models import Exposure, Item, Membership, Place, Purpose, Read, Study
+from studies.models import Exposure, Finding, Item, Membership, Place, Purpose, Read, Study
 from studies.services import gates
 
 CROSSOVER = "one_arm_per_round"
@@ -46,7 +46,7 @@ class Reader:
 
     def new_to(self, item: str) -> Q:
         """For rows with a `case` and an item in the field named: they may be shown it."""
-        return _never_shown(self, item) & _unseen_case(self) & _washed_out(self)
+        return _fresh_to(self, item) & not_in_review(item)
 
 
 def is_crossover(study: Study) -> bool:
@@ -55,6 +55,22 @@ def is_crossover(study: Study) -> bool:
 
 def places_for(member: Membership) -> QuerySet[Place]:
     return Reader.of(member).places()
+
+
+def not_in_review(item: str) -> Q:
+    """For rows with an item in the field named: no likely identifier in it waits for review."""
+    return _none(Finding.objects.filter(item=OuterRef(item), cleared=False))
+
+
+def is_in_review(item: Item) -> bool:
+    return item.findings.filter(cleared=False).exists()
+
+
+def places_in_review(member: Membership, *, adjudicating: bool = False) -> QuerySet[Place]:
+    """The free places that the member could take but for an unreviewed finding."""
+    reader = Reader.of(member)
+    places = _splits_for(member) if adjudicating else _places_of_cohort(reader).filter(_fresh_to(reader, "item"))
+    return places.filter(~not_in_review("item"), read=None)
 
 
 def places_this_round(member: Membership) -> QuerySet[Place]:
@@ -87,6 +103,10 @@ def may_repeat(member: Membership) -> Q:
 
 
 def adjudications_for(member: Membership) -> QuerySet[Place]:
+    return _splits_for(member).filter(not_in_review("item"))
+
+
+def _splits_for(member: Membership) -> QuerySet[Place]:
     """An adjudicator never decides an item that they read or wrote, but may decide several arms of one case."""
     places = Place.objects.filter(_not_their_own(member), study=member.study_id, purpose=Purpose.ADJUDICATION)
     return places.exclude(Exists(Read.objects.filter(rater=member.rater_id, item=OuterRef("item"))))
@@ -128,6 +148,10 @@ def _none(rows: QuerySet[Any]) -> Q:
     almost none, and sort every free place.
     """
     return ~Q(Exact(Coalesce(Subquery(rows.values(found=Value(1))[:1]), 0), 1))
+
+
+def _fresh_to(reader: Reader, item: str) -> Q:
+    return _never_shown(reader, item) & _unseen_case(reader) & _washed_out(reader)
 
 
 def _never_shown(reader: Reader, item: str) -> Q:

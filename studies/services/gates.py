@@ -19,6 +19,7 @@ class NoRead(Enum):
     NOT_QUALIFIED = "You didn't reach the pass mark of this study's qualification test. Thank you for your time."
     CAP_REACHED = "You have done all the reads that this study asks of you. Thank you."
     HELD_BY_OTHERS = "Other clinicians have the remaining items open. Some may come free, so look again shortly."
+    IN_REVIEW = "The coordinator is checking the remaining items. Please look again later."
     WASHOUT = (
         "Your next items are cases that you have seen in another form. Each comes back once enough days have passed "
         "since you read it, so look again in a few days."
@@ -30,6 +31,11 @@ class NoRead(Enum):
     def is_finished(self) -> bool:
         """The member did all that they could, as against being kept out."""
         return self in (NoRead.CAP_REACHED, NoRead.DONE)
+
+    @property
+    def may_pass(self) -> bool:
+        """It is worth asking again soon."""
+        return self in (NoRead.HELD_BY_OTHERS, NoRead.IN_REVIEW)
 
 
 STUDY_GATES = {

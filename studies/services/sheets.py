@@ -45,6 +45,8 @@ class Sheet:
     seconds: float
     replies: tuple[ShownReply, ...] = ()
     """In the order shown. The questions' options name them, and don't repeat their texts."""
+    submitted: dict[str, Given] | None = None
+    """Their own answers, once the read is submitted."""
 
     @property
     def open_stage(self) -> int:
@@ -95,6 +97,7 @@ def sheet_for(read: Read) -> Sheet:
         draft_version=read.draft_version,
         seconds=read.seconds or 0,
         replies=replies_shown(questions, item.facts, read.order),
+        submitted=answers.stored_answers(read) if read.state == Read.State.SUBMITTED else None,
     )
 
 
@@ -118,6 +121,25 @@ def reads_to_adjudicate(read: Read) -> list[dict[str, Given]]:
         raise Conflict("Only an adjudication shows other reads.")
     votes = escalation.votes_on(read.item)
     return [{key: Given(answer.value, answer.reason) for key, answer in vote.items()} for vote in votes]
+
+
+def settled_parts(read: Read) -> dict[str, dict[str, str]]:
+    """What an adjudicator starts from: by question, the parts whose votes already give a label. The rest is theirs."""
+    item = read.item
+    reads = [{key: given.value for key, given in other.items()} for other in reads_to_adjudicate(read)]
+    settled: dict[str, dict[str, str]] = {}
+    for question in answers.questions_of(read):
+        # Without choices, as with sliders, the parts are weighed against each other and none stands alone.
+        if not question.choices(item.facts):
+            continue
+        voting = [
+            dict(question.expand(answer)) for answer in escalation.voting_answers(read.study, question, item, reads)
+        ]
+        for part in question.parts(item.facts) or ():
+            votes = [cells[part.code] for cells in voting if part.code in cells]
+            if votes and not question.is_split(votes, item.facts):
+                settled.setdefault(question.key, {})[part.code] = question.leading(votes, item.facts)[0]
+    return settled
 
 
 def replies_shown(

@@ -83,7 +83,8 @@ def next_repeat(member: Membership) -> Item | None:
         return None
     repeated = Read.objects.filter(rater=member.rater_id, item=OuterRef("item"), purpose=Purpose.REPEAT)
     old = mine.filter(~Exists(repeated), submitted_at__lte=newest_old_enough, item__in=member.study.items.readable())
-    read = old.filter(eligibility.may_repeat(member)).select_related("item__arm").order_by("-submitted_at").first()
+    old = old.filter(eligibility.may_repeat(member), eligibility.not_in_review("item"))
+    read = old.select_related("item__arm").order_by("-submitted_at").first()
     return read.item if read else None
 
 
@@ -94,10 +95,38 @@ def _is_due(member: Membership, purpose: Purpose, rate: float, after: int = 0) -
     added, or a rate that is changed, in mid-study would bring a long run of these reads, or a long time without.
     """
     planned = max(member.claims.get(Purpose.PLANNED, 0) - after, 0)
-    given = min(max(member.claims.get(purpose, 0), math.floor((planned - 1) * rate)), math.ceil(planned * rate))
+    given = _given(member, purpose, rate, planned)
     if given or purpose in member.claims:
         member.claims[purpose] = given
     return planned * rate > given + seeded_share(member.study, purpose.value, str(member.rater), given)
+
+
+def hidden_reads_left(member: Membership, planned_left: int) -> int:
+    """How many key items and repeats will come with that many more planned reads."""
+    spec = member.study.spec
+    planned = member.claims.get(Purpose.PLANNED, 0) + planned_left
+    reader = eligibility.Reader.of(member)
+    unseen = member.study.items.readable().filter(
+        reader.new_to("pk"), use=Item.Use.CHECK, cohort__in=["", member.cohort]
+    )
+    left = min(_still_due(member, Purpose.CHECK, spec.key_checks.rate, planned_left, planned), unseen.count())
+    if spec.repeats is not None:
+        left += _still_due(member, Purpose.REPEAT, spec.repeats.rate, planned_left, planned - spec.repeats.gap)
+    return left
+
+
+def _still_due(member: Membership, purpose: Purpose, rate: float, planned_left: int, planned_in_all: int) -> int:
+    """How often `_is_due` will hold until the member has had `planned_in_all` planned reads."""
+    target = max(planned_in_all, 0) * rate
+    in_all = math.floor(target)
+    if target > in_all + seeded_share(member.study, purpose.value, str(member.rater), in_all):
+        in_all += 1
+    return max(in_all - _given(member, purpose, rate, max(planned_in_all - planned_left, 0)), 0)
+
+
+def _given(member: Membership, purpose: Purpose, rate: float, planned: int) -> int:
+    """The member's count of these reads, brought into line with the rate."""
+    return min(max(member.claims.get(purpose, 0), math.floor((planned - 1) * rate)), math.ceil(planned * rate))
 
 
 def grade_qualification(member: Membership) -> None:

@@ -1,6 +1,6 @@
 """A clinician's recent reads, and correcting one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
@@ -11,10 +11,11 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from studies import access
-from studies.errors import Conflict, Invalid
+from studies.errors import Invalid
 from studies.models import Read
-from studies.services import answers, sheets, submits
-from studies.services.submits import Submission
+from studies.services import gates, sheets, submits
+from studies.services.drafts import Behind
+from studies.services.gates import NoRead
 from studies.web import fields, screens
 from studies.web.guard import go_to, member_page
 from studies.web.screens import Showing
@@ -34,30 +35,37 @@ class Recent:
 def recent(request: HttpRequest, slug: str) -> HttpResponse:
     member = access.member(request.user, slug)
     reads = [_recent(read) for read in submits.recent_reads(member)]
-    context = {"title": member.study.spec.name, "slug": slug, "reads": reads, "limit": submits.RECENT_READS}
+    context = {
+        "title": member.study.spec.name,
+        "slug": slug,
+        "reads": reads,
+        "limit": submits.RECENT_READS,
+        "obstacle": submits.why_no_corrections(member),
+        "study_is_paused": gates.barred(member) is NoRead.STUDY_PAUSED,
+    }
     return render(request, "reading/recent.html", context)
 
 
 @member_page("GET", "POST")
 def correct(request: HttpRequest, read_id: UUID) -> HttpResponse:
     member, read = access.own_read(request.user, read_id)
-    if read not in submits.recent_reads(member):
-        raise Conflict("This read can no longer be corrected.")
+    submits.require_correctable(member, read)
     if request.method == "GET":
-        stored = {key: asdict(a) if a.reason else a.value for key, a in answers.stored_answers(read).items()}
-        typed = Submission(stored, read.confidence, read.comment)
-        return screens.show_read(request, member, read, Showing(typed=typed, correcting=True))
+        return screens.show_read(request, member, read, Showing(correcting=True))
     submission = fields.submission_in(request.POST)
     try:
         submits.revise(member, read, submission)
     except Invalid as fault:
         return screens.show_read(request, member, read, Showing(submission, fault.fields, correcting=True))
+    except Behind:
+        return screens.show_read(request, member, read, Showing(correcting=True), status=409)
     messages.success(request, "Your correction is saved.")
     return go_to(request, reverse("recent_reads", args=[member.study.slug]))
 
 
 def _recent(read: Read) -> Recent:
-    sheet, given = sheets.sheet_for(read), answers.stored_answers(read)
+    sheet = sheets.sheet_for(read)
+    given = sheet.submitted or {}
     said = [
         (a.question.wording, in_words(a, given[a.question.key])) for a in sheet.questions if a.question.key in given
     ]

@@ -20,6 +20,7 @@ def submission_in(data: QueryDict) -> Submission:
         confidence=number_in(data, "confidence", int),
         comment=data.get("comment", ""),
         seconds=number_in(data, "seconds", float),
+        version=number_in(data, "version", int),
     )
 
 
@@ -31,14 +32,10 @@ def number_in(data: QueryDict, name: str, read: type[int] | type[float]) -> Any:
         raise Invalid(fields={name: "must be a number."}) from None
 
 
-def as_draft(submission: Submission) -> dict[str, Any]:
-    """An untouched form is the empty draft, so that a tab which is merely open never counts as a change."""
-    given = {"answers": submission.answers, "confidence": submission.confidence, "comment": submission.comment}
-    return {name: value for name, value in given.items() if value}
-
-
 def from_draft(draft: dict[str, Any]) -> Submission:
-    return Submission(draft.get("answers", {}), draft.get("confidence"), draft.get("comment", ""))
+    """A program may have stored any object as the draft."""
+    answers = draft.get("answers")
+    return Submission(answers if isinstance(answers, dict) else {}, draft.get("confidence"), draft.get("comment", ""))
 
 
 def _answers(data: QueryDict) -> dict[str, Any]:

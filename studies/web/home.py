@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from studies import access
-from studies.models import Membership, Place, Purpose, Read
-from studies.services import eligibility, gates, onboarding
+from studies.models import Item, Membership, Place, Purpose, Read
+from studies.services import eligibility, gates, leases, onboarding, trust
 from studies.services.gates import NoRead
 from studies.web.guard import member_page
 
@@ -30,6 +30,7 @@ class Standing:
     survey: bool = False
     later: bool = False
     """More will come in a crossover, after a washout."""
+    has_recent: bool = False
 
     @property
     def total(self) -> int | None:
@@ -65,17 +66,29 @@ def _standing(member: Membership) -> Standing:
         left=left,
         splits=_splits_waiting(member) if member.is_adjudicator and not barred else 0,
         later=later,
+        has_recent=done > 0 and barred not in (NoRead.CLOSED, NoRead.WITHDRAWN),
         survey=not (left or later) and barred in (None, NoRead.CLOSED) and onboarding.survey_is_due(member),
     )
 
 
 def _reads_left(member: Membership, done: int) -> int:
-    """An estimate, since other clinicians draw on the same places."""
-    once_per = "item" if member.study.spec.exposure == "any" else "case"
-    free = eligibility.places_for(member).filter(read=None).values(once_per).distinct()[:MOST_COUNTED].count()
+    """An estimate, since other clinicians draw on the same places.
+
+    It falls by one with every read, so that it gives no hidden key item or repeat away.
+    """
+    free = eligibility.places_for(member).filter(read=None)
+    planned = _count_offers(member, free.filter(purpose=Purpose.PLANNED))
     mine = Read.objects.filter(rater=member.rater_id).exclude(purpose__in=gates.UNCAPPED)
-    left, cap = free + _under_way(mine), gates.cap_of(member)
-    return left if cap is None else max(0, min(left, cap - done))
+    left = _count_offers(member, free) + trust.hidden_reads_left(member, planned) + _under_way(mine)
+    cap = gates.cap_of(member)
+    if cap is not None:
+        left = max(0, min(left, cap - done))
+    return left + mine.counted().filter(follow_up=Read.FollowUp.OWN).count()
+
+
+def _count_offers(member: Membership, places: QuerySet[Place]) -> int:
+    once_per = "item" if member.study.spec.exposure == "any" else "case"
+    return places.values(once_per).distinct()[:MOST_COUNTED].count()
 
 
 def _more_to_come(member: Membership) -> bool:
@@ -89,6 +102,7 @@ def _splits_waiting(member: Membership) -> int:
 
 
 def _under_way(reads: QuerySet[Read]) -> int:
-    """Held, or lapsed with its place still free."""
+    """Held, or lapsed with its place still free, if it needs one."""
     free = Place.objects.filter(item=OuterRef("item"), purpose=OuterRef("purpose"), read=None)
-    return reads.filter(Q(state=Read.State.HELD) | Q(Exists(free), state=Read.State.EXPIRED)).count()
+    resumable = Q(Exists(free)) | ~Q(purpose__in=leases.NEEDS_A_PLACE) & Q(item__state=Item.State.LIVE)
+    return reads.filter(Q(state=Read.State.HELD) | Q(resumable, state=Read.State.EXPIRED)).count()

@@ -1,5 +1,6 @@
 """Reading: a study's entry, and all that can be done with the read in hand."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from django.contrib import messages
@@ -7,16 +8,18 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from studies import access
-from studies.errors import Invalid
-from studies.models import Flag, Membership, Purpose, Read, Role
-from studies.services import claims, drafts, flags, gates, onboarding, sheets, submits
+from studies.errors import Conflict, Invalid
+from studies.models import Flag, Membership, Purpose, Read, Role, Study
+from studies.services import claims, drafts, eligibility, flags, gates, onboarding, sheets, submits
 from studies.services.gates import NoRead
+from studies.services.reworded import Reworded
 from studies.services.submits import Submission
-from studies.web import fields, screens, welcome
+from studies.web import catching_up, fields, screens, welcome
 from studies.web.guard import from_script, go_to, member_page, plain
 from studies.web.screens import Showing
 
 LATE = "Your last read is kept, but it came too late to be counted: the item no longer needed it."
+AFTER_CLOSING = "Your last read is kept, but it isn't counted: the study had closed before it came."
 PASSED = "You passed the qualification test. The study's own items begin here."
 
 
@@ -41,21 +44,33 @@ def submit(request: HttpRequest, read_id: UUID) -> HttpResponse:
         counted = submits.submit(member, read, submission)
     except Invalid as fault:
         return _show_faults(request, member, read, submission, fault)
+    except Conflict as clash:
+        return catching_up.reply_to(request, member, read, submission, clash)
     if feedback := sheets.feedback_on(read):
         return screens.show_feedback(request, member, read, feedback)
-    return _go_on(request, member, read, "Read saved.", "" if counted else LATE)
+    return _go_on(request, member, read, "Read saved.", "" if counted else _why_not_counted(member))
+
+
+@member_page("GET")
+def practice_feedback(request: HttpRequest, read_id: UUID) -> HttpResponse:
+    """The feedback has an address of its own, so that it outlasts a reload."""
+    member, read = access.own_read(request.user, read_id)
+    feedback = sheets.feedback_on(read)
+    if feedback is None or gates.barred(member) or not read.item.text or eligibility.is_in_review(read.item):
+        return go_to(request, _entry_url(member, adjudicating=False))
+    return screens.show_feedback(request, member, read, feedback)
 
 
 @member_page("POST")
 def stage(request: HttpRequest, read_id: UUID) -> HttpResponse:
     member, read = access.own_read(request.user, read_id)
-    submission = fields.submission_in(request.POST)
+    submission, locking = fields.submission_in(request.POST), fields.number_in(request.POST, "stage", int)
     try:
-        drafts.lock_stage(
-            member, read, submission.answers, fields.number_in(request.POST, "stage", int), submission.seconds
-        )
+        drafts.lock_stage(member, read, submission.answers, locking, submission.seconds, submission.version)
     except Invalid as fault:
         return _show_faults(request, member, read, submission, fault)
+    except Conflict as clash:
+        return catching_up.reply_to(request, member, read, submission, clash)
     sheet = sheets.sheet_for(read)
     while sheet.open_stage < sheet.last_stage and not screens.open_questions(sheet, sheet.open_stage):
         drafts.lock_stage(member, read, {}, sheet.open_stage, submission.seconds)
@@ -80,8 +95,16 @@ def draft(request: HttpRequest, read_id: UUID) -> HttpResponse:
     """Replies with the draft's new version."""
     member, read = access.own_read(request.user, read_id)
     submission = fields.submission_in(request.POST)
-    version = fields.number_in(request.POST, "version", int) or 0
-    return plain(str(drafts.save_draft(member, read, fields.as_draft(submission), version, submission.seconds)))
+    shown_stage = fields.number_in(request.POST, "stage", int)
+    try:
+        if shown_stage is not None and shown_stage <= read.locked_stage:
+            drafts.require_under_way(read)
+            if shown_stage < sheets.sheet_for(read).open_stage:
+                raise drafts.Behind
+        version = drafts.save_draft(member, read, submission.as_draft(), submission.version or 0, submission.seconds)
+    except Conflict as clash:
+        return catching_up.reply_to(request, member, read, submission, clash)
+    return plain(str(version))
 
 
 @member_page("POST")
@@ -105,6 +128,10 @@ def _enter(request: HttpRequest, member: Membership, *, adjudicating: bool) -> H
     return welcome.show_no_read(request, member, read, adjudicating=adjudicating)
 
 
+def _why_not_counted(member: Membership) -> str:
+    return AFTER_CLOSING if member.study.state == Study.State.CLOSED else LATE
+
+
 def _go_on(request: HttpRequest, member: Membership, ended: Read, said: str, notice: str = "") -> HttpResponse:
     """The next item in the same response; or, where there is none, the entry, which says why."""
     adjudicating = ended.purpose == Purpose.ADJUDICATION
@@ -126,9 +153,13 @@ def _claim(member: Membership, adjudicating: bool) -> tuple[Read | NoRead, str]:
 def _show_faults(
     request: HttpRequest, member: Membership, read: Read, sent: Submission, fault: Invalid
 ) -> HttpResponse:
-    drafts.require_under_way(read)
     if member.state == Membership.State.WITHDRAWN or not fault.fields:
         raise fault
+    if isinstance(fault, Reworded):
+        sent = replace(sent, answers={key: raw for key, raw in sent.answers.items() if key not in fault.fields})
+        claims.show_again(member, read)
+    elif not submits.is_to_complete(read):
+        drafts.require_under_way(read)
     return screens.show_read(request, member, read, Showing(typed=sent, errors=fault.fields, flag=_flag_on(read)))
 
 

@@ -1,8 +1,7 @@
 """The reading page, filled from a sheet. Its templates are given nothing else about the item or the read."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -42,12 +41,15 @@ class Showing:
     correcting: bool = False
 
 
-def show_read(request: HttpRequest, member: Membership, read: Read, showing: Showing) -> HttpResponse:
+def show_read(
+    request: HttpRequest, member: Membership, read: Read, showing: Showing, status: int = 200
+) -> HttpResponse:
     sheet, spec = sheets.sheet_for(read), member.study.spec
     adjudicating = sheet.phase == "adjudication"
     others = sheets.reads_to_adjudicate(read) if adjudicating else []
-    typed = showing.typed or fields.from_draft(sheet.draft or {"answers": _settled_parts(sheet, others)})
-    stage = sheet.last_stage if showing.correcting else sheet.open_stage
+    typed = showing.typed or _answers_so_far(read, sheet)
+    is_submitted = sheet.submitted is not None
+    stage = sheet.last_stage if is_submitted else sheet.open_stage
     is_last = stage == sheet.last_stage
     widgets = widgets_of(sheet, stage, typed.answers, showing.errors, others)
     action = "read_correct" if showing.correcting else "read_submit" if is_last else "read_stage"
@@ -56,7 +58,10 @@ def show_read(request: HttpRequest, member: Membership, read: Read, showing: Sho
         "sheet": sheet,
         "showing": showing,
         "action": reverse(action, args=[sheet.read]),
+        "address": reverse("read_correct", args=[sheet.read]) if showing.correcting else "",
         "stage": stage,
+        "wordings": " ".join(f"{key}:{version}" for key, version in sorted(read.asked.items())),
+        "is_submitted": is_submitted,
         "is_last": is_last,
         "passage": passage_of(sheet, spec.markdown, numbered=any(w.question.needs_sentences for w in widgets)),
         "replies": replies_of(sheet),
@@ -73,7 +78,7 @@ def show_read(request: HttpRequest, member: Membership, read: Read, showing: Sho
         "ask_confidence": is_last and spec.ask_confidence,
         "ask_comment": is_last and spec.ask_comment,
     }
-    return render_screen(request, spec, "reading/sheet.html", context, status=422 if showing.errors else 200)
+    return render_screen(request, spec, "reading/sheet.html", context, status=422 if showing.errors else status)
 
 
 def show_feedback(request: HttpRequest, member: Membership, read: Read, feedback: Feedback) -> HttpResponse:
@@ -160,6 +165,8 @@ def widgets_of(
 def _heading(member: Membership, sheet: Sheet) -> str:
     if sheet.phase in HEADINGS:
         return HEADINGS[sheet.phase]
+    if sheet.submitted is not None:
+        return "Complete a read"
     number, cap = gates.reads_done(member) + 1, gates.cap_of(member)
     return f"Item {number} of at most {cap}" if cap and number <= cap else f"Item {number}"
 
@@ -173,14 +180,10 @@ def _problems(widgets: list[Widget], errors: Mapping[str, str], adjudicating: bo
     return [(*about.get(key, ("answers", key)), fault) for key, fault in errors.items()]
 
 
-def _settled_parts(sheet: Sheet, others: Sequence[Mapping[str, Given]]) -> dict[str, dict[str, str]]:
-    """An adjudicator starts from the clinicians' majority on each part that has one, and decides the rest."""
-    settled: dict[str, dict[str, str]] = {}
-    for asked in sheet.questions:
-        question = asked.question
-        reads = [dict(question.expand(other[question.key].value)) for other in others if question.key in other]
-        for part in asked.parts or ():
-            votes = [read[part.code] for read in reads if part.code in read]
-            if votes and not question.is_split(votes):
-                settled.setdefault(question.key, {})[part.code] = Counter(votes).most_common(1)[0][0]
-    return settled
+def _answers_so_far(read: Read, sheet: Sheet) -> Submission:
+    if sheet.submitted is not None:
+        stored = {key: asdict(given) if given.reason else given.value for key, given in sheet.submitted.items()}
+        return Submission(stored, read.confidence, read.comment)
+    if sheet.phase == "adjudication" and not sheet.draft:
+        return Submission(sheets.settled_parts(read))
+    return fields.from_draft(sheet.draft)

@@ -9,6 +9,7 @@ urlpatterns = [
     path("studies/<slug:slug>/recent/", corrections.recent, name="recent_reads"),
     path("studies/<slug:slug>/survey/", welcome.survey, name="survey"),
     path("reads/<uuid:read_id>/submit/", reading.submit, name="read_submit"),
+    path("reads/<uuid:read_id>/feedback/", reading.practice_feedback, name="read_feedback"),
     path("reads/<uuid:read_id>/stage/", reading.stage, name="read_stage"),
     path("reads/<uuid:read_id>/draft/", reading.draft, name="read_draft"),
     path("reads/<uuid:read_id>/skip/", reading.skip, name="read_skip"),

@@ -32,6 +32,7 @@ HEADINGS = {
     NoRead.DONE: "All done",
     NoRead.CAP_REACHED: "All done",
     NoRead.HELD_BY_OTHERS: "Nothing is free just now",
+    NoRead.IN_REVIEW: "Nothing is free just now",
     NoRead.NEXT_ROUND: "This round is done",
     NoRead.WASHOUT: "More will come after a break",
 }
@@ -101,7 +102,7 @@ def show_no_read(request: HttpRequest, member: Membership, reason: NoRead, *, ad
         "slug": member.study.slug,
         "heading": HEADINGS.get(reason, "No item for now"),
         "message": reason.value,
-        "may_change": reason is NoRead.HELD_BY_OTHERS,
+        "may_change": reason.may_pass,
     }
     if adjudicating and reason is NoRead.DONE:
         context |= {"heading": "No split to decide", "message": "More may come while clinicians are reading."}

@@ -11,6 +11,7 @@ from studies.services.sheets import Asked
 from studies.web.wording import Comparison
 
 LEADING_NUMBER = re.compile(r"[0-9]+(?![0-9.,])")
+LEADING_LETTER = re.compile(r"\(?([A-Za-z])(?:[.):](?:\s|$)|$)")
 LONGEST_ROW_OF_LABELS = 36
 
 
@@ -21,6 +22,12 @@ class Keyed:
     code: str
     label: str
     key: str
+    letter: str
+    """Where the options are lettered, that letter picks it too."""
+
+    @property
+    def keys(self) -> str:
+        return f"{self.key} {self.letter}".strip()
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def widget_for(asked: Asked, raw: Any, **extras: Any) -> Widget:
     if isinstance(raw, list):
         cells = {part.code: "yes" if part.code in raw else "no" for part in parts}
     rows = [
-        Row(p.code, p.label, p.key, f"answer.{asked.question.key}.{p.code}", cells.get(p.code) or "")
+        Row(p.code, p.label, p.key, p.letter, f"answer.{asked.question.key}.{p.code}", cells.get(p.code) or "")
         for p in _keyed(parts)
     ]
     value, reason = cells.get("value") or "", cells.get("reason") or ""
@@ -87,8 +94,20 @@ def widget_for(asked: Asked, raw: Any, **extras: Any) -> Widget:
 def _keyed(options: Sequence[Option]) -> list[Keyed]:
     """Keys go by position, except on a numbered scale: there the key for "0" must be 0, and not 1."""
     if sorted(option.shown.casefold() for option in options) == ["no", "yes"]:
-        return [Keyed(option.code, option.shown, option.shown[0].lower()) for option in options]
+        return [Keyed(option.code, option.shown, option.shown[0].lower(), "") for option in options]
     keys = [found[0] if (found := LEADING_NUMBER.match(option.shown)) else "" for option in options]
     if "" in keys or len(set(keys)) < len(keys) or sum(len(key) > 1 for key in keys) > 1:
         keys = [str(position) for position in range(1, len(options) + 1)]
-    return [Keyed(o.code, o.shown, key if len(key) == 1 else "") for o, key in zip(options, keys, strict=True)]
+    return [
+        Keyed(option.code, option.shown, key if len(key) == 1 else "", letter)
+        for option, key, letter in zip(options, keys, _letters(options), strict=True)
+    ]
+
+
+def _letters(options: Sequence[Option]) -> list[str]:
+    """The letters that options begin with, as in "F" or "F. Fluids". One alone, as in "E. coli", is no lettering."""
+    letters = [found[1].lower() if (found := LEADING_LETTER.match(option.shown)) else "" for option in options]
+    used = [letter for letter in letters if letter]
+    if len(used) < 2 or len(set(used)) < len(used):
+        return [""] * len(options)
+    return letters

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from studies.kinds import Given, Option
+from studies.kinds.yes_no import YES_NO
 from studies.services.sheets import Asked
 
 
@@ -21,7 +22,8 @@ class Comparison:
 def in_words(asked: Asked, given: Given | None) -> str:
     if given is None or asked.parts is None:
         return _cell(asked, given, "")
-    if not asked.choices:
+    # Sentences and ticks read best under their answers: "High: 1, 4". Other parts are named before theirs.
+    if not asked.question.needs_sentences and asked.choices != YES_NO:
         return " · ".join(f"{part.shown}: {_cell(asked, given, part.code)}" for part in asked.parts)
     by_answer = defaultdict(list)
     for part in asked.parts:

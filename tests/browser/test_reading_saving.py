@@ -37,7 +37,7 @@ def wait_for(page, held):
     raise AssertionError("the request was never made")
 
 
-def test_a_half_done_read_follows_the_clinician_and_the_tab_left_behind_is_told(start_reading):
+def test_a_half_done_read_follows_the_clinician_and_the_tab_left_behind_is_asked(start_reading):
     member = make_member(open_study(protocol="triage"))
     desk = start_reading(member)
     press(desk, "y")
@@ -50,9 +50,9 @@ def test_a_half_done_read_follows_the_clinician_and_the_tab_left_behind_is_told(
     press(phone, "n")
     expect(phone.get_by_text("Draft saved")).to_be_visible()
     press(desk, "y")
-    expect(desk.get_by_role("alert")).to_contain_text("changed in another tab or on another device")
+    expect(desk.get_by_role("dialog")).to_contain_text("Which answers do you want to keep?")
     assert Read.objects.get().draft == {"answers": {"manage": "yes", "visit": "no"}}
-    desk.get_by_role("link", name="Reload").click()
+    desk.get_by_role("button", name="Keep those from elsewhere").click()
     expect(radio(desk, "No").nth(1)).to_be_checked()
 
     answer(phone, "y")
@@ -113,7 +113,7 @@ def test_offline_at_submit_shows_no_success_and_a_retry_stores_once(start_readin
     lost = wait_for(page, submits)
     lost.fetch()
     lost.abort()
-    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    expect(page.get_by_role("alert")).to_contain_text("isn't confirmed yet")
     page.unroute("**/submit/")
     answer(page)
     expect(heading(page)).to_have_text("Item 2")

@@ -1,38 +1,72 @@
 // Saving the read in hand. Answers that the server doesn't have yet are kept in this browser, until it does.
+//
+// A correction has no draft on the server, so its changes are kept here until it is saved or cancelled.
 
 import * as clock from "./clock.js";
-import { entries, fill, same } from "./fields.js";
-import { clearTrouble, explain, isSignedOut, showState } from "./notices.js";
-import { prune, recall, store } from "./storage.js";
+import { answerForm, entries, same } from "./fields.js";
+import { merge } from "./merging.js";
+import { clearTrouble, explain, goOnLink, isSignedOut, showNews, showState, showTrouble } from "./notices.js";
+import { postDraft } from "./requests.js";
+import { prune, recallAll, store } from "./storage.js";
 
 const QUIET_MS = 700;
 const RETRY_MS = 5_000;
 const HEARTBEAT_MS = 60_000;
 const KEPT_MS = 7 * 24 * 3600_000;
-export const TIMEOUT_MS = 30_000;
+const MOST_UNCONFIRMED = 3;
+// Tabs share the storage, so each keeps its answers under a name of its own.
+const TAB = Math.random().toString(36).slice(2);
+const MERGED = "Your answers from here and from another tab or device were put together.";
 
-// `saved` is what the server holds at `version`. `sent` is a save that got no reply: it may or may not have landed,
-// so it goes again before anything newer, which the server would otherwise take for another tab's change.
+// `saved` is what the server holds at `version`. `unconfirmed` are the saves since then that got no reply.
+// `doubt` is set while it isn't known whether a submit arrived.
 let draft = null;
 let timer = null;
 
-/** From the cookie, since signing in again in another tab replaces the token that the page came with. */
-export const csrfToken = () => /csrftoken=([^;]+)/.exec(document.cookie)?.[1] ?? "";
+const stageOf = (form) => form.querySelector("[name=stage]").value;
+const isBehind = () => draft.unconfirmed.length > 0 || !same(entries(), draft.saved);
+export const version = () => draft?.version;
 
 export function begin(form) {
-  const { read, draft: url, version, seconds } = form?.dataset ?? {};
-  if (url && url === draft?.url) return resume();
+  const { read, study, draft: url, version, wordings, seconds } = form?.dataset ?? {};
+  if (read && read === draft?.read && stageOf(form) === draft.stage) {
+    // The same answers have come back with their faults.
+    if (wordings !== draft.wordings) Object.assign(draft, { wordings, version: Number(version) });
+    keep();
+    return resume();
+  }
   clearTimeout(timer);
-  draft = url ? { name: `unsent:${read}`, url, version: Number(version), saved: entries(), sent: null } : null;
-  if (!draft) return;
-  const unsent = recall(draft.name);
-  clock.start(Math.max(Number(seconds), Number(unsent?.seconds ?? 0)));
+  draft = null;
+  if (!read) return;
+  draft = { read, study, url, wordings, stage: stageOf(form), version: Number(version), saved: entries(), unconfirmed: [] };
+  const kept = recallAll(`unsent:${read}`);
+  clock.start(Math.max(Number(seconds ?? 0), ...kept.map(([, unsent]) => Number(unsent.seconds))));
   draft.seconds = clock.seconds();
-  if (unsent && (unsent.version === draft.version || same(unsent.sent, draft.saved))) {
-    if (unsent.version === draft.version) draft.sent = unsent.sent;
-    fill(unsent.entries);
+  restore(kept);
+}
+
+/** Takes over what this or another tab left unsent. It is forgotten only once it is merged. */
+async function restore(kept) {
+  for (const [name, unsent] of kept) {
+    const before = entries();
+    const hadNews = await mergeIn(unsent, before);
+    store(name, null);
+    keep();
+    answerForm().dispatchEvent(new Event("restored", { bubbles: true }));
+    if (unsent.wordings !== draft.wordings) showNews("The questions have changed. Please check your answers.");
+    else if (hadNews) showNews(MERGED);
+    else if (!draft.url && !same(entries(), before)) showNews("Your changes are back. They aren't saved yet.");
     resume();
-  } else store(draft.name, null); // another tab or device has saved since
+  }
+}
+
+/** Nothing is saved or kept while the clinician is being asked, so that a reload would ask again. */
+async function mergeIn(ours, theirs) {
+  const mine = draft;
+  mine.merging = true;
+  const hadNews = await merge(ours, theirs);
+  mine.merging = false;
+  return hadNews;
 }
 
 /** While a submit is on its way, the draft keeps quiet: the server would rightly refuse it. */
@@ -48,84 +82,138 @@ export function resume() {
   if (isBehind()) saveIn(QUIET_MS);
 }
 
-/** The read is submitted or skipped. */
+/** The answers are submitted or locked, or the clinician has given them up. */
 export function end() {
-  if (draft) store(draft.name, null);
+  if (draft) store(`unsent:${draft.read}:${TAB}`, null);
   draft = null;
 }
 
 /** Returns whether the answers would outlast leaving the page. */
 export function keep() {
-  if (!draft || draft.refused) return false;
-  const { version, sent } = draft;
-  const unsent = { entries: entries(), version, sent, seconds: clock.seconds(), until: Date.now() + KEPT_MS };
-  return store(draft.name, isBehind() ? unsent : null);
+  if (!draft || draft.merging) return false;
+  const { read, study, url, stage, wordings, version, saved, unconfirmed } = draft;
+  const unsent = { read, study, url, stage, wordings, version, saved, unconfirmed, entries: entries() };
+  Object.assign(unsent, { seconds: clock.seconds(), until: Date.now() + KEPT_MS });
+  return store(`unsent:${read}:${TAB}`, isBehind() ? unsent : null);
 }
 
-const isBehind = () => draft.sent !== null || !same(entries(), draft.saved);
-
-function saveIn(delay) {
-  clearTimeout(timer);
-  timer = setTimeout(save, delay);
+/** A submit got no reply. The next save finds out whether it arrived. */
+export function doubt() {
+  showState("Not confirmed", { troubled: true });
+  showTrouble("No reply came, so this isn't confirmed yet. Your answers are still here, and it is safe to send them again.");
+  draft.doubt = true;
+  saveIn(QUIET_MS);
 }
 
-async function post({ url, sent, version, seconds }) {
-  const body = new URLSearchParams([...sent, ["version", version], ["seconds", seconds]]);
-  const headers = { "HX-Request": "true", "X-CSRFToken": csrfToken() };
-  try {
-    const keepalive = document.hidden && String(body).length < 60_000; // browsers refuse more than 64 KB
-    const reply = await fetch(url, { method: "POST", body, headers, keepalive, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    return { status: reply.status, type: reply.headers.get("Content-Type"), text: await reply.text() };
-  } catch {
-    return { status: 0 };
+/** Deals with a 409, to a save or to a submit. */
+export async function catchUp(reply, { submitting = false } = {}) {
+  const form = reply.hasNewerAnswers && new DOMParser().parseFromString(reply.text, "text/html").forms.answers;
+  const wentAhead = form && stageOf(form) !== draft.stage;
+  if (draft.doubt && (reply.ended === "same" || wentAhead)) {
+    draft.doubt = false;
+    return answerForm().requestSubmit(); // it stores nothing, and brings what comes next
+  }
+  if (!form) return giveUp(reply);
+  if (wentAhead || form.dataset.wordings !== draft.wordings) return askForReload(wentAhead);
+
+  const theirs = entries(form);
+  keep();
+  const hadNews = await mergeIn({ ...draft, entries: entries() }, theirs);
+  Object.assign(draft, { version: Number(form.dataset.version), saved: theirs, unconfirmed: [] });
+  keep();
+  if (submitting && !hadNews) return answerForm().requestSubmit();
+  if (hadNews) showNews(submitting ? `${MERGED} Check them, and send them again.` : MERGED);
+  draft.warned = draft.warned && !hadNews;
+  showState("");
+  saveIn(0, { always: true });
+}
+
+function askForReload(wentAhead) {
+  keep();
+  draft.stopped = true;
+  showState("");
+  const news = wentAhead ? "This part was locked in another tab or on another device." : "The questions have changed.";
+  showNews(news, [{ href: location.pathname, textContent: "Reload" }]);
+}
+
+/** The read has ended without this page. What it holds beyond that is kept only if a correction could use it. */
+function giveUp(reply) {
+  const links = [goOnLink()];
+  draft.url = null;
+  if (reply.correctAt) {
+    keep();
+    links.unshift({ href: reply.correctAt, textContent: "Compare and correct" });
+  } else end();
+  if (reply.ended === "same") {
+    showState("Read saved.");
+    showNews(reply.text, links);
+  } else {
+    showState("");
+    showTrouble(reply.text, links);
   }
 }
 
-async function save() {
-  const mine = draft;
-  if (!mine || mine.busy || mine.paused || mine.refused) return;
-  const behind = isBehind();
-  if (!behind && clock.seconds() - mine.seconds < 1) return;
-  Object.assign(mine, { busy: true, sent: mine.sent ?? entries(), seconds: clock.seconds() });
-  if (behind) keep();
-  const reply = await post(mine);
-  mine.busy = false;
-  if (mine !== draft) return;
-  if (reply.status === 200 && /^\d+$/.test(reply.text)) accepted(Number(reply.text), behind);
-  else if (!mine.paused) failed(reply);
+function saveIn(delay, options) {
+  clearTimeout(timer);
+  timer = setTimeout(() => save(options), delay);
 }
 
-function accepted(version, hadNews) {
-  Object.assign(draft, { version, saved: draft.sent, sent: null });
+/** Unless `always`, only where there is news: answers, or time spent. */
+async function save({ always = false } = {}) {
+  const mine = draft;
+  if (!mine?.url || mine.busy || mine.paused || mine.merging || mine.stopped) return;
+  const behind = isBehind();
+  if (!always && !behind && !mine.doubt && clock.seconds() - mine.seconds < 1) return;
+  const sent = entries();
+  if (navigator.onLine && behind && !same(mine.unconfirmed.at(-1), sent)) {
+    mine.unconfirmed = [...mine.unconfirmed, sent].slice(-MOST_UNCONFIRMED);
+  }
+  Object.assign(mine, { busy: true, seconds: clock.seconds() });
+  keep();
+  const reply = await postDraft({ ...mine, entries: sent });
+  mine.busy = false;
+  if (mine !== draft || mine.merging) return;
+  if (reply.status === 200 && /^\d+$/.test(reply.text)) return accepted(Number(reply.text), sent, behind);
+  if (mine.paused) return;
+  if (reply.status !== 409) return failed(reply, behind);
+  mine.unconfirmed = mine.unconfirmed.filter((earlier) => earlier !== sent); // this one is known not to have landed
+  catchUp(reply);
+}
+
+function accepted(version, sent, hadNews) {
+  if (version < draft.version) return; // a slow reply, overtaken by a merge
+  Object.assign(draft, { version, saved: sent, unconfirmed: [] });
   if (draft.warned) clearTrouble();
-  draft.warned = false;
+  if (draft.doubt && !draft.paused) showTrouble("Not saved: your submit didn't arrive. Your answers are still here. Try again.");
+  const wasTroubled = document.querySelector("#save-state.troubled");
+  Object.assign(draft, { warned: false, doubt: false });
   keep();
   if (isBehind()) saveIn(QUIET_MS);
-  else if (hadNews) showState("Draft saved");
+  else if (hadNews || wasTroubled) showState("Draft saved");
 }
 
-function failed(reply) {
-  const passing = isSignedOut(reply.status) || reply.status === 429 || reply.status < 400 || reply.status >= 500;
-  if (reply.status === 400) draft.sent = null; // the next change may mend it
-  const kept = (passing || reply.status === 400) && keep();
-  showState(kept ? "Kept on this device" : "Not saved", { troubled: true });
+function failed(reply, hadNews) {
+  const signedOut = isSignedOut(reply.status);
+  const passing = signedOut || reply.status === 429 || reply.status < 400 || reply.status >= 500;
+  const kept = keep();
+  if (hadNews && !draft.doubt) showState(kept ? "Kept on this device" : "Not saved", { troubled: true });
   if (passing) saveIn(RETRY_MS);
-  else if (reply.status !== 400) {
-    draft.refused = true;
-    store(draft.name, null);
-  }
-  if (passing && !isSignedOut(reply.status)) return;
+  else draft.stopped = reply.status !== 400; // after a 400, the next change may mend it
+  if (passing && !signedOut) return;
   draft.warned = !document.getElementById("trouble").hasChildNodes() || draft.warned;
   explain(reply, kept);
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (!draft || draft.refused || !target.closest("#answers")) return;
+  if (!draft || !target.closest("#answers")) return;
   keep();
+  if (!draft.url || draft.stopped) return;
   if (!document.querySelector("#save-state.troubled")) showState(isBehind() ? "Saving…" : "");
   saveIn(QUIET_MS);
 });
-document.addEventListener("visibilitychange", () => document.hidden && save());
-window.addEventListener("online", save);
+document.addEventListener("click", ({ target }) => target.closest("[data-discards]") && end());
+// A tab that comes back into view asks at once what it has missed.
+document.addEventListener("visibilitychange", () => save({ always: !document.hidden }));
+window.addEventListener("online", () => save());
 setInterval(save, HEARTBEAT_MS); // keeps the lease of someone who is reading and not yet answering
 prune();

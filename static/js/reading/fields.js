@@ -14,8 +14,8 @@ export function fieldsIn(element) {
 }
 
 /** The answers as [name, value] pairs. */
-export function entries() {
-  const filled = fieldsIn(answerForm()).filter((field) => !field.disabled && isFilled(field));
+export function entries(element = answerForm()) {
+  const filled = fieldsIn(element).filter((field) => !field.disabled && isFilled(field));
   return filled.map((field) => [field.name, field.value]);
 }
 
@@ -28,7 +28,8 @@ export function fill(pairs) {
   for (const field of fields) {
     const property = isTick(field) ? "checked" : "value";
     const wanted = isTick(field) ? pairs.some((pair) => ticks(field, pair)) : (typed.get(field.name) ?? "");
-    if (field[property] !== wanted && !field.disabled) first ??= field;
+    if (field[property] === wanted) continue;
+    if (!field.disabled) first ??= field;
     field[property] = wanted;
   }
   refresh();
@@ -37,6 +38,7 @@ export function fill(pairs) {
 
 export function forgetChanges() {
   [past, present] = [[], entries()];
+  offerUndo();
 }
 
 /** For a script that has set fields itself. */

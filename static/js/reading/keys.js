@@ -2,11 +2,11 @@
 
 import * as steps from "./steps.js";
 import { recall, store } from "./storage.js";
+import { isPointing } from "./taps.js";
 
 const ARROWS = { arrowleft: -1, arrowup: -1, arrowright: 1, arrowdown: 1 };
 const TYPING = "textarea, input:not([type=radio], [type=checkbox], [type=range])";
 const singleKeys = document.getElementById("single-keys");
-let pointing = false;
 
 singleKeys.checked = recall("single-keys") ?? true;
 singleKeys.addEventListener("change", () => store("single-keys", singleKeys.checked));
@@ -65,7 +65,6 @@ function onShortcut(event, key) {
 }
 
 document.addEventListener("keydown", (event) => {
-  pointing = false;
   if (event.isComposing || !event.key || event.defaultPrevented) return;
   const key = nameOf(event);
   const typing = event.target.matches(TYPING);
@@ -83,9 +82,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 // A tap moves the cursor on as a key does. Arrow keys within a group of radio buttons must not.
-document.addEventListener("pointerdown", () => (pointing = true));
 document.addEventListener("change", ({ target }) => {
-  if (pointing && target.matches("[data-step] [type=radio]")) steps.advance({ focus: false });
+  if (isPointing() && target.matches("[data-step] [type=radio]")) steps.advance();
 });
 
 document.addEventListener("click", ({ target }) => {

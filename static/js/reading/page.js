@@ -2,11 +2,14 @@
 
 import * as clock from "./clock.js";
 import * as drafts from "./drafts.js";
+import * as faults from "./faults.js";
 import * as fields from "./fields.js";
 import "./keys.js";
+import "./leftovers.js";
 import { announce, clearTrouble, explain, showState } from "./notices.js";
 import "./numbers.js";
 import * as panes from "./panes.js";
+import { csrfToken, replyOf, TIMEOUT_MS } from "./requests.js";
 import "./sentences.js";
 import * as steps from "./steps.js";
 
@@ -16,6 +19,7 @@ let screen = null;
 let shownAt = 0;
 let touched = false;
 let left = {};
+let sentOnline = false;
 
 function begin() {
   if (screen === byId("screen")) return;
@@ -23,6 +27,7 @@ function begin() {
   [screen, shownAt, touched] = [byId("screen"), swapped ? performance.now() : -Infinity, false];
   const form = fields.answerForm();
   if (form) fields.refresh();
+  faults.begin();
   drafts.begin(form);
   if (form) fields.forgetChanges();
   steps.begin();
@@ -32,6 +37,7 @@ function begin() {
   if ((first || !marking) && left.read && left.read === form?.dataset.read) byId("passage").scrollTop = left.scroll;
   // In a frame, as a preview, the page must not take the focus from the form beside it.
   if (window.parent !== window) return;
+  history.replaceState(null, "", screen.dataset.address || byId("main").dataset.entry); // what a reload is to show
   if (swapped) window.scrollTo(0, 0);
   if (first) first.focus();
   else if (marking && !screen.querySelector(".comparison")) steps.goTo(steps.current);
@@ -68,14 +74,16 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.timeout = drafts.TIMEOUT_MS;
+  detail.timeout = TIMEOUT_MS;
   if (detail.verb !== "post") return;
-  detail.parameters.csrfmiddlewaretoken = drafts.csrfToken();
+  detail.parameters.csrfmiddlewaretoken = csrfToken();
   detail.parameters.seconds = clock.seconds();
+  if (detail.elt.id === "answers") detail.parameters.version = drafts.version() ?? "";
 });
 
 document.addEventListener("htmx:beforeRequest", () => {
   left = { read: fields.answerForm()?.dataset.read, scroll: byId("passage").scrollTop };
+  sentOnline = navigator.onLine;
   clearTrouble();
   drafts.pause();
 });
@@ -95,12 +103,20 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig }
   if (!form.isConnected || xhr.getResponseHeader("HX-Redirect")) return;
   form.closest("dialog")?.close();
   drafts.resume();
-  if (xhr.status === 200 && "flags" in form.dataset) {
+  const reply = replyOf(xhr.status, xhr.responseText, (name) => xhr.getResponseHeader(name));
+  const submitting = form.id === "answers" && drafts.version() !== undefined;
+  // A proxy's 502 or 504, like silence, says nothing of what the server did.
+  const mayHaveArrived = sentOnline && [0, 502, 504].includes(reply.status);
+  if (reply.status === 200 && "flags" in form.dataset) {
     byId("flag-button").textContent = "Flagged";
-    showState(xhr.responseText);
-    announce(xhr.responseText);
+    showState(reply.text);
+    announce(reply.text);
+  } else if (submitting && (reply.hasNewerAnswers || reply.ended)) {
+    setTimeout(() => drafts.catchUp(reply, { submitting })); // once htmx is free to send again
+  } else if (submitting && mayHaveArrived) {
+    drafts.doubt();
   } else {
-    explain({ status: xhr.status, type: xhr.getResponseHeader("Content-Type"), text: xhr.responseText }, drafts.keep());
+    explain(reply, drafts.keep());
   }
 });
 

@@ -19,12 +19,22 @@ function activate(next) {
   at = marker ? Math.max(0, firstUnmarked()) : 0;
 }
 
-/** The marks by code, each with a letter that tells it apart without colour. */
+/**
+ * The marks by code, each with a sign that tells it apart without colour, and that is a key for it too.
+ *
+ * That is its initial, unless two share one, or it is the key for Undo or for the rest.
+ */
 function legend() {
   const initials = marks().map((mark) => [...labelOf(mark)][0].toUpperCase());
-  const distinct = new Set(initials).size === initials.length;
-  const letter = (mark, index) => (distinct ? initials[index] : mark.dataset.key || index + 1);
+  const usable = new Set([...initials, "U", "R"]).size === initials.length + 2 && !/\d/.test(initials.join(""));
+  const letter = (mark, index) => (usable ? initials[index] : mark.dataset.number || String(index + 1));
   return new Map(marks().map((mark, index) => [mark.value, { mark, letter: letter(mark, index) }]));
+}
+
+/** The marks between the lowest and the highest get hues from green, through orange, towards violet. */
+function hueOf(mark) {
+  const middle = marks().slice(1, -1);
+  return middle.includes(mark) ? 150 - (240 * middle.indexOf(mark)) / middle.length : "";
 }
 
 function paint() {
@@ -37,6 +47,7 @@ function paint() {
     const index = span.dataset.sentence - 1;
     const { mark, letter } = known.get(fields[index]?.value) ?? {};
     span.dataset.tone = mark?.dataset.tone ?? "";
+    span.style.setProperty("--hue", mark ? hueOf(mark) : "");
     span.dataset.letter = letter ?? "·";
     span.classList.toggle("here", Boolean(marker) && index === at);
     if (!span.matches(".opens")) continue;
@@ -45,7 +56,11 @@ function paint() {
     span.tabIndex = marker && index === at ? 0 : -1;
   }
   if (!marker) return;
-  for (const { mark, letter } of known.values()) mark.firstElementChild.dataset.letter = letter;
+  for (const { mark, letter } of known.values()) {
+    mark.firstElementChild.dataset.letter = letter;
+    mark.dataset.key = `${mark.dataset.number} ${letter.toLowerCase()}`;
+    mark.style.setProperty("--hue", hueOf(mark));
+  }
   const left = fields.filter((field) => !field.value).length;
   const tally = markingRest() ? `Choose a mark for the other ${left}` : `${fields.length - left} of ${fields.length} marked`;
   marker.querySelector("[data-tally]").textContent = tally;
@@ -88,6 +103,10 @@ function cycle(span) {
 
 document.addEventListener("refreshed", paint);
 
+document.addEventListener("restored", () => {
+  if (marker) show(Math.max(0, firstUnmarked()), { focus: document.activeElement.matches(".sentence") });
+});
+
 document.addEventListener("arrive", (event) => {
   if (!event.target.matches("[data-marker]")) return;
   event.preventDefault();
@@ -106,7 +125,7 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-marker] button");
   const span = target.closest(".sentence");
   if (button) {
-    if (steps.current !== button.closest("[data-marker]")) steps.goTo(button.closest("[data-marker]"), { focus: false });
+    if (steps.current !== button.closest("[data-marker]")) steps.select(button.closest("[data-marker]"));
     if (button !== rest()) return markAndGoOn(button);
     button.ariaPressed = String(!markingRest());
     paint();

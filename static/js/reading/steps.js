@@ -3,7 +3,9 @@
 // A widget with places of its own cancels the "arrive" and "move" events of its step, and acts on them itself.
 
 import { fieldsIn, isFilled } from "./fields.js";
+import { isPointing, scrollLater } from "./taps.js";
 
+const GLIMPSE_PX = 24;
 export let current = null;
 
 const steps = () => [...document.querySelectorAll("[data-step]")].filter((step) => !step.closest("[hidden]"));
@@ -14,7 +16,7 @@ const tell = (step, type, detail) =>
 
 export const textBox = (step) => step?.querySelector("textarea, [type=text], [type=date]");
 
-function isAnswered(step) {
+export function isAnswered(step) {
   const fields = fieldsIn(step).filter((field) => !field.disabled);
   return fields.every((field) => field.type === "hidden") ? fields.every(isFilled) : fields.some(isFilled);
 }
@@ -25,6 +27,12 @@ function setCurrent(step) {
   current?.classList.add("current");
 }
 
+/** Puts the cursor there, and moves neither the focus nor the pane. */
+export function select(step) {
+  setCurrent(step);
+  tell(step, "arrive", { focus: false });
+}
+
 export function begin() {
   const faulty = steps().filter((step) => step.closest(".invalid"));
   const wanting = faulty.length ? faulty : steps();
@@ -32,14 +40,26 @@ export function begin() {
   if (current) tell(current, "arrive", { focus: false });
 }
 
-export function goTo(step, { focus = true, field = null } = {}) {
-  setCurrent(step);
+function scrollTo(step) {
   const question = step.closest(".question");
   step.scrollIntoView({ block: "nearest" });
   if (question.querySelector("[data-step]") === step) {
     const fits = question.offsetHeight <= question.parentElement.clientHeight;
     (fits ? question : question.firstElementChild).scrollIntoView({ block: "nearest" });
   } else (step.closest(".part") ?? step).scrollIntoView({ block: "nearest" });
+}
+
+/** Only if it is out of sight: a finger may be on its way to what can be seen. */
+function scrollToHidden(step) {
+  if (!step.isConnected) return;
+  const pane = step.closest(".questions").getBoundingClientRect();
+  const { top, bottom } = step.getBoundingClientRect();
+  if (top > Math.min(pane.bottom, innerHeight) - GLIMPSE_PX || bottom < pane.top + GLIMPSE_PX) scrollTo(step);
+}
+
+export function goTo(step, { focus = true, field = null } = {}) {
+  setCurrent(step);
+  scrollTo(step);
   if (tell(step, "arrive", { focus, field }) || !focus) return;
   const box = textBox(step);
   (box ?? step).focus({ preventScroll: true });
@@ -47,12 +67,16 @@ export function goTo(step, { focus = true, field = null } = {}) {
 }
 
 /** After an answer: the next step, so that the same keys correct a read as gave it; then any gap; then the button. */
-export function advance({ focus = true } = {}) {
+export function advance() {
   const next =
     later().find((step) => !(textBox(step) && isAnswered(step))) ??
     steps().find((step) => !isAnswered(step) && !isOptional(step));
-  if (next) goTo(next, { focus });
-  else if (focus) document.getElementById("send").focus();
+  if (isPointing()) {
+    if (!next) return;
+    select(next);
+    scrollLater(next.closest(".questions"), () => scrollToHidden(next));
+  } else if (next) goTo(next);
+  else document.getElementById("send").focus();
 }
 
 export function move(by) {
@@ -68,11 +92,11 @@ export function enter() {
   else document.getElementById("send").click();
 }
 
+document.addEventListener("restored", begin);
+
 document.addEventListener("focusin", ({ target }) => {
   const step = target.closest("[data-step]");
-  if (!step || step === current) return;
-  setCurrent(step);
-  tell(step, "arrive", { focus: false });
+  if (step && step !== current) select(step);
 });
 
 document.addEventListener("input", ({ target }) => {

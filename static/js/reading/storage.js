@@ -21,12 +21,18 @@ export function store(name, value) {
   }
 }
 
+/** The [name, value] pairs whose names begin so, oldest first. */
+export function recallAll(start) {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start));
+    const pairs = keys.map((key) => key.slice(PREFIX.length)).map((name) => [name, recall(name)]);
+    return pairs.filter(([, value]) => value).sort(([, one], [, other]) => one.until - other.until);
+  } catch {
+    return [];
+  }
+}
+
 /** Removes the values whose `until` has passed. */
 export function prune() {
-  try {
-    const names = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).map((key) => key.slice(PREFIX.length));
-    for (const name of names) if (recall(name)?.until < Date.now()) store(name, null);
-  } catch {
-    // There is no storage, and so nothing to remove.
-  }
+  for (const [name, value] of recallAll("")) if (value.until < Date.now()) store(name, null);
 }

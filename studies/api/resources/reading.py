@@ -15,7 +15,7 @@ from studies.errors import Conflict
 from studies.kinds import Given, ItemFacts, Option, Value
 from studies.kinds.quantity import Quantity
 from studies.models import Membership, Read, Role
-from studies.services import answers, claims, drafts, flags, sheets, submits
+from studies.services import claims, drafts, flags, sheets, submits
 from studies.services.gates import NoRead
 
 RETRY_SECONDS = 5
@@ -28,7 +28,7 @@ MAY_BE_NONE: dict[str, Any] = {
             "Retry-After",
             int,
             "header",
-            description="Seconds to wait. On a 204: others hold places that may come free.",
+            description="Seconds to wait. On a 204: places may soon come free.",
             response=[204, 429, 503],
         ),
     ),
@@ -79,6 +79,9 @@ class Sheet(BaseModel):
     locked: dict[str, ShownAnswer]
     draft: dict[str, Any]
     draft_version: int
+    answers: dict[str, ShownAnswer] = Field(
+        description="What you submitted. `next/` gives any only with a read that you are asked to complete."
+    )
 
 
 class Adjudication(Sheet):
@@ -87,7 +90,6 @@ class Adjudication(Sheet):
 
 class OwnRead(Sheet):
     state: Literal["held", "submitted"]
-    answers: dict[str, ShownAnswer] = Field(description="What you submitted.")
     confidence: int | None
     comment: str
 
@@ -132,6 +134,9 @@ class Answered(Timed):
     answers: dict[str, Any] = Field(
         description="By question key.", examples=[{"visit": "yes", "relevance": {"1": "high"}}]
     )
+    draft_version: Count | None = Field(
+        default=None, description="The version that you last saw. With it, answers saved since then make this a 409."
+    )
 
 
 class Submission(Answered):
@@ -139,7 +144,7 @@ class Submission(Answered):
     comment: Note = Field(default="", description="For an adjudication, the reason for the decision.")
 
     def value(self) -> submits.Submission:
-        return submits.Submission(self.answers, self.confidence, self.comment, self.seconds)
+        return submits.Submission(self.answers, self.confidence, self.comment, self.seconds, self.draft_version)
 
 
 class Stage(Answered):
@@ -192,7 +197,7 @@ def skip_read(call: Call, member: Membership, read: Read, body: Skip) -> Acknowl
 @route("POST", OWN_READ, "stage/")
 def lock_stage(call: Call, member: Membership, read: Read, body: Stage) -> Sheet:
     """Lock the answers of a stage before the last."""
-    drafts.lock_stage(member, read, body.answers, body.stage, body.seconds)
+    drafts.lock_stage(member, read, body.answers, body.stage, body.seconds, body.draft_version)
     return Sheet(**_shown(read))
 
 
@@ -223,10 +228,12 @@ def recent_reads(call: Call, member: Membership) -> Page[RecentRead]:
 def get_read(call: Call, member: Membership, read: Read) -> OwnRead:
     """Get a read that you hold, or that you may still correct."""
     # An older read stays shut: beside its hidden repeat, it would give the repeat away.
-    if read.state != Read.State.HELD and read not in submits.recent_reads(member):
+    if read.state == Read.State.SUBMITTED:
+        submits.require_correctable(member, read)
+    elif read.state != Read.State.HELD:
         raise Conflict("Only a read that you hold, or that you may still correct, can be opened.")
-    stored = {"answers": _answers(answers.stored_answers(read)), "confidence": read.confidence, "comment": read.comment}
-    return OwnRead.model_validate(_shown(read) | stored | {"state": read.state})
+    stored = {"state": read.state, "confidence": read.confidence, "comment": read.comment}
+    return OwnRead.model_validate(_shown(read) | stored)
 
 
 @route("POST", OWN_READ, "revise/")
@@ -252,7 +259,7 @@ def next_adjudication(call: Call, member: Membership) -> Adjudication | HttpResp
 
 
 def _nothing(reason: NoRead) -> HttpResponse:
-    waiting = {"Retry-After": str(RETRY_SECONDS)} if reason is NoRead.HELD_BY_OTHERS else {}
+    waiting = {"Retry-After": str(RETRY_SECONDS)} if reason.may_pass else {}
     return no_content({REASON_HEADER: reason.name.lower()} | waiting)
 
 
@@ -271,6 +278,7 @@ def _shown(read: Read) -> dict[str, Any]:
         "locked": _answers(sheet.locked),
         "draft": sheet.draft,
         "draft_version": sheet.draft_version,
+        "answers": _answers(sheet.submitted or {}),
     }
 
 
