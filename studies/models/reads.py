@@ -121,6 +121,8 @@ class Answer(models.Model):
     revision = models.PositiveSmallIntegerField(default=1)
     current = models.BooleanField(default=True)  # false once the read has a later revision
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.ANSWERED)
+    # How the first attempt ended, where it failed and was tried again.
+    first_outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     value = models.JSONField(null=True)  # a `kinds.Value`: by option code or sentence number, never by position
     reason = models.TextField(blank=True)
     scores = models.JSONField(null=True)  # by part ("" without parts)

@@ -14,7 +14,10 @@ from studies.models import Answer, Item, Read, Study
 from studies.services import events, marks, missing_answers, places
 from studies.services.locks import lock_members, lock_study
 
-_CARRIED = ("read_id", "question_id", "outcome", "value", "reason", "scores", "positions", "probabilities")
+_CARRIED = (
+    *("read_id", "question_id", "outcome", "first_outcome", "value"),
+    *("reason", "scores", "positions", "probabilities"),
+)
 
 
 def imported_reads(study: Study) -> QuerySet[Read]:

@@ -124,11 +124,11 @@ def test_a_fault_in_a_wide_file_names_its_own_column():
     assert (fault.row, fault.column) == (3, "Bo")
 
 
-def test_the_same_reads_twice_add_nothing_and_a_stored_answer_is_never_changed():
+def test_the_same_reads_twice_add_nothing_and_a_differing_answer_conflicts():
     study = make_study(cases=2)
     import_file(study, "reads", "case,Ann,Bo\nc1,y,y\n")
     assert str(import_file(study, "reads", "case,Ann,Bo\nc1,y,y\n").answers) == "0 new, 2 unchanged"
-    report = try_import(study, "reads", "case,Ann,Bo\nc1,y,n\nc2,y,\n", conflicts="update")
+    report = try_import(study, "reads", "case,Ann,Bo\nc1,y,n\nc2,y,\n")
     assert (report.refused, str(report.answers)) == (True, "1 new, 1 unchanged, 1 conflicting")
     assert exported_rows(study, "reads", "value") == [("yes",), ("yes",)]
 
