@@ -26,9 +26,12 @@ def unlabelled(view: "View", *sides: Side) -> str:
 
 
 def unanswered(view: "View", *sides: Side) -> str:
-    """For a figure over reads: the units that every side has read, and on which all of some side's reads failed."""
-    read = np.all([side.tries > 0 for side in sides], axis=0)
-    return _leaves_out(view, [(side.name, read & side.failed & (side.reads.reads == 0)) for side in sides], "no answer")
+    """For a figure over reads: the units that every side has read, and on which all of some side's reads failed
+    or were skipped."""
+    skipped = (view.ratings.data.skips > 0)[view.items] & view.ratings.lacking_clinicians_label[view.rows]
+    lost = [(side.failed | (skipped & (side.role == "clinicians"))) & (side.reads.reads == 0) for side in sides]
+    read = np.all([(side.tries > 0) | units for side, units in zip(sides, lost, strict=True)], axis=0)
+    return _leaves_out(view, [(side.name, read & units) for side, units in zip(sides, lost, strict=True)], "no answer")
 
 
 def _leaves_out(view: "View", lacking: list[tuple[str, Bools]], what: str) -> str:

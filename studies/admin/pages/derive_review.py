@@ -90,6 +90,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponseBase:
         "rows": _shown(study, list(page)),
         "filters": filters,
         "newest": shown.aggregate(newest=Max("pk"))["newest"],
+        "finished_reads": study.reads.counted().filter(item__in=shown.filter(review=Item.Review.APPROVED)).count(),
         "states": STATES | {"": "Any"},
         "arms": sorted(review.variants(study).values_list("arm__name", flat=True).distinct()),
         "checks": [

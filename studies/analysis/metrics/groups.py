@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from studies.analysis import left_out
 from studies.analysis.metrics.choices import Outcome, outcomes_of
 from studies.analysis.pairs import Chosen
 from studies.analysis.ratings import Side
@@ -72,4 +73,7 @@ def _request(
 ) -> Request:
     among = Chosen(view.ratings, view.arm, view.stratum, chosen=units)
     metric, part = f"group_{outcome.metric}{'_gap' * tested}", f"{outcome.part}: {name}" if outcome.part else name
-    return Request(metric, Measure(statistic, among.cases, tested=tested), side.name, part=part, view=among)
+    note = ""
+    if outcome.metric != "top_choice":
+        note = left_out.unanswered(among, view.ratings.sides[side.name].take(units))
+    return Request(metric, Measure(statistic, among.cases, tested=tested), side.name, part=part, note=note, view=among)

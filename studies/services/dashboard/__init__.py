@@ -7,9 +7,10 @@ tables, figures, downloads and links from here.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from studies.analysis import wording
 from studies.errors import NotFound
 from studies.services.dashboard.board import Board
-from studies.services.dashboard.content import Block, Content, Sentence
+from studies.services.dashboard.content import Block, Content, Number, Sentence
 from studies.services.dashboard.sections import (
     accuracy,
     agreement,
@@ -61,7 +62,15 @@ def contents(board: Board) -> list[tuple[str, str, Content]]:
 
 
 def in_short(shown: list[tuple[str, str, Content]], question_key: str) -> list[Sentence]:
-    return [sentence for _, _, content in shown for sentence in content.in_short.get(question_key, ())]
+    sentences = (sentence for _, _, content in shown for sentence in content.in_short.get(question_key, ()))
+    return list(map(_with_what_it_leaves_out, sentences))
+
+
+def _with_what_it_leaves_out(sentence: Sentence) -> Sentence:
+    """No figure is quoted without the count of the units that it could not use."""
+    said = "".join(word for word in sentence if isinstance(word, str))
+    notes = dict.fromkeys(wording.left_out(word.row.note) for word in sentence if isinstance(word, Number))
+    return (*sentence, *(f" {note}" for note in notes if note not in said))
 
 
 def find_block(board: Board, section: str, key: str) -> Block:

@@ -24,6 +24,8 @@ def methods(facts: Facts) -> Iterator[Piece]:
             "flagged where that label differed from the source's."
         )
     if isinstance(question, Quantity):
+        if audit.relabeller in raters and audit.relabeller_decimals is not None:
+            said.append(f"Its answers were one vote where they were equal to {audit.relabeller_decimals} decimals.")
         said += _thresholds(facts)
         said.append(
             "A label counts as wrong where it differs from the clinicians' by more than "

@@ -61,13 +61,8 @@ def _left_out_remarks(board: Board, triage: Table) -> list[str]:
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     """Only where skips leave a model's under-triage in doubt."""
     for row in board.rows("under_triage", question, versus=CLINICIANS, part=""):
-        lost = wording.left_out(row.note)
-        if board.is_model(row.rater) and row.estimate is not None and wording.SKIPPED in lost:
-            yield (
-                f"“{row.rater}” under-triages ",
-                Number(row),
-                f" of the items that the clinicians labelled urgent. {lost}",
-            )
+        if board.is_model(row.rater) and row.estimate is not None and wording.SKIPPED in wording.left_out(row.note):
+            yield f"“{row.rater}” under-triages ", Number(row), " of the items that the clinicians labelled urgent."
 
 
 def _groups(

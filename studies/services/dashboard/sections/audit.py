@@ -55,8 +55,6 @@ def _in_short(board: Board, question: QuestionSpec) -> list[Sentence]:
             said.append((f"The error rate of {row.rater}'s labels is not known. {row.note}",))
         else:
             said.append(("By the clinicians' review, ", Number(row), f" of {row.rater}'s labels are wrong."))
-            if lost := wording.left_out(row.note):
-                said.append((lost,))
     for row in board.rows("flagged", question):
         deferred = board.find("deferred", question, row.rater, row.versus)
         if row.estimate is not None and deferred and deferred.estimate is not None:

@@ -88,10 +88,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
         if len(rows) == 1:
             yield f"{opening}: the gap is ", Number(same[0]), "."
         else:
-            yield (f"{opening}.",)
-        for row in same:
-            if lost := wording.left_out(row.note):
-                yield (lost,)
+            yield (" ".join([f"{opening}.", *filter(None, (wording.left_out(row.note) for row in same))]),)
     if len(rows) > 1 and not any(wording.left_out(row.note) for row in rows):
         best = max(rows, key=lambda row: row.estimate or 0)
         yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
