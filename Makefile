@@ -7,7 +7,7 @@ SHARED := --numprocesses 2 --dist worksteal $(if $(SEED),--random-order-seed=$(S
 # Without cached bytecode, every process that a test starts would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test test-whole test-faults test-models lint requirements
+.PHONY: run install test test-whole test-faults test-engines test-models lint requirements
 
 run: install
 	$(BIN)/secondread serve --demo --port $(PORT)
@@ -23,6 +23,9 @@ test-whole: .venv/.development
 
 test-faults: .venv/.development
 	$(PYTEST) -m faults
+
+test-engines: .venv/.development
+	$(PYTEST) -m engines
 
 test-models: .venv/.local
 	$(BIN)/pytest -rs $(PYTEST_OPTIONS) -m real_model
