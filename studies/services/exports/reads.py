@@ -46,6 +46,7 @@ HOW = [
 ]
 ROUND = Column("round", "integer", "The round of the crossover in which the read was begun. Empty where unknown.")
 TEXT_CHANGED = Column("read.text_changed", meaning="yes where the item was redacted after this read.")
+FIRST_OUTCOME = Column("first_outcome", meaning="How the first attempt ended, where a failure was tried again.")
 IN_PANEL = Column("model.in_panel", meaning="no for a model that has no vote in the panel `models`.")
 READ_FILTERS = {"rater": "rater__name", "rater_type": "rater__type", "purpose": "purpose", "cohort": "cohort"}
 _FILTERS = ("case", "arm", "variant", *READ_FILTERS, "excluded")
@@ -53,7 +54,8 @@ _NO_ANSWER = ("", "", "", "", None, None, "", None)
 
 
 #: A read's position, its cells under `WHO` and under `HOW`, and its answers in order of key. An answer is its
-#: question's key, its outcome, its reason, and as JSON text its value, scores, positions and probabilities.
+#: question's key, its outcome, its reason, its first attempt's outcome, and as JSON text its value, scores,
+#: positions and probabilities.
 _Read = tuple[Position, tuple[Any, ...], tuple[Any, ...], list[tuple[Any, ...]]]
 
 
@@ -91,7 +93,7 @@ def _reads(selection: Selection, further: list[Column]) -> Iterator[_Read]:
         given = Answer.objects.using(using).filter(read__in=reads, current=True)
         answers = defaultdict(list)
         for row in given.values_list(
-            *(_text("read"), "question", "outcome", "reason"),
+            *(_text("read"), "question", "outcome", "reason", "first_outcome"),
             *map(_text, ("value", "scores", "positions", "probabilities")),
         ):
             answers[row[0]].append((keys[row[1]],) + row[2:])
@@ -124,7 +126,7 @@ def _in_order(parts: Any) -> list[str]:
 def _long_rows(answer: tuple[Any, ...]) -> list[tuple[Position, tuple[Any, ...]]]:
     """For each part, its position within the read and its cells under `WHAT`."""
     key, outcome, reason = answer[:3]
-    value, scores, positions, probabilities = map(_decoded, answer[3:])
+    value, scores, positions, probabilities = map(_decoded, answer[4:])
     cells, scores, positions = value if isinstance(value, dict) else {"": value or ""}, scores or {}, positions or {}
     return [
         ((key, index), (key, part, cells[part], outcome, positions.get(part), scores.get(part), reason, probabilities))
@@ -134,17 +136,20 @@ def _long_rows(answer: tuple[Any, ...]) -> list[tuple[Position, tuple[Any, ...]]
 
 def read_long(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     further = _where_used(selection)
+    answers = Answer.objects.using(selection.using).filter(question__study=selection.study.pk, current=True)
+    was_retried = answers.exclude(first_outcome="").exists()
 
     def rows() -> Iterator[PlacedRow]:
         rows_of = lru_cache(maxsize=256)(_long_rows)  # Most answers are like many others.
-        for position, who, how, answers in _reads(selection, further):
-            if not answers:
-                yield (*position, "", 0), who + _NO_ANSWER + how
-            for answer in answers:
+        for position, who, how, given in _reads(selection, further):
+            if not given:
+                yield (*position, "", 0), who + _NO_ANSWER + how + (("",) if was_retried else ())
+            for answer in given:
+                last = (*how, answer[3]) if was_retried else how
                 for within, what in rows_of(answer):
-                    yield position + within, who + what + how
+                    yield position + within, who + what + last
 
-    return WHO + WHAT + HOW + further, rows()
+    return WHO + WHAT + HOW + further + ([FIRST_OUTCOME] if was_retried else []), rows()
 
 
 def _parts(selection: Selection, question: QuestionSpec) -> list[str]:
@@ -183,7 +188,7 @@ def read_wide(selection: Selection) -> tuple[list[Column], Iterator[PlacedRow]]:
     def rows() -> Iterator[PlacedRow]:
         for position, who, how, given in _reads(selection, further):
             cells = {}
-            for key, outcome, reason, text, *_ in given:
+            for key, outcome, reason, _, text, *_ in given:
                 value = _decoded(text)
                 cells["outcome", key, ""], cells["reason", key, ""] = outcome, reason
                 for part, cell in value.items() if isinstance(value, dict) else [("", value or "")]:
