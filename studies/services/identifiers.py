@@ -1,4 +1,4 @@
-"""Scanning items for likely patient identifiers, and keeping those that have any from unapproved endpoints."""
+"""Scanning items for likely patient identifiers, and telling which items they hold back."""
 
 import hashlib
 from bisect import bisect_left
@@ -38,14 +38,19 @@ class Standing(NamedTuple):
     unscanned: int
 
 
-def screened(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Those that may go anywhere: scanned, with no finding left to review, and of no study with patient data.
+def reviewed(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those that were scanned, and have no finding left to review.
 
     It is only a filter: call `scan_items` before the work begins.
     """
     scanned = Scan.objects.filter(item=OuterRef("pk"))
     flagged = Finding.objects.filter(item=OuterRef("pk"), cleared=False)
-    return items.filter(Exists(scanned), ~Exists(flagged)).filter(study__in=studies_without_patient_data().values("pk"))
+    return items.filter(Exists(scanned), ~Exists(flagged))
+
+
+def screened(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those that may go to any endpoint: `reviewed`, and of no study with patient data."""
+    return reviewed(items).filter(study__in=studies_without_patient_data().values("pk"))
 
 
 def scan_items(items: QuerySet[Item]) -> int:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from studies.admin.results_forms import CompareForm
 from studies.kinds import ItemFacts
 from studies.models import Study
+from studies.services.patient_data import holds_patient_data
 from studies.services.training import labelled
 from studies.spec.training import KEY, Recipe, Split
 
@@ -16,6 +17,7 @@ KINDS = [
     ("preference", "Preference pairs: a better and a worse reply"),
     ("rewards", "Prompts with reference answers, for rewards"),
 ]
+MAIN = ("kind", "question", "file_format", "test_share", "text")
 LISTS = ("keep", "keep_valid", "arms", "authors")
 
 
@@ -32,6 +34,11 @@ class SetForm(forms.Form):
     question = forms.ChoiceField(label="From the labels for")
     file_format = forms.ChoiceField(label="Format", choices=[("trl", "TRL"), ("openai", "OpenAI")])
     test_share = forms.FloatField(label="Cases held out (%)", initial=20, min_value=0, max_value=100)
+    text = forms.BooleanField(
+        label="Write the texts, although they are patient data",
+        help_text="Send the file only to a provider that is approved for it.",
+        required=False,
+    )
 
     hold_out = forms.CharField(
         label="Also hold out", required=False, help_text="An attribute and its values, such as domain=writers,places."
@@ -72,14 +79,16 @@ class SetForm(forms.Form):
             field.choices = choices
             if name in LISTS and not choices:
                 del self.fields[name]
+        if not any(map(holds_patient_data, family)):
+            del self.fields["text"]
 
     @property
     def main(self) -> list[forms.BoundField]:
-        return list(self)[:4]
+        return [field for field in self if field.name in MAIN]
 
     @property
     def more(self) -> list[forms.BoundField]:
-        return list(self)[4:]
+        return [field for field in self if field.name not in MAIN]
 
     @property
     def more_is_used(self) -> bool:

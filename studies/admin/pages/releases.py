@@ -5,9 +5,10 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from studies import access
-from studies.admin.forms.releases import BundleForm, ReleaseForm
+from studies.admin.forms.releases import BundleForm
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, render_page, site_page, study_page
 from studies.admin.pages.index import require_creator
+from studies.admin.release_form import ReleaseForm
 from studies.errors import NotFound
 from studies.models import Job, Study
 from studies.services import plans, releases
@@ -18,12 +19,12 @@ from studies.web.downloads import download, table_file
 
 @study_page("releases/", "releases", roles=access.ANALYSE, tab=Tab("Releases", 65))
 def release_list(request: HttpRequest, study: Study) -> HttpResponse:
-    return _list(request, study, ReleaseForm())
+    return _list(request, study, ReleaseForm(None, study))
 
 
 @study_page("releases/new/", "new_release")
 def new_release(request: HttpRequest, study: Study) -> HttpResponse:
-    form = ReleaseForm(posted(request))
+    form = ReleaseForm(posted(request), study)
     if form.is_valid():
         with refusals_on(form):
             releases.start_release(study, form.cleaned_data["name"], form.options(), caller(request))

@@ -24,7 +24,8 @@ def training(request: HttpRequest, study: Study) -> HttpResponseBase:
                 notes = sets.build(study, kind, form.recipe()).notes
             else:
                 part: sets.Part = "train" if asked == "train" else "test"
-                lines, _ = sets.export(study, kind, form.recipe(), part, file_format, caller(request))
+                text = form.cleaned_data.get("text", False)
+                lines, _ = sets.export(study, kind, form.recipe(), part, file_format, caller(request), text=text)
                 return download(lines, sets.CONTENT_TYPE, sets.file_name(study, kind, part, file_format))
     context = {
         "form": form,

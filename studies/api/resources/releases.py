@@ -19,6 +19,10 @@ from studies.web.downloads import download, table_file
 
 class NewRelease(ReleaseOptions, Body):
     name: str = Field(pattern=NAME_PATTERN, max_length=NAME_LENGTH, examples=["v1.0"])
+    text: bool | None = Field(  # type: ignore[assignment]
+        default=None,
+        description="Include the items' texts, and what models wrote. By default, unless they are patient data.",
+    )
 
 
 class Release(BaseModel):
@@ -48,7 +52,7 @@ def start_release(call: Call, study: models.Study, body: NewRelease) -> Job:
 
     Follow the job, and then download the bundle.
     """
-    options = ReleaseOptions(**body.model_dump(exclude={"name"}))
+    options = ReleaseOptions(**body.model_dump(exclude={"name"}, exclude_none=True))
     return Job.model_validate(releases.start_release(study, body.name, options, call.user))
 
 

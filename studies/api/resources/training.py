@@ -22,6 +22,7 @@ class WantedSet(Recipe, Query):
     kind: Kind = "supervised"
     part: sets.Part = "train"
     style: Format = Field(default="trl", description="Whose chat format.")
+    text: bool = Field(default=False, description="Write the texts, although they are patient data.")
 
 
 class TrainingRun(BaseModel):
@@ -54,7 +55,8 @@ def _shown(tuning: Tuning) -> TrainingRun:
 def download_training_set(call: Call, study: Study, query: WantedSet) -> HttpResponseBase:
     """Download one side of a training set, from the current labels."""
     with judged_by_what_is_stored():
-        lines, _ = sets.export(study, query.kind, Recipe.checked(dict(query)), query.part, query.style, call.user)
+        recipe = Recipe.checked(dict(query))
+        lines, _ = sets.export(study, query.kind, recipe, query.part, query.style, call.user, text=query.text)
     return download(lines, sets.CONTENT_TYPE, sets.file_name(study, query.kind, query.part, query.style))
 
 

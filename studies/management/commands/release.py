@@ -1,11 +1,12 @@
 import shutil
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from studies import access
+from studies.analysis.wording import counted
 from studies.errors import Conflict, Invalid
 from studies.management import base
 from studies.management.files import whole_file
@@ -28,9 +29,9 @@ class Command(base.Command):
         add("-o", "--output", type=Path, metavar="BUNDLE.zip", help="Without it, the bundle is only kept on the site.")
         for name in ("description", "licence"):
             add(f"--{name}", help=said[name])
-        add("--no-text", dest="text", action="store_false", default=None, help="Leave out the items' texts.")
-        for name in ("comments", "profiles", "replies"):
-            add(f"--{name}", action="store_true", default=None, help=said[name])
+        add("--text", action=BooleanOptionalAction, help=f"{said['text']} By default, unless they are patient data.")
+        for name in ("comments", "profiles", "replies", "case_ids"):
+            add(f"--{name.replace('_', '-')}", action="store_true", default=None, help=said[name])
         add(
             "--compare", metavar="EARLIER", help="Make nothing: list as CSV the labels that differ from that release's."
         )
@@ -63,11 +64,14 @@ class Command(base.Command):
             options = ReleaseOptions(**chosen)
         except ValidationError as error:
             raise Invalid(fields={f"--{fault['loc'][0]}": fault["msg"] for fault in error.errors()}) from None
-        job = releases.start_release(study, name, options, None, foreground=True)
-        for caution in releases.cautions(study) if options.text else ():
-            self.note(caution)
-        self.finish(job, "steps")
-        return releases.release_of(study, name)
+        self.finish(releases.start_release(study, name, options, None, foreground=True), "steps")
+        release = releases.release_of(study, name)
+        manifest = releases.manifest_of(release)
+        if not manifest.options.text and "text" not in chosen:
+            self.note("The texts were left out, as the study is treated as patient data. --text would include them.")
+        elif manifest.withheld:
+            self.note(f"Left without text, as likely identifiers await review: {counted(manifest.withheld, 'item')}.")
+        return release
 
     def _compare(self, before: Release, after: Release, output: Path | None) -> None:
         comparison = comparing.compare(before, after)

@@ -25,11 +25,12 @@ class Command(base.Command):
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="A JSONL file.")
         parser.add_argument("--part", choices=get_args(sets.Part), default="train")
         parser.add_argument("--format", choices=get_args(Format), default="trl")
+        parser.add_argument("--text", action="store_true", help="Write the texts, although they are patient data.")
         add_settings(parser, Recipe)
 
     def handle(self, slug: str, kind: Kind, output: Path, part: sets.Part, **given: Any) -> None:
         study = access.study_for_operator(slug)
-        lines, notes = sets.export(study, kind, Recipe.checked(given), part, given["format"], None)
+        lines, notes = sets.export(study, kind, Recipe.checked(given), part, given["format"], None, text=given["text"])
         with whole_file(output) as file:
             file.writelines(lines)
         self.note("\n".join(notes))

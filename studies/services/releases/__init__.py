@@ -4,10 +4,12 @@ import re
 from typing import IO
 
 from annotator.accounts.models import User
+from studies.analysis.wording import counted
 from studies.errors import Conflict, Invalid, NotFound
 from studies.models import Item, Job, Release, Study
 from studies.services import events, identifiers, jobs
 from studies.services.patient_data import holds_patient_data
+from studies.services.releases import withheld
 from studies.services.releases.options import NAME_LENGTH, Manifest, ReleaseOptions
 from studies.text.names import NAME_PATTERN
 
@@ -17,7 +19,12 @@ DOWNLOADED = "downloaded a release"
 def start_release(
     study: Study, name: str, options: ReleaseOptions, by: User | None, *, foreground: bool = False
 ) -> Job:
-    """The job's result names the release, and has the bundle's checksum."""
+    """The job's result names the release, and has the bundle's checksum.
+
+    The texts of patient data are left out, unless `options` was given `text` by name.
+    """
+    if "text" not in options.model_fields_set:
+        options = options.model_copy(update={"text": not holds_patient_data(study)})
     if not re.fullmatch(NAME_PATTERN, name) or len(name) > NAME_LENGTH:
         raise Invalid(fields={"name": f"use up to {NAME_LENGTH} letters, digits, dots, - and _, as in v1.0."})
     if options.replies and not options.text:
@@ -26,6 +33,7 @@ def start_release(
         raise Conflict(f"There is already a release {name}, and a release never changes. Choose another name.")
     if not study.items.live().filter(review=Item.Review.APPROVED).exists():
         raise Conflict("The study has no items, so there is nothing to release.")
+    withheld.refuse_identifiers_in_results(study, case_ids=options.case_ids)
     parameters = {"name": name, "options": options.model_dump()}
     job = jobs.start_job(
         study, "release", parameters, title=f"Release {name}", subject=name.lower(), by=by, foreground=foreground
@@ -38,13 +46,10 @@ def start_release(
 
 
 def cautions(study: Study) -> list[str]:
-    """What to know before the texts are published. None of it stops a release."""
-    found = []
-    if holds_patient_data(study):
-        found.append("This study holds patient data. Leave the texts out, unless you may share them.")
-    if flagged := identifiers.standing(study).flagged:
-        found.append(f"Likely patient identifiers in {flagged:,} of the items have not been reviewed.")
-    return found
+    """What to know before a release is made."""
+    if waiting := identifiers.waiting_items(study):
+        return [f"Likely patient identifiers await review in {counted(waiting, 'item')}, whose texts stay out."]
+    return []
 
 
 def release_of(study: Study, name: str) -> Release:

@@ -17,12 +17,13 @@ from studies.analysis.results import Analysis
 from studies.analysis.rows import METRIC_KEY, MetricRow
 from studies.errors import Conflict
 from studies.models import Study
-from studies.services import events, metrics
+from studies.services import events, identifiers, metrics, pseudonyms
 from studies.services.exports.snapshot import everything_from_a_snapshot
 from studies.services.job_runner import JobRun
 from studies.services.releases import inputs, metadata, privacy, prompts, storing, tables, verifying
 from studies.services.releases.options import INPUTS, MANIFEST, MODELS, STUDY_FILE, Manifest, ReleaseOptions, table_path
 from studies.services.releases.reading import Contents
+from studies.services.releases.withheld import Withheld, refuse_identifiers_in_results
 from studies.services.reports import document, final, findings, markdown
 from studies.services.reports.facts import Facts
 from studies.spec import dump_spec
@@ -41,6 +42,7 @@ def run_release(run: JobRun) -> dict[str, Any]:
     study, name = run.job.study, run.job.parameters["name"]
     release = study.releases.filter(name=name).first()
     if release is None:
+        identifiers.scan_items(study.items.live())
         metrics.refresh_metrics(study)
         with tempfile.TemporaryDirectory() as scratch:
             folder, packed = Folder(Path(scratch, "bundle")), Path(scratch, "bundle.zip")
@@ -52,7 +54,7 @@ def run_release(run: JobRun) -> dict[str, Any]:
                         run.progress(next(steps), STEPS)
 
                 seen = Study.objects.get(pk=study.pk)
-                renamed = privacy.pseudonyms(seen)
+                renamed = pseudonyms.of_study(seen)
                 options = ReleaseOptions.model_validate(run.job.parameters["options"])
                 manifest = _fill(folder, seen, name, options, renamed, advance)
             bundle.pack(folder.path, packed, manifest.created_at)
@@ -99,7 +101,9 @@ def _fill(
     advance: Callable[[], None],
 ) -> Manifest:
     began = timezone.now()
-    _write_inputs(folder, study, options, renamed)
+    refuse_identifiers_in_results(study, case_ids=options.case_ids)
+    withheld = Withheld.of(study)
+    _write_inputs(folder, study, options, renamed, withheld)
     advance()
 
     contents, reads = folder.contents, inputs.reads_frame(folder.contents)
@@ -119,11 +123,12 @@ def _fill(
         created_at=began,
         simulated=study.spec.simulated,
         options=options.model_copy(update={"description": privacy.without_emails(options.description)}),
+        withheld=len(withheld.ids),
         rows=folder.rows,
         software={"python": platform.python_version()} | {package: version(package) for package in PACKAGES},
     )
     folder.write_json(MANIFEST, manifest.model_dump(mode="json"))
-    texts = prompts.prompt_files(study, contents.spec, contents.models, options)
+    texts = prompts.prompt_files(study, contents.spec, contents.models, options, withheld)
     for path, text in texts.values():
         folder.write(path, text)
     shown = {rater: text for rater, (_, text) in texts.items()}
@@ -143,16 +148,19 @@ def _fill(
     return manifest
 
 
-def _write_inputs(folder: Folder, study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) -> None:
+def _write_inputs(
+    folder: Folder, study: Study, options: ReleaseOptions, renamed: Mapping[str, str], withheld: Withheld
+) -> None:
     folder.write(STUDY_FILE, dump_spec(privacy.public_spec(study, options, dict(renamed))))
     models = dict(study.raters.filter(settings__isnull=False).order_by("pk").values_list("name", "settings"))
     folder.write_json(MODELS, {name: privacy.public_settings(one, study.spec, options) for name, one in models.items()})
     folder.write(INPUTS, inputs.inputs_file(load_study(study), renamed))
-    folder.write_table("items", tables.items(study, options))
-    folder.write_table("reads", tables.reads(study, options, renamed))
+    folder.write_table("items", tables.items(study, options, withheld))
+    folder.write_table("reads", tables.reads(study, options, renamed, withheld))
+    folder.write_table("skips", tables.skips(study, options, renamed, withheld))
     folder.write_table("raters", tables.raters(study, options, renamed))
     if options.replies:
-        folder.write_table("replies", tables.replies(study))
+        folder.write_table("replies", tables.replies(study, withheld))
 
 
 def _require_the_dashboards_figures(study: Study, found: list[MetricRow], renamed: Mapping[str, str]) -> None:

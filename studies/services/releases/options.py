@@ -32,6 +32,7 @@ class ReleaseOptions(BaseModel):
     comments: bool = Field(default=False, description="Include what clinicians wrote in their own words.")
     profiles: bool = Field(default=False, description="Include each clinician's role, specialty and years in practice.")
     replies: bool = Field(default=False, description="Include every raw request to a model, and its reply.")
+    case_ids: bool = Field(default=False, description="The case ids identify nobody, even if they look as if they do.")
 
     @property
     def holds_words(self) -> bool:
@@ -47,5 +48,6 @@ class Manifest(BaseModel):
     created_at: datetime
     simulated: bool = Field(description="The study holds simulated reads.")
     options: ReleaseOptions
+    withheld: int = Field(default=0, description="Items left without their words, as identifiers awaited review.")
     rows: dict[Short, int] = Field(description="By table.")
     software: dict[Short, Short] = Field(description="Versions, by package.")

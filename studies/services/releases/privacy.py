@@ -1,17 +1,15 @@
 """What stays out of a bundle: names, email addresses, and the words that weren't asked for."""
 
 import re
-from itertools import count
 from typing import Any
 
-from studies.models import Rater, Study
+from studies.models import Study
 from studies.services.patient_data import holds_patient_data
-from studies.services.raters import names_in_use
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.spec import StudySpec, build_spec
 from studies.tables.source import EMAIL
+from studies.text.identifiers import find_identifiers
 
-_IS_A_PSEUDONYM = re.compile(r"[A-Z]\d{1,4}")
 _NAMES_SOMETHING = ("name", "model", "code")
 
 
@@ -31,14 +29,6 @@ def everywhere_without_emails(value: Any) -> Any:
     return without_emails(value) if isinstance(value, str) else value
 
 
-def pseudonyms(study: Study) -> dict[str, str]:
-    """For clinicians who were imported under a name. In order of arrival, so each release gives the same."""
-    taken = names_in_use(study)
-    free = (name for number in count(1) if (name := f"R{number:02}") not in taken)
-    imported = study.raters.filter(type=Rater.Type.CLINICIAN, user=None).order_by("pk").values_list("name", flat=True)
-    return {name: next(free) for name in imported if not _IS_A_PSEUDONYM.fullmatch(name)}
-
-
 def public_spec(study: Study, options: ReleaseOptions, renamed: dict[str, str]) -> StudySpec:
     """Without the consent text, which usually names the investigators."""
     data = public_settings(study.spec.model_dump(mode="json"), study.spec, options)
@@ -48,14 +38,17 @@ def public_spec(study: Study, options: ReleaseOptions, renamed: dict[str, str]) 
 
 
 def public_settings(settings: Any, spec: StudySpec, options: ReleaseOptions) -> Any:
-    """Any part of a study file. A model's worked examples are often pasted items, so they go with the texts."""
+    """Any part of a study file. A model's worked examples are often pasted items, so they go with the texts.
+
+    Nobody can review an example, so one with a likely identifier always stays out.
+    """
     written = written_keys(spec)
 
     def public(value: Any, field: str = "") -> Any:
         if isinstance(value, list):
             return [public(one, field) for one in value]
         if isinstance(value, dict):
-            if field == "examples" and not options.text:
+            if field == "examples" and (not options.text or find_identifiers(value.get("text", ""))):
                 answers = value.get("answers", {})
                 value = {"text": LEFT_OUT, "answers": answers | dict.fromkeys(answers.keys() & written, LEFT_OUT)}
             return {name: public(one, name) for name, one in value.items()}

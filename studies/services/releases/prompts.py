@@ -4,31 +4,39 @@ from collections.abc import Mapping
 
 from studies.llm import template
 from studies.models import ModelCall, Study
+from studies.services import model_versions
 from studies.services.exports.base import Selection
-from studies.services.releases.options import ReleaseOptions
+from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.services.releases.privacy import without_emails
+from studies.services.releases.withheld import Withheld
 from studies.spec import StudySpec
 from studies.spec.models import ModelSpec
 
 
 def prompt_files(
-    study: Study, spec: StudySpec, models: Mapping[str, ModelSpec], options: ReleaseOptions
+    study: Study, spec: StudySpec, models: Mapping[str, ModelSpec], options: ReleaseOptions, withheld: Withheld
 ) -> dict[str, tuple[str, str]]:
     """By rater, the file's path and its text. With the texts comes the first request as it was really sent."""
     files = {}
     for number, (name, model) in enumerate(models.items(), 1):
         parts = [("System message", model.system), ("Template", model.prompt or template.DEFAULT)]
         parts += [(f"Added to the system message in the arm {arm.name}", arm.system) for arm in spec.arms]
-        if options.text:
-            parts += _first_request(study, name)
+        parts += model_versions.earlier_wording(study, name)
+        if options.text and all(example.text != LEFT_OUT for example in model.examples):
+            parts += _first_request(study, name, withheld)
         text = "\n\n".join(f"=== {title} ===\n{body}" for title, body in parts if body)
         files[name] = f"models/{number:02}-{name}.txt", without_emails(text) + "\n"
     return files
 
 
-def _first_request(study: Study, rater: str) -> list[tuple[str, str]]:
+def _first_request(study: Study, rater: str, withheld: Withheld) -> list[tuple[str, str]]:
     calls = ModelCall.objects.filter(rater__study=study, rater__name=rater, state=ModelCall.State.REPLIED)
-    request = calls.filter(item__in=Selection(study).items()).order_by("pk").values_list("request", flat=True).first()
-    turns = [("system", (request or {}).get("system"))]
-    turns += [(message.get("role"), message.get("content")) for message in (request or {}).get("messages", ())]
+    # A redaction erases its item's requests.
+    calls = calls.filter(item__in=Selection(study).items().filter(redacted_at=None)).order_by("pk")
+    requests = (
+        request for item, request in calls.values_list("item", "request").iterator(20) if item not in withheld.ids
+    )
+    request = next(requests, {})
+    turns = [("system", request.get("system"))]
+    turns += [(message.get("role"), message.get("content")) for message in request.get("messages", ())]
     return [(f"The first request as sent: {role}", text) for role, text in turns if isinstance(text, str)]

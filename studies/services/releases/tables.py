@@ -8,8 +8,10 @@ from studies.services import exports
 from studies.services.attributes import analysed, naming_people
 from studies.services.exports.base import Selection
 from studies.services.exports.items import ITEM_KEY
+from studies.services.patient_data import holds_patient_data
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.services.releases.privacy import everywhere_without_emails, without_emails, written_keys
+from studies.services.releases.withheld import Withheld
 from studies.tables.formats.base import Column, Rows
 
 Table = tuple[list[Column], Rows]
@@ -52,21 +54,25 @@ def exported(study: Study, name: str) -> tuple[list[Column], Iterator[dict[str, 
     return columns, (dict(zip(names, row, strict=True)) for _, row in rows)
 
 
-def items(study: Study, options: ReleaseOptions) -> Table:
+def items(study: Study, options: ReleaseOptions, withheld: Withheld) -> Table:
     columns, rows = exported(study, "items")
     needed = {f"attr.{name}" for name in analysed(study)}
-    people = {f"attr.{name}" for name in naming_people(study)} - needed
-    columns = [one for one in columns if one.name not in people]
     loose = {one.name for one in columns if one.name.startswith("attr.")} - needed
+    words = {"item.feedback", *(f"key.{key}" for key in written_keys(study.spec))}
+    words |= {one.name for one in columns if one.name.startswith("option_")}
+    dropped = {f"attr.{name}" for name in naming_people(study)} - needed
     if not options.text:
-        dropped = {"item.feedback", *(f"key.{key}" for key in written_keys(study.spec)), *_long_attributes(study)}
-        columns = [one for one in columns if one.name not in dropped and not one.name.startswith("option_")]
+        # However short, an attribute of patient data may be a name or a village.
+        dropped |= words | (loose if holds_patient_data(study) else _long_attributes(study))
+    columns = [one for one in columns if one.name not in dropped]
     shapes = Selection(study).items().order_by("pk").values_list("sentences", "options")
 
     def public() -> Iterator[list[Any]]:
         for row, (spans, choices) in zip(rows, shapes.iterator(500), strict=True):
             row |= {name: without_emails(row[name]) for name in loose}
-            if not options.text:
+            if withheld.has(row):
+                row |= dict.fromkeys(words | loose, "")
+            if withheld.has(row) or not options.text:
                 row |= {"text": "", "prompt": ""}
             if not row["text"]:
                 row |= {"sentences": None, "sentences.offsets": None}
@@ -83,7 +89,7 @@ def _long_attributes(study: Study) -> set[str]:
     return {f"attr.{name}" for name in found - analysed(study)}
 
 
-def reads(study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) -> Table:
+def reads(study: Study, options: ReleaseOptions, renamed: Mapping[str, str], withheld: Withheld) -> Table:
     columns, rows = exported(study, "reads")
     written = written_keys(study.spec)
 
@@ -91,13 +97,26 @@ def reads(study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) -> 
         for row in rows:
             by_a_model = row["rater_type"] == Rater.Type.MODEL
             row["rater"] = renamed.get(row["rater"], row["rater"])
-            if options.text if by_a_model else options.comments:
+            asked_for = options.text if by_a_model else options.comments
+            if asked_for and not withheld.has(row):
                 for name in ("reason", "read.comment", *["value"] * (row["question"] in written)):
                     row[name] = without_emails(row[name])
             else:
                 row |= {"reason": "", "read.comment": ""}
                 if row["question"] in written and row["value"]:
                     row["value"] = LEFT_OUT
+            yield list(row.values())
+
+    return columns, public()
+
+
+def skips(study: Study, options: ReleaseOptions, renamed: Mapping[str, str], withheld: Withheld) -> Table:
+    columns, rows = exported(study, "skips")
+
+    def public() -> Iterator[list[Any]]:
+        for row in rows:
+            row["rater"] = renamed.get(row["rater"], row["rater"])
+            row["reason"] = without_emails(row["reason"]) if options.comments and not withheld.has(row) else ""
             yield list(row.values())
 
     return columns, public()
@@ -120,12 +139,13 @@ def raters(study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) ->
     return columns, sorted(rows, key=lambda row: (row[1], row[0]))
 
 
-def replies(study: Study) -> Table:
+def replies(study: Study, withheld: Withheld) -> Table:
     """Not the endpoint's errors or its envelope, which can name the operator's account."""
     calls = ModelCall.objects.filter(item__in=Selection(study).items()).order_by("item", "pk")
-    rows = calls.values_list(*_CALL, "sent_at").iterator(200)
+    rows = calls.values_list("item", *_CALL, "sent_at").iterator(200)
     columns = [*_CALL.values(), Column("sent_at", meaning="ISO 8601, in UTC.")]
-    return columns, ([*map(everywhere_without_emails, row), at.isoformat()] for *row, at in rows)
+    public = (row for item, *row in rows if item not in withheld.ids)
+    return columns, ([*map(everywhere_without_emails, row), at.isoformat()] for *row, at in public)
 
 
 def codebook(study: Study, released: Mapping[str, list[Column]]) -> Table:

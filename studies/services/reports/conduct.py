@@ -48,10 +48,16 @@ def summary(facts: Facts) -> str:
 def left_out(facts: Facts) -> list[Words]:
     options = facts.manifest.options
     points: list[Words] = ["Members' names and email addresses, and the consent text. Clinicians have pseudonyms."]
-    points += ["The items' texts, and whatever models wrote about them."] * (not options.text)
-    points += ["What clinicians wrote in their own words."] * (not options.comments)
-    points += ["Clinicians' roles, specialties and years in practice."] * (not options.profiles)
-    points += ["Models' raw replies."] * (not options.replies)
+    if not options.text:
+        points.append("The items' texts, and whatever models wrote about them.")
+    elif withheld := facts.manifest.withheld:
+        points.append(f"The texts of {counted(withheld, 'item')}, in which likely identifiers awaited review.")
+    if not options.comments:
+        points.append("What clinicians wrote in their own words.")
+    if not options.profiles:
+        points.append("Clinicians' roles, specialties and years in practice.")
+    if not options.replies:
+        points.append("Models' raw replies.")
     points.append("Retired items and unapproved variants, with their reads.")
     if children := list(facts.study.children.order_by("slug").values_list("slug", flat=True)):
         points.append(f"The child studies, which are released on their own: {listing(children)}.")

@@ -11,7 +11,7 @@ from studies import access
 from studies.analysis.wording import counted, listing
 from studies.models import Endpoint, Item, Study
 from studies.services import endpoints, identifiers, plans, workload
-from studies.services.patient_data import holds_patient_data
+from studies.services.patient_data import holds_patient_data, study_to_ask
 from studies.services.reports import changes, design
 from studies.services.reports.document import (
     Blank,
@@ -69,14 +69,16 @@ def pack_file(study: Study, extension: str, by: User | None) -> str:
 
 def _screening(study: Study) -> Paragraph:
     standing = identifiers.standing(study)
-    held = (
-        "The study is declared to hold patient data."
-        if holds_patient_data(study)
-        else "The study is not declared to hold patient data."
-    )
+    if study_to_ask(study):
+        held = "Nobody has said whether the study holds patient data, so it is treated as if it does."
+    elif holds_patient_data(study):
+        held = "The study is declared to hold patient data."
+    else:
+        held = "The study is declared to hold no patient data."
     return Paragraph(
         f"{held} Texts are screened for likely patient identifiers, which is no substitute for de-identification. At "
-        f"present {counted(standing.flagged, 'item')} await review, and {standing.unscanned:,} are unscreened."
+        f"present {counted(standing.flagged, 'item')} await review, and {standing.unscanned:,} are unscreened. "
+        "An item that awaits review goes to no clinician, and its text into no release or training set."
     )
 
 
@@ -138,7 +140,7 @@ def _data_flow(spec: StudySpec) -> Iterator[Piece]:
             "Items, reads and results, with pseudonyms",
             "The study's coordinators and researchers. Each is logged",
         ],
-        ["Release", "The same, with or without the texts", "Wherever the investigators publish it"],
+        ["Release", "The same. Texts of patient data only if asked for", "Wherever the investigators publish it"],
     ]
     yield Table("", ["Step", "What", "Where it goes"], rows)
     yield Paragraph(

@@ -17,7 +17,7 @@ from studies.llm.shown import show
 from studies.llm.training.examples import Example
 from studies.llm.training.reward import Reference
 from studies.models import Item, Rater, Study
-from studies.services import aggregation, endpoints, identifiers, model_raters
+from studies.services import aggregation, identifiers, model_raters
 from studies.services.exports.corrected import CLINICIANS, PANEL
 from studies.services.runs.plan import Plan
 from studies.services.seeds import seeded_number, seeded_share
@@ -95,11 +95,11 @@ class Material:
 
     @cached_property
     def items(self) -> QuerySet[Item]:
-        """Without those that may hold identifiers, unless the model's endpoint is approved for patient data."""
-        items = self.candidates
-        if not (self.recipe.model and endpoints.named(self.model.endpoint).patient_data):
-            identifiers.scan_items(items)
-            items = identifiers.screened(items)
+        """Without those in which likely identifiers await review. A graded reply goes with its request."""
+        identifiers.scan_items(self.candidates)
+        items = identifiers.reviewed(self.candidates)
+        if self.labelled_in != self.study:
+            items = items.exclude(source__in=identifiers.findings_of(self.study).filter(cleared=False).values("item"))
         return items.select_related("case", "arm").order_by("pk")
 
     def raters(self, setting: str) -> list[str]:

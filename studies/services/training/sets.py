@@ -11,6 +11,7 @@ from studies.errors import Conflict, Invalid
 from studies.llm.training.examples import Example, Format
 from studies.models import Study
 from studies.services import events
+from studies.services.patient_data import holds_patient_data
 from studies.services.seeds import seeded_number
 from studies.services.training import labelled, ranked
 from studies.services.training.labelled import Material
@@ -56,10 +57,15 @@ def build(study: Study, kind: Kind, recipe: Recipe) -> TrainingSet:
 
 
 def export(
-    study: Study, kind: Kind, recipe: Recipe, part: Part, file_format: Format, by: User | None
+    study: Study, kind: Kind, recipe: Recipe, part: Part, file_format: Format, by: User | None, *, text: bool = False
 ) -> tuple[Iterator[bytes], list[str]]:
-    """The lines of a JSONL file, and the set's notes."""
+    """The lines of a JSONL file, and the set's notes. Patient data is written only if `text` asks for it."""
     found = build(study, kind, recipe)
+    if holds_patient_data(found.material.labelled_in) and not text:
+        raise Conflict(
+            "A training set is made of the items' texts, and this study is treated as patient data. To write them all "
+            "the same, tick the box for patient data, or give --text (`text=true` by REST)."
+        )
     examples = found.train if part == "train" else found.test
     if not examples:
         raise Conflict(" ".join(["There is no example to write.", *found.notes]))
