@@ -14,7 +14,7 @@ class Command(base.Command):
         parser.add_argument("path", metavar="BACKUP.zip", type=Path)
 
     def handle(self, *, path: Path, **options: Any) -> None:
-        with whole_file(path, mode=0o600) as file:
+        with whole_file(path) as file:
             rows = backups.write_backup(file)
         self.note(
             f"{sum(rows.values()):,} rows are in {path}. It holds vignettes and accounts: guard it like the server."
