@@ -5,13 +5,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 
+from studies import access
 from studies.admin.encoding_question import asks_for_encodings
 from studies.admin.forms.settings import LISTS, SECTIONS, EntryList, entries_of, entry_form, section_form
 from studies.admin.forms.studies import CopyForm, StudyFileForm
 from studies.admin.frame import Tab, caller, go_to, page_of, posted, refusals_on, render_page, study_page
 from studies.errors import NotFound
 from studies.models import Study
-from studies.services import entries
+from studies.services import entries, pseudonyms
 from studies.services.copies import copy_study
 from studies.services.definition import change_study, update_study
 from studies.spec import BASELINE, dump_spec, load_spec
@@ -68,9 +69,10 @@ def study_file(request: HttpRequest, study: Study) -> HttpResponse:
     return _render(request, study, "study_file", "file", {"form": form}, "Study file")
 
 
-@study_page("settings/file/download/", "download_study_file")
+@study_page("settings/file/download/", "download_study_file", roles=access.ANALYSE)
 def download_study_file(request: HttpRequest, study: Study) -> HttpResponseBase:
-    return download(dump_spec(study.spec), "application/yaml; charset=utf-8", f"{study.slug}.yaml")
+    spec = pseudonyms.for_viewer(caller(request), study).spec(study.spec)
+    return download(dump_spec(spec), "application/yaml; charset=utf-8", f"{study.slug}.yaml")
 
 
 @study_page("settings/manage/", "manage")
