@@ -1,13 +1,20 @@
 """Cells as text: what typed values become, and how text is kept from acting as a formula."""
 
+import ast
 import json
 import math
 import re
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
+from typing import Any
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_PYTHON_TEXT = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
+_LONGEST_LITERAL = 50_000
+
+SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
 
 
 class Number(str):
@@ -43,6 +50,22 @@ def as_text(value: object) -> str:
         case list() | dict():
             return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
+
+
+def structure_in(cell: str) -> Any:
+    """The list or object in a cell, written as JSON, or as Python or NumPy print it. None for any other cell."""
+    text = cell.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return None
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, strict=False)
+    if len(text) <= _LONGEST_LITERAL:
+        # NumPy puts no comma between texts, which Python would then join into one.
+        text = _PYTHON_TEXT.sub(lambda found: found[1] + ("," if found[2] else ""), text)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            found = ast.literal_eval(text)
+            return found if isinstance(found, list | dict) else None
+    return None
 
 
 def looks_like_formula(text: str) -> bool:

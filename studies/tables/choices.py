@@ -32,7 +32,7 @@ class Choice(BaseModel):
         flags = {value: _flags(options) for value, options in self.sets.items()}
         width = min(max(map(len, flags.values()), default=0), 40)
         lines = [f"  {flags[value]:<{width}}   {result}" for value, result in self.values.items()]
-        return "\n".join([f"{self.question} Run the command again with one of these:", *lines])
+        return "\n".join([f"{self.question} Add one of these to the command:", *lines])
 
 
 def _flags(options: dict[str, Any]) -> str:

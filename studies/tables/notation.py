@@ -34,7 +34,16 @@ _MONTHS = [
     "november",
     "december",
 ]
-_CLOCK = re.compile(r"(\d{1,2})(:\d\d(?::\d\d(?:\.\d+)?)?) ?([ap]m)? ?(?:utc|gmt|z|([+-]\d\d(?::?\d\d)?))?", re.ASCII)
+_CLOCK = re.compile(
+    r"(?:at )?(\d{1,2})(:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:([ap])\.?m\.?)? ?([a-z]{1,4})? ?(?:([+-])(\d\d?):?(\d\d)?)?",
+    re.ASCII,
+)
+#: Hours from UTC. CST, IST and BST are left out, since each names several zones.
+_ZONES = {"utc": 0, "gmt": 0, "z": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
+_ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_WEEKDAY_OR_ZONE_NAME = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | \([a-z ]+\)$", re.IGNORECASE)
+_SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.])(?=\d\d,? \d\d?:)", re.ASCII)
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3}|\.\d+)?", re.ASCII)
 _SERIAL = re.compile(r"[1-7]\d{4}(\.\d+)?", re.ASCII)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 
@@ -71,8 +80,13 @@ class Notation:
         return self._moment(cell, row).date()
 
     def moment(self, cell: str, row: int) -> datetime:
-        """A time without a zone is taken as UTC."""
-        moment = self._moment(cell, row)
+        """When something was sent, as survey tools write it. A time without a zone is taken as UTC."""
+        text = _tidy(cell)
+        if _UNIX_TIME.fullmatch(text):
+            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        text = _WEEKDAY_OR_ZONE_NAME.sub("", text)
+        text = _SHORT_YEAR.sub(r"\g<1>20", text)  # Unlike a date of birth, it can only be in this century.
+        moment = self._moment(text, row)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
     def _moment(self, cell: str, row: int) -> datetime:
@@ -87,7 +101,10 @@ class Notation:
                 return moment
         except ValueError:
             pass
-        raise ValueError(f"{quoted(cell)} is not a date. Write it as 2025-04-03, with all four digits of the year.")
+        raise ValueError(
+            f"{quoted(cell)} is not a date. Write it as 2025-04-03, with all four digits of the year, "
+            "and any time as 14:30 or 14:30+01:00."
+        )
 
     def _date_parts(self, text: str, row: int) -> tuple[str, str, str, str]:
         if found := _YEAR_FIRST.fullmatch(text):
@@ -170,7 +187,7 @@ def _only_order(found: re.Match[str]) -> str:
 
 def _habit_of(cell: str) -> str:
     text = _tidy(cell)
-    if found := _DAY_AND_MONTH.fullmatch(text):
+    if found := _DAY_AND_MONTH.fullmatch(_SHORT_YEAR.sub(r"\g<1>20", text)):
         return _only_order(found)
     if isinstance(cell, Number) or _EITHER.fullmatch(text):
         return ""
@@ -185,7 +202,12 @@ def _habit_of(cell: str) -> str:
 
 def _iso_clock(text: str) -> str:
     found = _CLOCK.fullmatch(text.lower() or "0:00")
-    if not found:
+    if not found or (found[4] and found[4] not in _ZONES):
         raise ValueError(text)
-    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
-    return f"{hour:02}{found[2]}{found[4] or ''}"
+    hour, rest, half, zone, sign, hours, minutes = found.groups()
+    if half:
+        hour = int(hour) % 12 + (12 if half == "p" else 0)
+    offset = f"{_ZONES[zone]:+03}:00" if zone else ""
+    if sign:
+        offset = f"{sign}{hours:0>2}:{minutes or '00'}"
+    return f"{hour:0>2}{rest}{offset}"

@@ -93,7 +93,7 @@ class ReadGatherer:
         self._source, self._find_item, self._find_rater = source, find_item, find_rater
         self._questions = {question.key: question for question in source.spec.questions}
         self._latest: tuple[list[str | None], ReadRow] | None = None
-        self._cleaned: dict[tuple[str, str, str], tuple[ItemFacts, dict[str, str]]] = {}
+        self._cleaned: dict[tuple[str, ...], tuple[ItemFacts, dict[str, str]]] = {}
 
     def add(self, record: Record) -> None:
         """Raises CellFault."""
@@ -107,7 +107,7 @@ class ReadGatherer:
                 self._source.findings.note("An empty answer was passed over.", record.row)
             return
         question = self._question(name)
-        read = self._read_of(record)
+        reads_before, read = len(self.reads), self._read_of(record)
         if outcome == "answered":
             part = cells.get("part", "").strip()
             if SPARE_PART in cells and part not in {one.code for one in question.parts(read.target.facts) or ()}:
@@ -120,14 +120,18 @@ class ReadGatherer:
             raise CellFault("value", f"The outcome is {outcome}, so there can be no value.")
         if given or outcome != "answered":
             self._add_answer(record, read, question, outcome, given)
+        elif len(self.reads) > reads_before and (question.required or "rater" not in self._source.columns):
+            # The cell stood for an empty one, such as NA, and so makes no read.
+            del self.reads[read.key]
+            self._latest = None
 
     def _clean(self, record: Record, question: QuestionSpec, part: str, facts: ItemFacts) -> dict[str, str]:
         """A file gives the same few options over and over. Numbers aren't remembered, as they may leave a note."""
-        said = question.key, part, record.cells["value"]
+        said = question.key, part, record.cells["value"], record.heading("value")
         if (known := self._cleaned.get(said)) and known[0] is facts:
             return known[1].copy()
         given = values.answer_cells(self._source, record, "value", question, part, facts)
-        if question.measured_at() in ("nominal", "ordinal") and len(self._cleaned) < _MOST_REMEMBERED:
+        if given and question.measured_at() in ("nominal", "ordinal") and len(self._cleaned) < _MOST_REMEMBERED:
             self._cleaned[said] = facts, given.copy()
         return given
 

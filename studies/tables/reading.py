@@ -1,26 +1,21 @@
 """Opening a file as a table, whatever its format, and whatever stands above and between its rows."""
 
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from studies.tables import limits
+from studies.tables import filler, limits
 from studies.tables.encodings import encoding_of, is_text, open_text
-from studies.tables.faults import BadFile, Findings, quoted
+from studies.tables.faults import Ambiguous, BadFile, Findings, listed, quoted, rows_named
 from studies.tables.formats import delimited, records
 from studies.tables.formats.base import Grid, NumberedRow
-from studies.tables.options import ImportOptions
+from studies.tables.headings import UNSTORABLE, column_names, filled, find_header, plain_name, under_groups
+from studies.tables.options import FileOptions
+
+__all__ = ["Table", "plain_name"]
 
 _HEADER_SEARCH_ROWS = 40
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-def plain_name(heading: str) -> str:
-    """A heading without its case, spacing and punctuation: `Rater Type ` is `rater_type`."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading[:1000]).casefold()).strip("_")
 
 
 class Table:
@@ -29,7 +24,7 @@ class Table:
     def __init__(
         self,
         path: Path,
-        options: ImportOptions,
+        options: FileOptions,
         findings: Findings,
         is_heading: Callable[[str], bool] = lambda heading: False,
     ) -> None:
@@ -37,13 +32,21 @@ class Table:
         self._grid = _open_grid(path, options, is_heading)
         self.sheets, self.sheet = self._grid.sheets, self._grid.sheet
         self.header_row, self._headings = 0, self._grid.header or []
+        self._above: list[str] = []
         if self._grid.header is None:
             self.header_row, self._headings = self._find_header(options.header_row, is_heading)
         if not self._headings:
             raise BadFile("The file is empty.")
         if len(self._headings) > limits.COLUMNS:
             raise BadFile(f"The file has more than {limits.COLUMNS:,} columns, which is the limit.")
-        self.header = _named(self._headings)
+        self.header = column_names(under_groups(self._headings, self._above))
+        self.hidden_columns = {name for at, name in enumerate(self.header, 1) if at in self._grid.hidden_columns}
+        #: The rows that hold no data, each with the reason.
+        self.passed_over = dict.fromkeys(options.skip_rows, "Left out, as you chose.")
+        #: By column, the question's wording that a survey tool writes below its short heading.
+        self.wordings: dict[str, str] = {}
+        self._pass_over_further_headings()
+        self._settle_hidden_rows(options)
 
     def rows(self) -> Iterator[NumberedRow]:
         """The rows that hold something, each as wide as the header. Every call starts again from the top."""
@@ -51,6 +54,9 @@ class Table:
         for number, cells in self._grid.rows():
             joined = "".join(cells)
             if number <= self.header_row or not joined.strip(" \t\r\n\xa0\x00\x1a") or joined == "```":
+                continue
+            if number in self.passed_over:
+                self._findings.note(self.passed_over[number], number)
                 continue
             count, size = count + 1, size + len(joined)
             if count > limits.ROWS:
@@ -62,10 +68,33 @@ class Table:
             if self.header_row and width > 1 and cells[1:] == self._headings[1:] and self._is_header_again(cells):
                 self._findings.note("The headings appear again, and were passed over.", number)
                 continue
-            unstorable = "\x00" in joined if joined.isascii() else _UNSTORABLE.search(joined)
+            unstorable = "\x00" in joined if joined.isascii() else UNSTORABLE.search(joined)
             if unstorable or len(joined) > limits.CELL_CHARACTERS:
                 cells = [self._storable(number, name, cell) for name, cell in zip(self.header, cells, strict=True)]
             yield number, cells
+
+    def _pass_over_further_headings(self) -> None:
+        below: list[NumberedRow] = []
+        with suppress(BadFile):  # It is met again when all the rows are read.
+            below.extend(islice((row for row in self._grid.rows() if row[0] > self.header_row and filled(row)), 2))
+        if numbers := filler.further_headings(self.header, below):
+            self.wordings = dict(zip(self.header, below[0][1], strict=False))
+            self.passed_over |= dict.fromkeys(numbers, "A survey tool's further headings were passed over.")
+
+    def _settle_hidden_rows(self, options: FileOptions) -> None:
+        hidden = self._grid.hidden_rows
+        if options.hidden == "skip":
+            self.passed_over |= dict.fromkeys(hidden, "Hidden in the workbook, and left out.")
+        if options.hidden or not hidden:
+            return
+        if rows := [(number, cells[:4]) for number, cells in self.rows() if number in hidden]:
+            raise Ambiguous(
+                f"{rows_named([number for number, _ in rows])}: hidden in the workbook, by hand or by a filter. "
+                f"Row {rows[0][0]} begins {listed(rows[0][1])}.",
+                "hidden",
+                {"skip": "No: leave out the hidden rows", "keep": "Yes: read them with the rest"},
+                question="Do the hidden rows belong to the table?",
+            )
 
     def _is_header_again(self, cells: list[str]) -> bool:
         return cells[0].lstrip("\ufeff") == self._headings[0]
@@ -89,57 +118,31 @@ class Table:
         if "\x00" in cell:
             self._findings.note("NUL characters can't be stored, and were removed.", number)
             cell = cell.replace("\x00", "")
-        if _UNSTORABLE.search(cell):
+        if UNSTORABLE.search(cell):
             raise BadFile("The cell holds a broken character, such as half an emoji.", number, column)
         return cell
 
     def _find_header(self, chosen: int | None, is_heading: Callable[[str], bool]) -> NumberedRow:
-        if chosen:
-            row = next(islice(self._grid.rows(), chosen - 1, None), None)
-            if not row or not _filled(row):
-                raise BadFile("This row was chosen for the headings, and it is empty.", chosen)
-            return row
         top: list[NumberedRow] = []
         try:
-            top.extend(islice(filter(_filled, self._grid.rows()), _HEADER_SEARCH_ROWS))
+            top.extend(islice(filter(filled, self._grid.rows()), _HEADER_SEARCH_ROWS + (chosen or 0)))
         except BadFile:
             if not top:  # Otherwise the fault is met again with the rows, when there is a header to show.
                 raise
         if not top:
             return 0, []
-
-        def known(row: NumberedRow) -> int:
-            return sum(map(is_heading, row[1][: limits.COLUMNS]))
-
-        widest = max(map(_filled, top))
-        header = next(row for row in top if 2 * _filled(row) > widest or known(row) > 1)
-        # One known word proves little, since a row of data may hold it too.
-        best = max(top, key=known)
-        if known(best) > known(header) and (
-            known(best) > 1 or widest == 1 or best[0] < header[0] or _filled(best) > _filled(header)
-        ):
-            header = best
-        if header is not top[0]:
-            self._findings.note(f"The headings are in row {header[0]}. What stands above them was passed over.")
-        width = max(len(cells) for _, cells in top) if self.sheet else 0
-        return header[0], header[1] + [""] * (width - len(header[1]))
+        rows = dict(top)
+        number = chosen or find_header(top, is_heading)[0]
+        if number not in rows:
+            raise BadFile("This row was chosen for the headings, and it is empty.", number)
+        if not chosen and number != top[0][0]:
+            self._findings.note(f"The headings are in row {number}. What stands above them was passed over.")
+        self._above = rows.get(number - 1, [])
+        width = max(map(len, rows.values())) if self.sheet else 0
+        return number, rows[number] + [""] * (width - len(rows[number]))
 
 
-def _filled(row: NumberedRow) -> int:
-    return sum(1 for cell in row[1] if cell.strip())
-
-
-def _named(headings: list[str]) -> list[str]:
-    """Gives every column a name of its own. A second `value` is `value (2)`."""
-    names, seen = [], Counter[str]()
-    for position, heading in enumerate(headings, 1):
-        name = " ".join(_UNSTORABLE.sub("", heading).replace("\ufeff", "").split())[:500] or f"(column {position})"
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
-
-
-def _open_grid(path: Path, options: ImportOptions, is_heading: Callable[[str], bool]) -> Grid:
+def _open_grid(path: Path, options: FileOptions, is_heading: Callable[[str], bool]) -> Grid:
     """The content tells the format, since names mislead: Excel saves tab-separated text as `.csv`, `.txt` or `.xls`."""
     if path.stat().st_size > limits.FILE_BYTES:
         raise BadFile(f"The file is over {limits.megabytes(limits.FILE_BYTES)}, which is the limit. Split it.")
@@ -163,4 +166,8 @@ def _open_grid(path: Path, options: ImportOptions, is_heading: Callable[[str], b
         encoding = encoding_of(file, options.encoding)
     with open_text(path, encoding) as text:
         is_json = records.looks_like_json(text.read(1000))
-    return records.read(path, encoding) if is_json else delimited.read(path, encoding, is_heading)
+    return (
+        records.read(path, encoding, options.json_keys, is_heading)
+        if is_json
+        else delimited.read(path, encoding, is_heading)
+    )

@@ -10,6 +10,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from studies.spec import BASELINE, StudySpec
+from studies.tables import filler
+from studies.tables.cells import SPREADSHEET_ERRORS
 from studies.tables.faults import BadFile, Findings, quoted
 from studies.tables.notation import Notation
 from studies.tables.options import ImportOptions
@@ -23,8 +25,6 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "none"})
 EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+\.[A-Za-z]{2,}")
 FLOAT_ID = re.compile(r"\d+[.,]0")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
-_TOTAL = re.compile(r"\s*((grand|sub)[ -]?)?(totals?|sum|average|mean):?\s*", re.IGNORECASE)
-_SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
 
 
 class ItemKey(NamedTuple):
@@ -62,7 +62,7 @@ class Record:
             return text
         if len(text) > longest:
             raise CellFault(name, f"{quoted(text)} has {len(text):,} characters, and the limit is {longest}.")
-        if text in _SPREADSHEET_ERRORS:
+        if text in SPREADSHEET_ERRORS:
             raise CellFault(name, f"{text} is a spreadsheet's error. Mend the formula that gave it.")
         if "E+" in text and _ROUNDED_ID.fullmatch(text):
             raise CellFault(
@@ -84,13 +84,6 @@ class Record:
         return ItemKey(self.identifier("case"), arm, self.identifier("variant"))
 
 
-def _sums_up(cells: Mapping[str, str]) -> bool:
-    """Whether the case is called Total or the like, and has no text or no rater. Our own exports have no such row."""
-    if not _TOTAL.fullmatch(cells.get("case", "")) or "sentences.offsets" in cells:
-        return False
-    return not cells.get("rater", cells.get("text", "-")).strip()
-
-
 @dataclass
 class Source:
     table: Table
@@ -99,6 +92,9 @@ class Source:
     findings: Findings
     columns: dict[str, str] = field(default_factory=dict)
     """The heading that each of our names is taken from."""
+    has_codes: bool = False
+    """Set by a layout whose files name options by their codes, so that no cell can be a wording."""
+    _distinct: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     _notations: dict[str, Notation] = field(default_factory=dict)
 
     @cached_property
@@ -116,13 +112,27 @@ class Source:
         return "sentences.offsets" in header or {"rater_type", "purpose", "excluded", "read.confidence"} <= header
 
     def records(self) -> Iterator[Record]:
+        return (record for record, _ in self.rows())
+
+    def rows(self) -> Iterator[tuple[Record, list[str]]]:
+        """Each record, with all the cells of its row."""
         positions = [(name, self.table.header.index(heading)) for name, heading in self.columns.items()]
+        case_at, kept = dict(positions).get("case"), set(self.options.keep_rows)
         for row, cells in self.table.rows():
-            record = Record(row, {name: cells[position] for name, position in positions}, self.columns)
-            if _sums_up(record.cells):
+            if not self.is_our_export and row not in kept and filler.is_total(cells, case_at):
                 self.findings.note("A row of totals was passed over.", row)
             else:
-                yield record
+                yield Record(row, {name: cells[position] for name, position in positions}, self.columns), cells
+
+    def distinct(self, heading: str, question: str = "") -> set[str]:
+        """The different cells of a column; in a long file, those of the rows whose question cell is this."""
+        if (heading, question) not in self._distinct:
+            at = self.table.header.index(heading)
+            question_at = self.table.header.index(self.columns["question"]) if question else None
+            self._distinct[heading, question] = {
+                cells[at] for _, cells in self.table.rows() if question_at is None or cells[question_at] == question
+            }
+        return self._distinct[heading, question]
 
     def notation(self, heading: str) -> Notation:
         def cells() -> Iterator[str]:

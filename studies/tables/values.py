@@ -1,16 +1,18 @@
 """An answer or a key in a cell. The question's kind judges it, once the file's notation is undone."""
 
-import json
 import re
 from datetime import datetime
 from decimal import Decimal
 
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, QuestionSpec, Value
+from studies.kinds.checklist import Checklist
 from studies.kinds.durations import days_in
 from studies.kinds.quantity import Quantity
 from studies.spec import StudySpec
-from studies.tables.faults import BadFile, listed, quoted
+from studies.tables.cells import structure_in
+from studies.tables.faults import Ambiguous, BadFile, listed, quoted
+from studies.tables.option_cells import as_code, ticked_in, unwrapped
 from studies.tables.reading import plain_name
 from studies.tables.source import MISSING, CellFault, Record, Source
 
@@ -36,14 +38,24 @@ def answer_cells(
 ) -> dict[str, str]:
     """The clean values, by part, that the cell `name` gives. Without a part, one cell may give them all."""
     cell = record.cells[name]
-    has_parts = question.parts(facts) is not None
+    parts = question.parts(facts)
+    if cell.strip() == "NA" and _na_is_empty(source, record, name, question, facts):
+        source.findings.note("NA was taken as an empty cell.", record.row)
+        return {}
     try:
-        if has_parts and not part:
-            return dict(question.expand(_whole_answer(question, cell, facts)))
-        code = question.clean_part(part if has_parts or part.lower() not in MISSING else "", facts)
+        if parts is not None and not part:
+            return dict(question.expand(_whole_answer(source, record, name, question, facts)))
+        if parts and "part" in source.columns and not question.needs_sentences:
+            part = as_code(source, record, "part", part, parts)
+        code = question.clean_part(part if parts is not None or part.lower() not in MISSING else "", facts)
+    except BadFile:
+        raise
     except Invalid as fault:
         raise CellFault("part" if part and "part" in record.headings else name, _said_of(question, fault)) from None
-    is_measured = question.measured_at() == "interval" and not question.choices(facts)
+    choices = question.choices(facts)
+    is_measured = question.measured_at() == "interval" and not choices
+    if question.measured_at() and len(wrapped := unwrapped(cell) or ()) == 1 and not _is_answer(question, cell, facts):
+        [cell] = wrapped
     if is_measured and cell.strip().lower() in ("nan", "nat"):  # An empty cell, as pandas and MATLAB write it.
         source.findings.note("NaN was taken as an empty cell.", record.row)
         return {}
@@ -52,6 +64,8 @@ def answer_cells(
             notation = source.notation(record.heading(name))
             is_date = isinstance(question, Quantity) and question.type_for(facts) == "date"
             cell = notation.date(cell, record.row).isoformat() if is_date else notation.number(cell, record.row)
+        elif choices:
+            cell = as_code(source, record, name, cell, choices)
         return {code: question.clean_cell(cell, facts)}
     except BadFile:
         raise  # It concerns the whole column, and one option may settle it.
@@ -69,19 +83,47 @@ def _said_of(question: QuestionSpec, fault: Exception | str) -> str:
     return f"For {question.key}, {fault}"
 
 
-def _whole_answer(question: QuestionSpec, cell: str, facts: ItemFacts) -> Value:
-    """JSON by part, or a checklist's ticked options: `fever; cough`."""
+def _is_answer(question: QuestionSpec, cell: str, facts: ItemFacts) -> bool:
     try:
-        given = json.loads(cell) if cell.lstrip()[:1] in "[{" else None
-    except (ValueError, RecursionError):
-        raise Invalid(f"{quoted(cell)} is not valid JSON.") from None
-    if given is not None:
-        return question.clean(given, facts, whole=False)
-    try:
-        return question.clean([name.strip() for name in re.split("[;|]" if ";" in cell else "[,|]", cell)], facts)
+        question.clean_cell(cell, facts)
     except Invalid:
-        parts = listed(part.code for part in question.parts(facts) or ()) or "this item has none"
-        raise Invalid(f"{quoted(cell)} needs a part that says what it answers ({parts}).") from None
+        return False
+    return True
+
+
+def _na_is_empty(source: Source, record: Record, name: str, question: QuestionSpec, facts: ItemFacts) -> bool:
+    """R writes NA for an empty cell. To a quantity it may also be the answer "not applicable"."""
+    if source.options.na:
+        return source.options.na == "empty"
+    if isinstance(question, Quantity):
+        raise Ambiguous(
+            "NA is how R writes an empty cell, and may also be the answer “not applicable”.",
+            "na",
+            {"empty": "An empty cell: no answer was given", "answer": "The answer N/A: it can't be worked out"},
+            record.row,
+            record.heading(name),
+            question="What does NA stand for?",
+        )
+    is_part = any("na" in (part.code.lower(), part.label.lower()) for part in question.parts(facts) or ())
+    return not is_part and not _is_answer(question, "NA", facts)
+
+
+def _whole_answer(source: Source, record: Record, name: str, question: QuestionSpec, facts: ItemFacts) -> Value:
+    """JSON by part, or a checklist's ticked options: `fever; cough`."""
+    cell, parts = record.cells[name], question.parts(facts) or ()
+    given = structure_in(cell)
+    if isinstance(given, dict) and unwrapped(cell) is None:
+        return question.clean(given, facts, whole=False)
+    if isinstance(question, Checklist):
+
+        def ticked(cell: str) -> list[str]:
+            return ticked_in(cell, parts)
+
+        return question.clean([as_code(source, record, name, one, parts, ticked) for one in ticked(cell)], facts)
+    if cell.lstrip().startswith("{"):
+        raise Invalid(f"{quoted(cell)} is not valid JSON.")
+    codes = listed(part.code for part in parts) or "this item has none"
+    raise Invalid(f"{quoted(cell)} needs a part that says what it answers ({codes}).")
 
 
 def number(source: Source, record: Record, name: str, least: int | None = None) -> float | None:
@@ -107,7 +149,7 @@ def count(source: Source, record: Record, name: str) -> int | None:
 
 def moment(source: Source, record: Record, name: str) -> datetime | None:
     cell = record.cells.get(name, "")
-    if cell.strip().lower() in MISSING:
+    if cell.strip().lower() in (*MISSING, "[not completed]"):  # As REDCap writes it for a survey left half-way.
         return None
     try:
         return source.notation(record.heading(name)).moment(cell, record.row)

@@ -50,7 +50,8 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED)
 def test_labels_become_reads_by_a_source_however_the_file_was_saved(saved):
     study = make_study(protocol="audit")
-    import_file(study, "medcalc", SAVED[saved], **({"decimal": "comma"} if "commas" in saved else {}))
+    options = {"decimal": "comma"} if "commas" in saved else {}
+    import_file(study, "medcalc", SAVED[saved], encoding="cp1252" if saved == "on Windows" else "", **options)
     assert exported_rows(study, "reads", "rater", "rater_type", "value") == [("original", "source", v) for v in VALUES]
     items = exported_rows(study, "items")
     assert [item["type.value"] for item in items] == ["decimal", "integer", "date", "days", "decimal", "decimal"]

@@ -22,6 +22,9 @@ class Grid:
     header: list[str] | None = None
     sheets: list[str] = field(default_factory=list)
     sheet: str = ""
+    hidden_rows: frozenset[int] = frozenset()
+    hidden_columns: frozenset[int] = frozenset()
+    """By their positions, from 1."""
 
 
 @dataclass(frozen=True)

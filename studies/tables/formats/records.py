@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +13,7 @@ from studies.tables.cells import Number, as_text
 from studies.tables.encodings import open_text
 from studies.tables.faults import BadFile, quoted
 from studies.tables.formats.base import Column, Grid, NumberedRow, Rows, batches
+from studies.tables.formats.objects import records_in
 
 # Between records: commas, comment lines, and the code fence of a table that was copied from a chat.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]|(?://|#|```)[^\r\n]*+)*+")
@@ -24,12 +25,12 @@ def looks_like_json(start: str) -> bool:
     return bool(_START.match(start))
 
 
-def read(path: Path, encoding: str) -> Grid:
+def read(path: Path, encoding: str, keys: str, is_heading: Callable[[str], bool]) -> Grid:
     """Rows are numbered by record. Objects within a record become columns: `{"key": {"visit": …}}` is `key.visit`."""
 
     def records() -> Iterator[tuple[int, dict[str, str]]]:
         with open_text(path, encoding) as file:
-            for number, record in enumerate(_unwrapped(_values(file)), 1):
+            for number, record in enumerate(_unwrapped(_values(file), keys, is_heading), 1):
                 if not isinstance(record, dict):
                     raise BadFile('Each record must be an object, such as {"case": "1", "text": "…"}.', number)
                 if _depth(record) > limits.JSON_DEPTH:
@@ -52,7 +53,7 @@ def read(path: Path, encoding: str) -> Grid:
 
 def flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value.keys() != {"choices"}:  # That is one answer, in Label Studio.
             yield from flattened(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", as_text(value)
@@ -115,13 +116,12 @@ def _values(file: TextIO) -> Iterator[Any]:
         yield value
 
 
-def _unwrapped(values: Iterator[Any]) -> Iterator[Any]:
-    """A file that is one object around one list of objects, such as `{"items": [...]}`, stands for that list."""
+def _unwrapped(values: Iterator[Any], keys: str, is_heading: Callable[[str], bool]) -> Iterator[Any]:
     first = list(islice(values, 2))
-    if len(first) == 1 and isinstance(first[0], dict) and not {"case", "text"} & first[0].keys():
-        lists = [each for each in first[0].values() if isinstance(each, list) and each and isinstance(each[0], dict)]
-        if len(lists) == 1:
-            first = lists[0]
+    if len(first) == 1 and isinstance(first[0], dict):
+        if _depth(first[0]) > limits.JSON_DEPTH + 2:  # Two levels may stand around the records.
+            raise BadFile(_TOO_DEEP)
+        first = records_in(first[0], keys, is_heading)
     yield from first
     yield from values
 

@@ -27,6 +27,9 @@ EXCEL_CELL_CHARACTERS = 32_767
 # XML can't carry these characters, so Excel writes them as _x000D_, and guards text that reads like that already.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|[Ff]{3}[EeFf])_")
+_ROW_OR_COLUMN = re.compile(rb"<(?:\w+:)?(row|col)\b([^<>]*)>")
+_ATTRIBUTE = re.compile(rb"""\s(r|min|max|hidden)=["'](\w*)""")
+_STRICT = b"http://purl.oclc.org/ooxml/"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -46,7 +49,7 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
 def read(path: Path, sheet: str) -> Grid:
-    _check_size(path)
+    _check_archive(path)
     with _damage_refused():
         # From memory, so that no file stays open for as long as the rows may be read.
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True, keep_links=False)
@@ -72,10 +75,30 @@ def read(path: Path, sheet: str) -> Grid:
                 width = max((at for at, cell in enumerate(cells, 1) if cell.value is not None), default=0)
                 yield number, [_text(cell) for cell in cells[:width]]
 
-    return Grid(rows, sheets=filled, sheet=chosen[0])
+    with _damage_refused():
+        hidden_rows, hidden_columns = _hidden(book[chosen[0]])
+    return Grid(rows, sheets=filled, sheet=chosen[0], hidden_rows=hidden_rows, hidden_columns=hidden_columns)
 
 
-def _check_size(path: Path) -> None:
+def _hidden(sheet: Any) -> tuple[frozenset[int], frozenset[int]]:
+    """The hidden rows and columns. openpyxl tells of them only when it holds the whole sheet in memory."""
+    rows, columns, rest, number = set(), set[int](), b"", 0
+    with sheet._get_source() as source:
+        while chunk := source.read(1 << 20):
+            tags, _, rest = (rest + chunk).rpartition(b">")
+            for tag, attributes in _ROW_OR_COLUMN.findall(tags + b">"):
+                given = dict(_ATTRIBUTE.findall(attributes))
+                is_hidden = given.get(b"hidden") in (b"1", b"true")
+                if tag == b"row":
+                    number = int(given.get(b"r", number + 1))
+                    if is_hidden:
+                        rows.add(number)
+                elif is_hidden:
+                    columns.update(range(max(int(given[b"min"]), 1), min(int(given[b"max"]), limits.COLUMNS) + 1))
+    return frozenset(rows), frozenset(columns)
+
+
+def _check_archive(path: Path) -> None:
     """The sizes in a ZIP directory can be relied on: Python reads no more of a member than its entry declares."""
     with _damage_refused(), zipfile.ZipFile(path) as archive:
         sizes = {part.filename: part.file_size for part in archive.infolist()}
@@ -89,6 +112,10 @@ def _check_size(path: Path) -> None:
             if sum(size for name, size in sizes.items() if re.search(pattern, name.lower())) > limit:
                 cause = f"Unpacked, the workbook's {what} is over {limits.megabytes(limit)}, which is the limit."
                 raise BadFile(f"{cause} Save the sheet as CSV.")
+        if _STRICT in archive.read(next(name for name in sizes if name.endswith("workbook.xml"))):
+            raise BadFile(
+                "This is a Strict Open XML workbook. In Excel, choose Save As, and the type “Excel Workbook (.xlsx)”."
+            )
         for name, size in sizes.items():
             if "worksheets/" in name and size > limits.ROW_CHARACTERS:
                 with archive.open(name) as sheet:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from studies.tables.layouts.base import Layout
-from studies.tables.layouts.columns import require_questions, take_as_published
+from studies.tables.layouts.columns import note_unused, require_questions, take_as_published
 from studies.tables.read_rows import SPARE_PART
 from studies.tables.source import Record, Source
 
 REQUIRED = ("origin", "user_id", "q1")
+DURATIONS = ("duration", "duration_s", "duration_sec", "duration_seconds", "duration_in_seconds")
 LABELS = {"high relevance": "high", "low relevance": "low", "not relevant": "irrelevant"}
 NO_ANSWER = ("", "not applicable")
 
@@ -19,6 +20,13 @@ _NUMBERED = re.compile(r"q([1-9]\d{0,3})")
 def choose_columns(source: Source) -> None:
     take_as_published(source, "MedPAIR's table of reads", REQUIRED)
     require_questions(source, ("answer", "relevance"), "relevance")
+    source.columns = {
+        "duration" if name in DURATIONS else name: heading
+        for name, heading in source.columns.items()
+        if name in (*REQUIRED, *DURATIONS) or _NUMBERED.fullmatch(name)
+    }
+    source.has_codes = True
+    note_unused(source)
 
 
 def reads(source: Source) -> Iterator[Record]:

@@ -1,15 +1,17 @@
 """The contract's `items` table: a row an item."""
 
 import re
+from collections.abc import Iterator
 from statistics import mean
+from string import ascii_lowercase
 
 from studies.kinds.quantity import Quantity
-from studies.tables import replies
+from studies.tables import filler, replies
 from studies.tables.faults import BadFile, listed
 from studies.tables.layouts.base import Layout
 from studies.tables.layouts.columns import by_synonym, match_columns, note_unused, unused_headings
 from studies.tables.reading import plain_name
-from studies.tables.source import NAME_LENGTH, Source
+from studies.tables.source import NAME_LENGTH, Record, Source
 from studies.tables.values import find_question, no_such_question
 
 MEANINGS = {
@@ -32,6 +34,8 @@ SYNONYMS = {
     "arm": "study_arm arm_name",
     "prompt": "question question_text",
 }
+#: a to z, and then aa, ab…, as a spreadsheet names its columns.
+OPTION_CODES = [first + second for first in ("", *"abcdefg") for second in ascii_lowercase][:200]
 _PLAIN_NAMES = {plain_name(name): name for name in MEANINGS}
 #: Only our own exports write these.
 _EXPORTED = ("sample.stratum", "sample.chance", "sample.drawn", "source.arm", "source.variant", "source.stale")
@@ -57,7 +61,9 @@ def _recognise(source: Source, heading: str) -> str | None:
         return heading
     if plain in _PLAIN_NAMES:
         return _PLAIN_NAMES[plain]
-    if re.fullmatch(r"option_([a-z]|\d{1,3})", plain):
+    if (found := re.fullmatch(r"option_(\w+)", plain)) and (
+        found[1] in OPTION_CODES or re.fullmatch(r"\d{1,3}", found[1])
+    ):
         return plain
     return f"attr.{strata[plain]}" if plain in strata else replies.recognise(source.spec, plain)
 
@@ -70,6 +76,21 @@ def choose_columns(source: Source) -> None:
             "Say which of them holds the text."
         )
     note_unused(source, "Other columns come in only when chosen as attributes, since one may be a record number.")
+
+
+def items(source: Source) -> Iterator[Record]:
+    """A footnote or a total would become an item without a text, so a phrase that stands alone is asked about."""
+    may_have_notes = {"case", "text"} <= source.columns.keys() and not source.is_our_export
+    doubtful, id_lengths = [], set()
+    for record in source.records():
+        if may_have_notes and record.cells["text"].strip():
+            id_lengths.add(len(record.cells["case"].split()))
+        elif may_have_notes and not record.cells["case"].strip().isdecimal():
+            doubtful.append((record.row, [record.cells["case"]]))
+        yield record
+    if id_lengths:
+        notes = [row for row in doubtful if len(row[1][0].split()) > max(id_lengths) or filler.may_sum_up(row[1][0])]
+        filler.ask_about_rows(notes, source.options)
 
 
 def suggest(source: Source) -> dict[str, str]:
@@ -96,7 +117,7 @@ LAYOUT = Layout(
     title="Items: the texts to read",
     headings=frozenset([*_PLAIN_NAMES, *" ".join(SYNONYMS.values()).split()]) - {"no"},
     choose_columns=choose_columns,
-    items=Source.records,
+    items=items,
     suggest=suggest,
     meanings=meanings,
 )

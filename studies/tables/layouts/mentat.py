@@ -24,6 +24,7 @@ _LETTERS = re.compile(r"[a-e](?:[\s,;/]+[a-e])*")
 def choose_columns(source: Source) -> None:
     take_as_published(source, "the MENTAT table", REQUIRED)
     require_questions(source, [QUESTION], "preference")
+    source.has_codes = True
 
 
 def allowed_options(truth: str) -> list[str] | None:

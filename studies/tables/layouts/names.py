@@ -5,6 +5,7 @@ Each row becomes an item in the arm `list`. A row with a `request` in place of n
 
 from collections.abc import Iterator
 
+from studies.tables.cells import as_text, structure_in
 from studies.tables.faults import BadFile, listed, quoted
 from studies.tables.layouts.base import Layout
 from studies.tables.layouts.columns import match_columns, note_unused
@@ -42,7 +43,7 @@ def choose_columns(source: Source) -> None:
 
 def items(source: Source) -> Iterator[Record]:
     seen = set()
-    for record in source.records():
+    for record in _one_brand_each(source):
         try:
             cells = _valid_request(record) if record.cells.get("request", "").strip() else _pair(source, record)
         except CellFault as fault:
@@ -55,6 +56,20 @@ def items(source: Source) -> Iterator[Record]:
         else:
             seen.add(cells["case"].casefold())
             yield Record(record.row, cells | {"arm": LIST}, {})
+
+
+def _one_brand_each(source: Source) -> Iterator[Record]:
+    """RABBITS lists all of a drug's brands in one cell, as `[['a', 'b']]`. Each makes a pair of its own."""
+    for record in source.records():
+        brands = structure_in(record.cells.get("brand", ""))
+        if not isinstance(brands, list):
+            yield record
+            continue
+        names = [name for entry in brands for name in (entry if isinstance(entry, list) else [entry])]
+        if len(names) != 1:
+            source.findings.note("The cell lists several brands or none. Each brand makes a pair.", record.row)
+        for name in names:
+            yield Record(record.row, record.cells | {"brand": as_text(name)}, record.headings)
 
 
 def _pair(source: Source, record: Record) -> dict[str, str] | None:

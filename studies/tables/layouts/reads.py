@@ -1,13 +1,17 @@
 """The contract's `reads` table. Long, it has a row an answer; wide, a column for each question or for each rater."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, Option, QuestionSpec
-from studies.tables.faults import Ambiguous, BadFile, listed
+from studies.tables.faults import Ambiguous, BadFile, listed, quoted
+from studies.tables.filler import RedcapForms
 from studies.tables.layouts.base import Layout
 from studies.tables.layouts.columns import by_synonym, match_columns, note_unused, unused_headings
+from studies.tables.layouts.rater_columns import our_name, take_rater_columns
+from studies.tables.option_cells import NOTHING_TICKED, unwrapped
 from studies.tables.reading import plain_name
 from studies.tables.source import NAME_LENGTH, Record, Source
 from studies.tables.values import find_question, no_such_question
@@ -43,14 +47,13 @@ OF_THE_ANSWER = {
 SYNONYMS = {
     "case": "case_id case_no case_number vignette_id item_id id record_id item",
     "rater": "rater_id rater_name reader reader_id clinician clinician_id annotator reviewer physician doctor user",
-    "seconds": "duration time_taken",
-    "submitted_at": "timestamp submitted",
-    "repeat": "redcap_repeat_instance",
+    "seconds": "duration time_taken duration_in_seconds lead_time",
+    "submitted_at": "timestamp submitted recordeddate completion_time created_at",
 }
 _LONG_SYNONYMS = {"question": "question_key variable field", "value": "answer response label rating"}
 _READ_NAMES = {plain_name(name): name for name in OF_THE_READ}
-_RATER_HEADING = re.compile(r"(rater|reader|clinician|annotator|reviewer|physician|doctor|dr|r)[_\d]")
-_NO_RATER = "consensus majority gold key truth correct final agree agreed agreement remarks comment comments notes"
+_WORDED_PART = re.compile(r"(.+?)(?: ?\(choice=(.+)\)| \[(.+)\]|___(.+))")
+_REDCAP_INSTANCE = ("redcap_repeat_instance", "repeat_instance")
 # Stands in for an item while headings are guessed: any plausible sentence number or option letter passes.
 _ANY_ITEM = ItemFacts(options=tuple(Option(code=code) for code in "abcdefghijklmnopqrstuvwxyz"), sentences=999)
 
@@ -75,7 +78,24 @@ def _answer_column(source: Source, heading: str) -> str | None:
                     continue
             if heading.startswith(f"{question.key}."):
                 return f"answer.{heading}"
-    return None
+    return _worded_part(source, heading)
+
+
+def _worded_part(source: Source, heading: str) -> str | None:
+    """A part as survey tools head it: `Signs (choice=Fever)`, `Signs [Fever]`, or `signs___a_b` for the code `a-b`."""
+    found = _WORDED_PART.fullmatch(heading)
+    question = find_question(source.spec, found[1]) if found else None
+    if not found or not question or (parts := question.parts(_ANY_ITEM)) is None:
+        return None
+    name = next(filter(None, found.groups()[1:]))
+    for field in ("code", "label") if found[4] else ("label", "code"):
+        if len(same := [part for part in parts if plain_name(getattr(part, field)) == plain_name(name)]) == 1:
+            return f"answer.{question.key}.{same[0].code}"
+    if name.strip().lower() in NOTHING_TICKED:
+        return None
+    raise BadFile(
+        f"{question.key} has no option {quoted(name)}. Leave the column out, or add the option.", column=heading
+    )
 
 
 def _recognise(source: Source, heading: str, is_long: bool) -> str | None:
@@ -85,26 +105,37 @@ def _recognise(source: Source, heading: str, is_long: bool) -> str | None:
         return _READ_NAMES.get(plain, plain)
     if dot and prefix == "rater" and 0 < len(rest) <= NAME_LENGTH:
         return heading
+    if dot and prefix == "by":
+        key, _, rater = rest.partition(".")
+        if (question := find_question(source.spec, key)) and 0 < len(rater) <= NAME_LENGTH:
+            return f"by.{question.key}.{rater}"
     if is_long:
         return None
     if dot and prefix in ("outcome", "reason") and (question := find_question(source.spec, rest)):
         return f"{prefix}.{question.key}"
     named = _answer_column(source, rest) if dot and prefix == "answer" else None
-    return named or _answer_column(source, heading) or (plain if plain in OF_THE_ANSWER else None)
+    if named := named or _answer_column(source, heading):
+        return named
+    if plain in OF_THE_ANSWER:
+        return plain
+    wording = source.table.wordings.get(heading)
+    return _answer_column(source, wording) if wording else None
 
 
 def choose_columns(source: Source) -> None:
     names = {plain_name(name) for name in [*source.options.columns, *unused_headings(source)]}
     is_long = "question" in names and ("value" in names or not find_question(source.spec, "question"))
     match_columns(source, lambda name: _recognise(source, name, is_long), [*OF_THE_READ, *OF_THE_ANSWER, "rater.NAME"])
+    if "repeat" not in source.columns:
+        source.columns |= by_synonym(source, {"repeat": " ".join(_REDCAP_INSTANCE)})
     columns, has = source.columns, f"It has {listed(source.table.header)}."
     if "case" not in columns:
         raise BadFile(f"The file has no case column. {has} Say which of them holds the case.")
-    if not ({"rater", "value"} & columns.keys() or source.options.rater or _named(source, "answer", "rater")):
-        _take_rater_columns(source)
-    if not ("rater" in columns or source.options.rater or _named(source, "rater")):
+    if not ({"rater", "value"} & columns.keys() or source.options.rater or _named(source, "answer")):
+        take_rater_columns(source, _is_answer)
+    if not ("rater" in columns or source.options.rater or _named(source, "rater", "by")):
         raise BadFile(f"The file doesn't say who gave the answers. {has} Choose the rater's column, or name the rater.")
-    forms = [bool(_named(source, "answer")), bool(_named(source, "rater")), "value" in columns]
+    forms = [bool(_named(source, "answer")), bool(_named(source, "rater", "by")), "value" in columns]
     if not any(forms):
         keys = listed(question.key for question in source.spec.questions)
         raise BadFile(f"The file has no answers: no value column, and none named after a question ({keys}). {has}")
@@ -112,7 +143,7 @@ def choose_columns(source: Source) -> None:
         raise BadFile(
             "Give the answers in one way: in a value column, a column for each question, or one for each rater."
         )
-    if not forms[0] and "question" not in columns:
+    if _needs_a_question(source):
         _only_question(source)
     note_unused(source)
 
@@ -134,50 +165,89 @@ def _only_question(source: Source) -> QuestionSpec:
     )
 
 
-def _take_rater_columns(source: Source) -> None:
-    """A column is a rater's if it is headed like one, or mostly holds options. Any number could be a record number."""
-    strata = [plain_name(name) for names in source.spec.strata for name in names]
-    headings = [
-        heading
-        for heading in unused_headings(source)
-        if len(heading) <= NAME_LENGTH
-        and not heading.startswith("(column ")
-        and not {*_NO_RATER.split(), *strata} & {plain_name(heading), *plain_name(heading).split("_")}
-        and (_RATER_HEADING.match(plain_name(heading)) or _holds_options(source, source.sample[heading]))
-    ]
-    if len(headings) > 1:
-        source.columns |= {f"rater.{heading}": heading for heading in headings}
-        source.findings.note(f"Each of these columns was taken as one rater's answers: {listed(headings)}.")
+def _needs_a_question(source: Source) -> bool:
+    return "question" not in source.columns and bool("value" in source.columns or _named(source, "rater"))
 
 
-def _holds_options(source: Source, cells: list[str]) -> bool:
-    def is_option(question: QuestionSpec, cell: str) -> bool:
-        try:
-            return question.clean_cell(cell, _ANY_ITEM) in question.codes(_ANY_ITEM)
-        except Invalid:
-            return False
-
-    return 2 * sum(any(is_option(question, cell) for question in source.spec.questions) for cell in cells) > len(cells)
+def _is_answer(question: QuestionSpec, cell: str) -> bool:
+    """Whether the cell looks like an answer to it. Any cell could be a free text, so that is no evidence."""
+    if not question.choices(_ANY_ITEM):
+        return question.measured_at() is not None and any(map(str.isdigit, cell))
+    try:
+        question.clean_cell((unwrapped(cell) or [cell])[0], _ANY_ITEM)
+    except Invalid:
+        parts = question.parts(_ANY_ITEM) or ()
+        return any(plain_name(part.shown) in plain_name(cell) for part in parts if not part.code.isdecimal())
+    return True
 
 
 def reads(source: Source) -> Iterator[Record]:
-    columns = source.columns
-    given = {"rater": source.options.rater} if "rater" not in columns else {}
-    if "question" not in columns and not _named(source, "answer"):
-        given["question"] = _only_question(source).key
-    # Each wide column stands for some cells of a long row, and says which columns hold the rest.
-    wide: list[tuple[dict[str, str], dict[str, str]]] = []
-    for name in _named(source, "rater"):
-        wide.append(({"rater": name.removeprefix("rater.")}, {"value": name}))
+    records = _answers(source)
+    if plain_name(source.columns.get("repeat", "")) in _REDCAP_INSTANCE:
+        return _renumbered(source, records)
+    return records
+
+
+def _renumbered(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    """REDCap counts a record's forms, whoever filled them in. A repeat is one rater's second go at a question."""
+    goes = Counter[tuple[str, ...]]()
+    repeats: dict[tuple[str, ...], int] = {}
+    for record in records:
+        answer = tuple(record.cells.get(name, "").strip() for name in ("case", "arm", "variant", "rater", "question"))
+        instance = (*answer, record.cells["repeat"].strip())
+        if instance not in repeats:
+            goes[answer] += 1
+            repeats[instance] = goes[answer]
+        if repeats[instance] > 1:
+            source.findings.note("The rater has an earlier form for this case. This one is a repeat.", record.row)
+        record.cells["repeat"] = str(repeats[instance])
+        yield record
+
+
+def _rows(source: Source) -> Iterator[Record]:
+    """Without footnotes, and without the zeros that REDCap writes for a form that nobody opened."""
+    header = source.table.header
+    names = {source.columns[name]: name for name in _named(source, "answer")}
+    forms = RedcapForms(header, names)
+    for record, cells in source.rows():
+        if "rater" in source.columns and not any(map(str.strip, cells[1:])):
+            source.findings.note("A row with nothing but its first cell was passed over.", record.row)
+            continue
+        if forms and (unopened := list(forms.unopened(cells))):
+            for note, positions in unopened:
+                source.findings.note(note, record.row)
+                record.cells.update({names[header[at]]: "" for at in positions})
+            if not any(record.cells[name].strip() for name in names.values()):
+                continue
+        yield record
+
+
+def _wide_columns(source: Source) -> list[tuple[dict[str, str], dict[str, str]]]:
+    """Each wide column stands for some cells of a long row, and says which columns hold the rest."""
+    wide = [({"rater": name.removeprefix("rater.")}, {"value": name}) for name in _named(source, "rater")]
+    for name in _named(source, "by"):
+        _, key, rater = name.split(".", 2)
+        wide.append(({"question": key, "rater": rater}, {"value": name}))
     for name in _named(source, "answer"):
         key, _, part = name.removeprefix("answer.").partition(".")
-        beside = {each: f"{each}.{key}" for each in ("outcome", "reason") if f"{each}.{key}" in columns}
+        beside = {each: f"{each}.{key}" for each in ("outcome", "reason") if f"{each}.{key}" in source.columns}
         wide.append(({"question": key, "part": part}, {"value": name, **beside}))
+    return wide
+
+
+def _answers(source: Source) -> Iterator[Record]:
+    columns, wide = source.columns, _wide_columns(source)
+    given = {"rater": source.options.rater} if "rater" not in columns else {}
+    if _needs_a_question(source):
+        given["question"] = _only_question(source).key
     headings = [columns | {name: columns[column] for name, column in taken.items()} for _, taken in wide]
-    for record in source.records():
+    may_be_blank = "rater" in columns and not any(question.required for question in source.spec.questions)
+    for record in _rows(source):
         record.cells.update(given)
         if not wide:
             yield record
+        elif may_be_blank and record.cells["rater"].strip():
+            yield Record(record.row, record.cells | {"question": "", "value": ""}, columns)
         for (fixed, taken), its_headings in zip(wide, headings, strict=True):
             cells, filled = record.cells | fixed, ""
             for name, column in taken.items():
@@ -188,14 +258,14 @@ def reads(source: Source) -> Iterator[Record]:
 
 
 def suggest(source: Source) -> dict[str, str]:
-    if _named(source, "rater"):
+    if _named(source, "rater", "by"):
         return {}
     return by_synonym(source, SYNONYMS if _named(source, "answer") else SYNONYMS | _LONG_SYNONYMS)
 
 
 def meanings(source: Source, heading: str) -> dict[str, str]:
     found = {f"answer.{question.key}": f"Answers to “{question.key}”" for question in source.spec.questions}
-    return found | {f"rater.{heading[:NAME_LENGTH]}": "One rater's answers"} | OF_THE_READ | OF_THE_ANSWER
+    return found | {our_name(source, heading): "One rater's answers"} | OF_THE_READ | OF_THE_ANSWER
 
 
 LAYOUT = Layout(
