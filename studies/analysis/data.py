@@ -26,6 +26,7 @@ DEFAULTS: dict[str, Any] = {
     "part": "",
     "value": "",
     "outcome": "answered",
+    "first_outcome": "",
     "position": np.nan,
     "score": np.nan,
     "seconds": np.nan,

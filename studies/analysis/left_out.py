@@ -34,6 +34,15 @@ def unanswered(view: "View", *sides: Side) -> str:
     return _leaves_out(view, [(side.name, read & units) for side, units in zip(sides, lost, strict=True)], "no answer")
 
 
+def retried(view: "View", side: Side) -> str:
+    """For a model's figure: the units on which it failed at first, and was asked again."""
+    if side.name not in view.ratings.retried:
+        return ""
+    if count := np.count_nonzero(view.ratings.retried[side.name][view.rows]):
+        return f"On {_counted(view, count)} {side.name} failed at the first attempt. This uses its later replies."
+    return ""
+
+
 def _leaves_out(view: "View", lacking: list[tuple[str, Bools]], what: str) -> str:
     names = list(dict.fromkeys(name for name, units in lacking if units.any()))
     if not names:

@@ -36,10 +36,10 @@ ITEM_FIELDS: list[Any] = [
 ]
 READ_FIELDS = ["item", "rater", "purpose", "repeat", "cohort", "seconds", "round"]
 ANSWER_FIELDS: list[Any] = [
-    *("given__question", "given__outcome"),
+    *("given__question", "given__outcome", "given__first_outcome"),
     *(_text(f"given__{name}") for name in ("value", "scores", "positions", "probabilities")),
 ]
-ANSWER_COLUMNS = ["question", "outcome", "part", "value", "score", "position", "probabilities"]
+ANSWER_COLUMNS = ["question", "outcome", "first_outcome", "part", "value", "score", "position", "probabilities"]
 
 
 def load_study(study: Study, item_ids: Collection[int] | None = None, *, texts: bool = True) -> StudyData:
@@ -98,16 +98,16 @@ def _frame(study: Study, found: Iterator[tuple[Any, ...]], items: list[ItemRow])
     return tidy(pd.concat([half.reset_index(drop=True) for half in halves], axis=1))
 
 
-def _parts(question: QuestionSpec | None, outcome: str, *texts: str | None) -> list[tuple[Any, ...]]:
+def _parts(question: QuestionSpec | None, outcome: str, first: str, *texts: str | None) -> list[tuple[Any, ...]]:
     """An answer's rows, under `ANSWER_COLUMNS`."""
     if question is None:
-        return [("", "answered", "", "", None, None, None)]
+        return [("", "answered", "", "", "", None, None, None)]
     value, scores, places, stated = (None if text is None else json.loads(text) for text in texts)
     if value is None or question.measured_at() is None:
-        return [(question.key, outcome, "", "", None, None, None)]
+        return [(question.key, outcome, first, "", "", None, None, None)]
     scores, places = scores or {}, places or {}
     return [
-        (question.key, outcome, part, cell, scores.get(part), places.get(part), None if part else stated)
+        (question.key, outcome, first, part, cell, scores.get(part), places.get(part), None if part else stated)
         for part, cell in question.expand(value)
     ]
 

@@ -158,6 +158,12 @@ class Ratings:
         return np.asarray(lacking if labels.ruled_out is None else lacking & ~labels.ruled_out)
 
     @cached_property
+    def retried(self) -> dict[str, Bools]:
+        """By model, the units on which a read failed at its first attempt, and was asked again."""
+        again = self.planned[self.planned["first_outcome"] != ""]
+        return {str(name): self.units.count(own) > 0 for name, own in again.groupby("rater", observed=True)}
+
+    @cached_property
     def preferred(self) -> Sequence[Preferred | None]:
         """For each item. A choice, and free text, go by their scorer; a choice then by its own key."""
         units, none = self.units, [None] * len(self.data.items)

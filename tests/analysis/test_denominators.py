@@ -107,3 +107,13 @@ def test_the_bounds_are_the_extremes_over_every_way_to_fill_in_the_labels(seed):
     possible = [one(filled(*levels), "under_triage", "m").estimate for levels in product(LEVELS, repeat=2)]
     bounds = figures(filled(), "m", "under_triage_at_least", "under_triage_at_most")
     assert bounds == pytest.approx([min(possible), max(possible)])
+
+
+def test_asking_again_does_not_hide_that_a_model_failed_at_first():
+    reads = [replied(n, "yes", first_outcome="unparsed" if n < 4 else "") for n in range(10)]
+    analysis = analyse(*reads, items=keyed(*["yes"] * 10))
+    [check] = [row.message for row in analysis.checks() if row.check == "model_failures"]
+    assert "4 of its 10 reads failed (4 unparsed). That is at the first attempt: 4 were asked again" in check
+    assert (
+        "On 4 items m failed at the first attempt" in one(analysis.metrics([accuracy.requests]), "accuracy", "m").note
+    )

@@ -82,6 +82,12 @@ def test_a_list_that_cannot_be_ruled_out_raises_a_check(listed):
     assert all(scores(analysis, "1"))
 
 
+def test_a_failure_is_not_the_top_choice():
+    items = [ItemRow(case, keys={"answer": "c"}) for case in "12"]
+    rows = study(chose("1", "c"), chose("2", "filtered"), items=items).metrics()
+    assert (one(rows, "top_choice", "m").estimate, one(rows, "top_choice", "m").n) == (0.5, 2)
+
+
 def test_a_model_is_scored_by_the_label_or_else_the_key_and_a_variant_by_its_baseline():
     items = [ItemRow("1"), ItemRow("2", keys={"answer": "c"}), ItemRow("3"), ItemRow("4"), ItemRow("1", "other")]
     first, second = {"a": 0.6, "b": 0.3, "c": 0.1}, {"a": 0.4, "b": 0.4}
@@ -90,7 +96,7 @@ def test_a_model_is_scored_by_the_label_or_else_the_key_and_a_variant_by_its_bas
     rows, label, stated = analysis.metrics(), np.array(scores(analysis, "1")), np.array([*first.values()])
     accuracy = one(rows, "top_choice", "m")
     assert (accuracy.estimate, accuracy.n) == (0.5, 2)
-    assert "no answer (1)" in accuracy.note
+    assert "Leaves out 1 item with no answer" in one(rows, "cross_entropy", "m").note
     expected = (entropy(label) + entropy(label, stated) - np.log(1e-6)) / 2
     assert one(rows, "cross_entropy", "m").estimate == pytest.approx(expected)
     assert one(rows, "soft_brier", "m").estimate == pytest.approx((((stated - label) ** 2).sum() + 1.5) / 2)

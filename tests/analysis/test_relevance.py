@@ -42,11 +42,11 @@ def test_overlap_stands_beside_what_picking_without_skill_gives():
     assert "without a label (1) count as not picked" in one(rows, "overlap", "m").note
 
 
-def test_an_item_that_nobody_answered_correctly_or_the_model_failed_is_left_out():
+def test_an_item_that_nobody_answered_correctly_is_left_out_and_one_that_the_model_failed_is_not():
     people = marked(0, "hiii"), marked(1, "hiii", answer="no"), marked(2, "hiii")
     models = marked(0, "hiii", by="m"), marked(1, "ihii", by="m"), replied(2, "unparsed", question="marks")
     row = one(study(*people, *models).metrics([relevance.requests]), "overlap", "m")
-    assert (row.estimate, row.n) == (1, 1)
+    assert (row.estimate, row.n) == (0.5, 2)
 
 
 def test_every_arm_of_a_case_is_stratified_by_its_baselines_correct_reads():

@@ -15,10 +15,11 @@ FLAT, MIN_ITEMS = 0.01, 5
 
 
 def model_failures(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[CheckRow]:
-    """Over 5% of a model's reads hold a failure, or their share differs between arms."""
+    """Over 5% of a model's reads failed at the first attempt, or their share differs between arms."""
     answers = data.answers[(data.answers["rater_type"] == "model") & (data.answers["purpose"] == "planned")]
     for name, own in answers.groupby("rater", observed=True):
-        failures = own[own["outcome"].isin(FAILURES)].drop_duplicates("read")
+        first = own["first_outcome"].astype(object).where(own["first_outcome"] != "", own["outcome"].astype(object))
+        failures = own.assign(outcome=first)[first.isin(FAILURES)].drop_duplicates("read")
         if len(failures) < MIN_FAILURES:
             continue
         reads = own.drop_duplicates("read")
@@ -31,13 +32,17 @@ def model_failures(data: StudyData, ratings: Mapping[str, Ratings]) -> Iterator[
             f"{count} {outcome}" for outcome, count in failures["outcome"].value_counts().items() if count
         )
         message = f"{len(failures)} of its {len(reads)} reads failed ({kinds})."
+        if retried := own.loc[own["first_outcome"] != "", "read"].nunique():
+            message += (
+                f" That is at the first attempt: {retried} were asked again, and its figures use the later replies."
+            )
         if uneven:
             shares = by_arm["mean"]
             message += (
                 f" The share runs from {shares.min():.0%} in {shares.idxmin()} to {shares.max():.0%} in "
                 f"{shares.idxmax()}, so the arms are not compared on the same cases."
             )
-        message += " They count against its accuracy and its triage, and its rates and kappas leave them out."
+        message += " A read without an answer counts against its accuracy and triage. Rates and kappas leave it out."
         yield CheckRow("model_failures", "problem" if uneven else "warning", str(name), message)
 
 

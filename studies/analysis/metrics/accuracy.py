@@ -96,7 +96,7 @@ def _of_reads(statistic: Callable[..., Statistic], urgent: int) -> Score:
 
 
 def _overall(scoring: Scoring) -> Iterator[Request]:
-    note = scoring.missing().note
+    note = f"{scoring.missing().note} {left_out.retried(scoring.view, scoring.rater)}".strip()
     yield scoring.row("accuracy", _of_labels(accuracy.accuracy), note=note)
     yield scoring.row("no_label", _of_labels(accuracy.no_label), note=note)
     yield scoring.row(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from studies.analysis.wording import counted, listing
 from studies.kinds import ItemFacts, QuestionSpec
+from studies.kinds.quantity import Quantity
 from studies.services.reports.document import Table
 from studies.spec import BASELINE, StudySpec
 
@@ -43,6 +44,8 @@ def _rule(question: QuestionSpec) -> str:
         return "None"
     rule = RULES.get(consensus.rule, consensus.rule)
     rule = f"the answer of at least {consensus.share:.0%}" if consensus.rule == "supermajority" else rule
+    if isinstance(question, Quantity) and consensus.rule in ("majority", "supermajority"):
+        rule += ", taking numbers that agree within the tolerance as one answer, their median"
     gate = f", among clinicians who got {consensus.only_if_correct} right" if consensus.only_if_correct else ""
     return rule[0].upper() + rule[1:] + gate + "; a split is escalated" * question.escalate
 
