@@ -105,6 +105,9 @@ PLANTED_ELSEWHERE = {
     "stale_variant": "services/steps/test_lineage.py",
     "related_judge": "services/steps/test_replies.py",
     "unchecked_list": "services/steps/test_template.py",
+    "skipped_items": "analysis/test_unread.py",
+    "unread_items": "analysis/test_unread.py",
+    "reads_outside_sample": "services/test_late_samples.py",
     "superseded_rater": "audit/test_whole_audit.py",
 }
 
