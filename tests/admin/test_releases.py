@@ -17,7 +17,7 @@ def test_a_coordinator_makes_downloads_compares_and_imports_releases(as_role, wo
     skip_drawing(monkeypatch)
     study = voted_study(patient_data=True)
     client, researcher = as_role(study), as_role(study, "researcher")
-    assert "This study holds patient data" in text_of(client.get(url("releases", study)))
+    assert "although they are patient data" in text_of(client.get(url("releases", study)))
     assert "no spaces" in text_of(submit(client, url("new_release", study), {"name": "v 1"}))
     assert "No worker is running" in text_of(submit(client, url("new_release", study), {"name": "v1", "text": None}))
     work()

@@ -1,52 +1,17 @@
 from typing import Any
 
 from django import forms
-from django.core.validators import RegexValidator
 
 from studies.admin.forms.studies import PlainForm
 from studies.admin.frame import refusals_on
 from studies.analysis.glossary import METRICS
 from studies.models import Study
 from studies.services import plans
-from studies.services.releases.options import NAME_LENGTH, ReleaseOptions
-from studies.text.names import NAME_PATTERN
 
 
-def _prose(label: str, hint: str, rows: int = 3, longest: int = 10_000) -> forms.CharField:
+def _prose(label: str, hint: str, rows: int = 3) -> forms.CharField:
     widget = forms.Textarea({"rows": rows})
-    return forms.CharField(label=label, help_text=hint, required=False, max_length=longest, widget=widget)
-
-
-class ReleaseForm(PlainForm):
-    name = forms.CharField(
-        label="Name",
-        help_text="Such as v1.0. It can't be used again.",
-        max_length=NAME_LENGTH,
-        validators=[RegexValidator(NAME_PATTERN, "Use only letters, digits, dots, - and _, with no spaces.")],
-        error_messages={"required": "Give the release a name."},
-    )
-    description = _prose("Description", "What the data are, for the dataset card. Optional.", longest=5000)
-    licence = forms.CharField(label="Licence", help_text="Such as cc-by-4.0. Optional.", required=False, max_length=200)
-    text = forms.BooleanField(
-        label="Include the items' texts",
-        help_text="Untick this if their licence or your approval forbids sharing them. The release still verifies.",
-        required=False,
-        initial=True,
-    )
-    comments = forms.BooleanField(
-        label="Include clinicians' comments and written answers",
-        help_text="They may name people, or quote a case. Read them first.",
-        required=False,
-    )
-    profiles = forms.BooleanField(
-        label="Include clinicians' roles, specialties and years in practice",
-        help_text="In a small panel, these can identify someone.",
-        required=False,
-    )
-    replies = forms.BooleanField(label="Include the models' raw replies", required=False)
-
-    def options(self) -> ReleaseOptions:
-        return ReleaseOptions(**{name: self.cleaned_data[name] for name in ReleaseOptions.model_fields})
+    return forms.CharField(label=label, help_text=hint, required=False, max_length=10_000, widget=widget)
 
 
 class BundleForm(PlainForm):
