@@ -110,7 +110,8 @@ def job(user: Caller, job_id: UUID, roles: tuple[Role, ...] = ANALYSE) -> Job:
     found = Job.objects.select_related("study").filter(pk=job_id, study__in=studies(user)).first()
     if found is None:
         raise NotFound("There is no such job among yours.")
-    study(user, found.study.slug, roles)
+    # An import's report quotes its file, which may name raters and patients.
+    study(user, found.study.slug, MANAGE if found.kind == "import" else roles)
     return found
 
 

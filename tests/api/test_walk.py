@@ -131,6 +131,15 @@ def test_every_name_in_the_rules_is_a_route():
     assert [one for one in listed if not any(fnmatchcase(name, one) for name in names)] == []
 
 
+def test_what_researchers_may_see_is_on_a_page_and_by_rest_alike():
+    for pages, routes in rules.FOR_ANALYSTS.values():
+        assert {name.split(":")[0] for name in pages.split()} == {"admin"}
+        assert {name.split(":")[0] for name in routes.split()} == {"api"}
+    paired = " ".join(" ".join(names) for names in rules.FOR_ANALYSTS.values()).split()
+    theirs = {stop.name for stop in stops() if stop.allowed == rules.ANALYSTS}
+    assert [name for name in theirs if not any(fnmatchcase(name, one) for one in paired)] == []
+
+
 @pytest.mark.django_db
 def test_every_route_lets_in_just_the_roles_that_it_is_for(monkeypatch):
     monkeypatch.setattr("annotator.accounts.sessions.RENEW_EVERY_SECONDS", 3600)
@@ -144,6 +153,10 @@ def test_every_route_lets_in_just_the_roles_that_it_is_for(monkeypatch):
             ]
             if may:
                 (shut_out if outcome.refused else let_in).add((stop.name, caller))
+        if "job_id" in stop.arguments:
+            outcome = walker.visit(stop, "researcher", job_id=walker.world.values["import_id"])
+            who = f"{stop.method} {stop.name}: a researcher, for an import"
+            faults += [f"{who} {fault}" for fault in faults_of(outcome, stop, "researcher", may=False)]
         if "slug" in stop.arguments and set(stop.arguments) - rules.NOT_A_ROW:
             outcome = walker.visit(stop, "outsider", slug=OTHER_SLUG)
             who = f"{stop.method} {stop.name}: an outsider who names this study's row under their own"

@@ -1,6 +1,7 @@
 """Who may use each route of the site. A route that isn't named here must be a coordinator's alone.
 
-For a new route: name it below if others may use it, and give a new path value in `world.build_world`.
+For a new route: name it below if others may use it, beside the page or route that shows the same thing,
+and give a new path value in `world.build_world`.
 """
 
 CALLERS = (
@@ -19,6 +20,40 @@ ANALYSTS = COORDINATORS | {"researcher"}
 CLINICIANS = {"clinician", "colleague"}
 MEMBERS = ANALYSTS | CLINICIANS | {"adjudicator"}
 
+# What researchers may see, each with the pages and the routes that show it. One row holds both to one rule.
+FOR_ANALYSTS = {
+    "progress": ("admin:study", "api:get_progress"),
+    "a job": ("admin:job", "api:get_job"),
+    "the study file": ("admin:download_study_file", "api:get_study_file"),
+    "items": ("admin:items admin:item", "api:search_items api:get_item"),
+    "tables": (
+        "admin:export admin:export_file",
+        "api:*_items api:*_reads api:*_reads_wide api:*_skips api:*_codebook api:*_corrected",
+    ),
+    "results": (
+        """
+        admin:results admin:results_freshness admin:results_figure admin:results_items admin:results_disputed
+        admin:results_metrics admin:results_metrics_file admin:results_planning admin:results_sentences
+        admin:results_preferences
+        """,
+        "api:*_labels api:*_metrics api:*_checks",
+    ),
+    "two models compared": ("admin:results_compare admin:results_compare_file", "api:compare_models"),
+    "the sample": ("admin:results_sample", "api:get_sample"),
+    "models": (
+        "admin:models admin:model admin:model-progress admin:model-differences",
+        "api:list_models api:get_model api:estimate_run api:list_endpoints",
+    ),
+    "calls": ("admin:model-calls admin:model-call", "api:list_calls api:get_call"),
+    "the list of reference documents": ("admin:model-documents", "api:list_documents"),
+    "training": ("admin:training admin:tuning admin:tuning_figure", "api:download_training_set api:list_tunings"),
+    "releases": (
+        "admin:releases admin:release_bundle admin:release_report admin:compare_releases",
+        "api:list_releases api:get_release api:download_release api:download_report_* api:compare_releases",
+    ),
+    "the audit": ("admin:audit", "api:get_audit"),
+}
+
 RULES = [
     (
         set(CALLERS),
@@ -36,28 +71,11 @@ RULES = [
     (
         {"clinician"},
         """
-        revoke_token read_submit read_stage read_draft read_skip read_flag read_correct
+        revoke_token read_submit read_stage read_draft read_skip read_flag read_correct read_feedback
         api:get_read api:submit_read api:skip_read api:lock_stage api:save_draft api:flag_item api:revise_read
         """,
     ),
-    (
-        ANALYSTS,
-        """
-        admin:study admin:job admin:items admin:item admin:export admin:export_file
-        admin:models admin:model admin:model-progress admin:model-calls admin:model-call admin:model-differences
-        admin:results admin:results_freshness admin:results_figure admin:results_compare admin:results_compare_file
-        admin:results_items admin:results_disputed admin:results_metrics admin:results_metrics_file
-        admin:results_planning admin:results_sample admin:results_sentences admin:results_preferences
-        api:compare_models admin:training admin:tuning admin:tuning_figure api:download_training_set api:list_tunings
-        api:get_study_file api:get_progress api:search_items api:get_item api:get_sample
-        admin:releases admin:release_bundle admin:release_report admin:compare_releases api:get_plan
-        api:list_releases api:get_release api:download_release api:download_report_* api:compare_releases
-        api:list_models api:get_model api:estimate_run api:list_endpoints api:list_calls api:get_call
-        admin:model-documents api:list_documents
-        api:*_items api:*_reads api:*_reads_wide api:*_labels api:*_metrics api:*_checks api:*_codebook
-        admin:audit api:get_audit api:*_corrected
-        """,
-    ),
+    (ANALYSTS, " ".join(f"{pages} {routes}" for pages, routes in FOR_ANALYSTS.values())),
 ]
 
 # Path values, where the world's own for that name doesn't fit the route.
@@ -90,6 +108,8 @@ BODIES = {
     "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},
     "api:split_sentence": {"offset": 1},
+    "api:give_to_member": {"member": 1},
+    "api:correct_imported": {"answers": {}},
     "api:replace_model": {"name": "m", "endpoint": "lab", "model": "y"},
 }
 

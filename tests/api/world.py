@@ -15,6 +15,7 @@ from annotator.accounts.users import user_for
 from studies.models import Flag, ModelCall, Role
 from studies.services import claims, documents, flags, identifiers, imports, jobs, members, metrics, rating_files
 from tests.factories import VISIT, make_item, make_member, make_study, read_next
+from tests.files import import_file
 from tests.mock_model import MockModel
 from tests.model_runs import run, study_with_model
 from tests.releases import make_release, skip_drawing
@@ -67,6 +68,10 @@ def build_world():
     read_next(second, {"visit": "no"})
     make_item(study, f"{BLINDED}-2", text=f"Write to pat@example.org. {PRIVATE}.", **hidden)
     identifiers.scan_items(study.items.all())
+    make_item(study, f"{BLINDED}-4", text=f"A rash. {PRIVATE}.", **hidden)
+    on_paper = f"case,arm,rater,question,value\n{BLINDED}-2,{BLINDED},Dr {IDENTIFYING},visit,yes\n"
+    import_file(study, "reads", on_paper)
+    imported = study.reads.get(rater__name=f"Dr {IDENTIFYING}")
     variant = make_item(study, f"{BLINDED}-1", arm=BLINDED, variant="2", text=PRIVATE, step="typos", review="pending")
     metrics.refresh_metrics(study)
     with pytest.MonkeyPatch.context() as monkeypatch:
@@ -95,7 +100,10 @@ def build_world():
         "member_id": first.pk,
         "flag_id": Flag.objects.get().pk,
         "upload_id": upload.pk,
-        "job_id": jobs.start_job(study, "import", {"upload": str(upload.pk), "only_check": True}, title=PRIVATE).pk,
+        "job_id": jobs.start_job(study, "release", title=PRIVATE).pk,
+        "import_id": imported.job_id,
+        "imported_id": imported.pk,
+        "other_id": imported.rater_id,
         "rater_id": call.rater_id,
         "call_id": call.pk,
         "name": "m",

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import WHOLE, Body, Note
-from studies.api.routing import ANALYSE, MANAGE, Call, a_file, route
+from studies.api.routing import MANAGE, Call, a_file, route
 from studies.models import Study
 from studies.services import plans
 from studies.services.releases.reading import REPORT_TYPES
@@ -27,7 +27,7 @@ class PlanChanges(plans.Plan, Body):
     _whole_cases = field_validator("planned_cases", mode="before")(WHOLE.func)
 
 
-@route("GET", ANALYSE, "plan/")
+@route("GET", MANAGE, "plan/")
 def get_plan(call: Call, study: Study) -> StudyPlan:
     """Get the study's plan."""
     return StudyPlan(**dict(plans.plan_of(study)), locked_at=plans.row_of(study).locked_at)

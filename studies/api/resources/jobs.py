@@ -6,11 +6,17 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from studies import models
+from studies import access, models
 from studies.api.inputs import Text
 from studies.api.paging import Page, Paged, page_by_age
-from studies.api.routing import JOB, MANAGE, Call, route
+from studies.api.routing import JOB, MANAGE, Call, Scope, route
 from studies.services import jobs
+
+WATCHED_JOB = Scope(
+    JOB.prefix,
+    "coordinators; researchers too, unless it is an import",
+    lambda user, ids: (access.job(user, ids.pop("job_id")),),
+)
 
 
 class Job(BaseModel):
@@ -45,7 +51,7 @@ def list_jobs(call: Call, study: models.Study, query: JobFilters) -> Page[Job]:
     return page_by_age(call, query, study.jobs.exclude(title="").filter(**query.filters()), Job.model_validate)
 
 
-@route("GET", JOB, "")
+@route("GET", WATCHED_JOB, "")
 def get_job(call: Call, job: models.Job) -> WatchedJob:
     """Get a job.
 

@@ -9,6 +9,7 @@ from studies.services.exports.base import Selection
 from studies.services.releases.options import LEFT_OUT, ReleaseOptions
 from studies.services.releases.privacy import without_emails
 from studies.services.releases.withheld import Withheld
+from studies.services.runs import transcripts
 from studies.spec import StudySpec
 from studies.spec.models import ModelSpec
 
@@ -36,7 +37,5 @@ def _first_request(study: Study, rater: str, withheld: Withheld) -> list[tuple[s
     requests = (
         request for item, request in calls.values_list("item", "request").iterator(20) if item not in withheld.ids
     )
-    request = next(requests, {})
-    turns = [("system", request.get("system"))]
-    turns += [(message.get("role"), message.get("content")) for message in request.get("messages", ())]
-    return [(f"The first request as sent: {role}", text) for role, text in turns if isinstance(text, str)]
+    turns = transcripts.turns_of(next(requests, {}))
+    return [(f"The first request as sent: {role}", text) for role, text in turns]
