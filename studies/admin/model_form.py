@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from studies.admin.forms.faults import plainly
 from studies.errors import Invalid
 from studies.kinds import ItemFacts
 from studies.llm import template
@@ -208,7 +209,7 @@ class ModelForm(forms.Form):
             name = path.rpartition(".")[2]
             known = name in self.fields and "examples" not in path
             prefix = "An example needs a text and at least one answer: " if "examples" in path else ""
-            self.add_error(name if known else None, prefix + message[:1].upper() + message[1:])
+            self.add_error(name if known else None, prefix + plainly(message))
 
 
 def _unix_lines(text: str) -> str:

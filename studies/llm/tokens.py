@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 from studies.llm.exchange import Json, Request
 
@@ -19,6 +20,11 @@ def likely(request: Request) -> tuple[int, int]:
     """Input and output tokens, without a reasoning model's hidden thinking."""
     written = len(request.contexts) or min(_answer_size(request.schema or {}), request.max_tokens)
     return round(_size(request) / BYTES_PER_TOKEN), written
+
+
+def in_context(request: Request) -> int:
+    """The tokens that the prompt and its reply are likely to take up. A server doesn't put the schema among them."""
+    return likely(replace(request, schema=None))[0] + likely(request)[1]
 
 
 def at_most(request: Request) -> tuple[int, int, int]:

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotator.accounts.models import User
-from studies.errors import Conflict, Invalid
-from studies.models import Job, Rater, Study
+from studies.errors import Invalid
+from studies.models import Rater, Study
 from studies.services import endpoints, model_versions, raters
 from studies.services.definition import change_study
 from studies.services.locks import lock_study
@@ -41,11 +41,9 @@ def save_model(study: Study, settings: Mapping[str, Any], by: User | None, *, ne
 
 @transaction.atomic
 def remove_model(study: Study, name: str, by: User | None) -> None:
-    """Its reads stay."""
+    """Its reads stay, and a paused run of it is cancelled. `model_removal` says when it can't go."""
     lock_study(study)
     model = model_named(study, name)
-    if study.jobs.filter(kind="run", subject=name, state__in=Job.UNFINISHED).exists():
-        raise Conflict(f"{name} has a run that isn't finished. Cancel it first.")
     change_study(study, by, models=[other for other in study.spec.models if other != model])
 
 

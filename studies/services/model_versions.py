@@ -98,6 +98,18 @@ def earlier_wording(study: Study, rater_name: str) -> list[tuple[str, str]]:
     return found
 
 
+def questions_as_asked(rater: Rater) -> dict[str, QuestionSpec]:
+    """By key, with the wording that an outdated version was given. Empty for any other."""
+    briefing = Briefing.objects.filter(rater=rater, outdated=True).first()
+    return {question.key: question for question in _questions_of(briefing)} if briefing else {}
+
+
+def names_in_use(study: Study) -> dict[str, str]:
+    """By model, the name of its current version."""
+    versions = {model.name: current_version(study, model) for model in study.spec.models}
+    return {name: rater.name for name, rater in versions.items() if rater}
+
+
 def _candidates(study: Study, model: ModelSpec) -> QuerySet[Rater]:
     ids = [rater.pk for rater in raters.versions_of(study, model.name)]
     return study.raters.filter(pk__in=ids, identity=model.identity()).exclude(briefing__outdated=True).order_by("pk")

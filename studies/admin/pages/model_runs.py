@@ -13,7 +13,7 @@ from studies.admin.frame import caller, go_to, refusals_said, render_page, study
 from studies.admin.pages.models import plan_or_404
 from studies.errors import Conflict, Invalid
 from studies.models import Endpoint, Job, Study
-from studies.services import jobs, model_raters, runs
+from studies.services import jobs, model_raters, raters, runs
 from studies.services.runs import reports, transcripts
 from studies.services.runs.estimate import estimate
 from studies.services.runs.limits import Spending, money
@@ -34,6 +34,7 @@ def model(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
         "outcomes": outcomes,
         "has_failures": any(row.counts[outcome] for row in outcomes for outcome in FAILURES),
         "notes": reports.notes(plan),
+        "earlier": [one for one in raters.versions_of(study, name) if one != plan.rater and one.reads.exists()],
         "spending": spending,
         "spent": money(spending.cost),
         "budget": None if plan.model.budget is None else money(plan.model.budget),

@@ -6,12 +6,14 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_POST
 
 from studies import access
-from studies.admin.frame import Tab, caller, go_to, posted, render_page, study_page
+from studies.admin.frame import Tab, caller, go_to, posted, refusals_said, render_page, study_page
+from studies.admin.late_forms import catch_up
 from studies.admin.model_form import ModelForm
 from studies.errors import Conflict, Invalid, NotFound
 from studies.llm import template
 from studies.models import Endpoint, Rater, Study
 from studies.services import endpoints, model_raters, runs
+from studies.services.runs import reports
 from studies.services.runs.plan import Plan
 from studies.spec import revised
 from studies.spec.models import ModelSpec
@@ -33,6 +35,7 @@ def models(request: HttpRequest, study: Study) -> HttpResponseBase:
             "reads": plan.reads().count(),
             "wanted": plan.items().count() * plan.model.repeats,
             "job": runs.jobs_of(plan).first(),
+            "reparse_note": reports.reparse_note(plan),
         }
         for plan in plans
     ]
@@ -59,8 +62,11 @@ def edit(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
 @study_page("models/<str:name>/remove/", "model-remove")
 @require_POST
 def remove(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
-    model_raters.remove_model(study, plan_or_404(study, name).model.name, caller(request))
-    return go_to(request, study, "models", saying=f"{name} is removed. Any reads that it made are kept.")
+    name = plan_or_404(study, name).model.name
+    with refusals_said(request):
+        model_raters.remove_model(study, name, caller(request))
+        return go_to(request, study, "models", saying=f"{name} is removed. Any reads that it made are kept.")
+    return go_to(request, study, "model", name)
 
 
 def _settings_page(request: HttpRequest, study: Study, plan: Plan | None) -> HttpResponseBase:
@@ -70,6 +76,7 @@ def _settings_page(request: HttpRequest, study: Study, plan: Plan | None) -> Htt
     if form.is_valid():
         try:
             if "preview" not in request.POST:
+                catch_up(form)
                 model_raters.save_model(study, form.settings(), caller(request), new=plan is None)
                 return go_to(request, study, "model", form.cleaned_data["name"])
             drafts = revised(study.spec, models=[form.settings()], panels=[]).models

@@ -42,12 +42,20 @@ class Command(base.Command):
         else:
             self.stdout.write(reports.summary(job))
             for row in reports.outcomes(plan):
-                counts = ", ".join(f"{count:,} {outcome}" for outcome, count in row.counts.items() if count)
-                self.stdout.write(f"{row.question}\t{counts}, of {row.total:,}")
+                self.show_outcomes(row)
         for note in reports.notes(plan):
             self.note(note)
         if job.result.get("last_error"):
             raise Refusal(f"{job.result['unread']:,} not read; run again to try those. {job.result['last_error']}")
+
+    def show_outcomes(self, row: reports.OutcomeRow) -> None:
+        lines = [(row.question, row.counts)]
+        if row.retried:
+            lines.append((f"{row.question}, at the first attempt", row.first_attempts))
+        for title, counts in lines:
+            counts = counts | {"without a reply": row.no_reply}
+            said = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
+            self.stdout.write(f"{title}\t{said}, of {row.total + row.no_reply:,}")
 
     def show(self, transcript: transcripts.Transcript) -> None:
         call = transcript.call

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
 from django.db.models import Count, Max, Min, Q, Sum
 
 from studies.analysis.wording import counted, listing
@@ -10,6 +11,7 @@ from studies.models import Answer, ModelCall
 from studies.services.plans import between
 from studies.services.reports.document import Blank, Heading, Paragraph, Piece, Table, Verbatim, Words, sentences
 from studies.services.reports.facts import READ, Facts, period
+from studies.services.runs import reports
 from studies.spec.models import ModelSpec
 
 APIS = {
@@ -106,19 +108,45 @@ def _settings(model: ModelSpec, unsent: set[str]) -> str:
 
 def failures(facts: Facts) -> Iterator[Piece]:
     answers = facts.answers[(facts.answers["rater_type"] == "model") & (facts.answers["question"] != "")]
-    counts = answers.drop_duplicates([*READ, "question"]).groupby(["rater", "question", "outcome"]).size()
-    if not len(counts):
+    answers = answers.drop_duplicates([*READ, "question"])
+    retried = answers["first_outcome"] != ""
+    gaps = [gap for name in model_names(facts) for gap in _gaps(facts, name)]
+    if answers.empty:
         yield Paragraph("No model answered a question.")
-        return
-    if not any(outcome in FAILURES for *_, outcome in counts.index):
-        yield Paragraph(f"All {counted(int(counts.sum()), 'answer')} by models were usable.")
-        return
-    rows = []
+    elif not (answers["outcome"].isin(FAILURES).any() or retried.any()):
+        yield Paragraph(f"All {counted(len(answers), 'answer')} that models gave were usable, and none was retried.")
+    elif not retried.any():
+        yield _outcomes_table("Outcomes of the models' reads", answers)
+    else:
+        yield Paragraph(
+            f"{counted(int(retried.sum()), 'answer')} failed at the first attempt, and the model was asked again. The "
+            "results use the last attempt, so they understate how often a model fails."
+        )
+        first = answers.assign(outcome=answers["first_outcome"].where(retried, answers["outcome"]))
+        yield _outcomes_table("Outcomes of the models' first attempts", first)
+        yield _outcomes_table("Outcomes after failures were retried", answers)
+    yield from map(Paragraph, gaps)
+
+
+def _outcomes_table(title: str, answers: pd.DataFrame) -> Table:
+    counts, rows = answers.groupby(["rater", "question", "outcome"]).size(), []
     for where in dict.fromkeys((rater, question) for rater, question, _ in counts.index):
         found = [counts.get((*where, outcome), 0) for outcome in (Answer.Outcome.ANSWERED.value, *FAILURES)]
         rows.append([*where, f"{sum(found):,}", *(f"{n:,}" for n in found)])
-    headers = ["Model", "Question", "Asked", "Answered", *map(str.capitalize, FAILURES)]
-    yield Table("Outcomes of the models' reads", headers, rows)
+    return Table(title, ["Model", "Question", "Asked", "Answered", *map(str.capitalize, FAILURES)], rows)
+
+
+def _gaps(facts: Facts, name: str) -> Iterator[str]:
+    """What the table of outcomes can't show."""
+    calls = ModelCall.objects.filter(rater__study=facts.study, rater__name=name)
+    if unread := reports.without_reply(calls):
+        yield f"For {counted(unread, 'further read')} by {name}, the endpoint gave only errors."
+    if reasked := calls.filter(reask=True).exclude(read=None).values("read").distinct().count():
+        yield f"In {counted(reasked, 'read')} by {name}, a reply couldn't be parsed, so it was asked to answer again."
+    filtered = Answer.objects.filter(read__rater__study=facts.study, read__rater__name=name, current=True)
+    by_cause = filtered.filter(outcome=Answer.Outcome.FILTERED, read__calls__isnull=False).values_list("reason")
+    for cause, reads in by_cause.annotate(reads=Count("read", distinct=True)).order_by("reason"):
+        yield f"{counted(reads, 'read')} by {name}: {cause}"
 
 
 def prompts(facts: Facts) -> Iterator[Piece]:

@@ -8,9 +8,11 @@ from django.db.models import QuerySet
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, Refusal
+from studies.llm import parse
 from studies.models import Job, Study
-from studies.services import aggregation, endpoints, events, jobs, model_raters
+from studies.services import aggregation, endpoints, events, jobs, model_raters, raters
 from studies.services.job_runner import JobRun, Pause
+from studies.services.locks import lock_study
 from studies.services.runs import fitness
 from studies.services.runs.engine import converse, wait_for_predecessor
 from studies.services.runs.plan import Plan
@@ -45,6 +47,7 @@ def start_run(study: Study, name: str, mode: Mode = "run", *, by: User | None = 
     `run` makes the reads that are missing; `trial` calls the model on five items and makes no read; `retry` asks again
     where an outcome is a failure; `reparse` makes no call; `test` finds out what the endpoint honours.
     """
+    lock_study(study)
     plan = plan_for(study, name)
     if study.purged_at:
         raise Conflict("This study was purged, so it has nothing for a model to read.")
@@ -54,10 +57,12 @@ def start_run(study: Study, name: str, mode: Mode = "run", *, by: User | None = 
         fitness.check(plan)
     if mode in ("run", "trial") and not plan.items().exists():
         raise Conflict(f"The study has no item with a text for {name} to read. Import some, or check the model's arms.")
-    if mode in ("retry", "reparse") and not plan.calls().filter(task="").exists():
+    versions = raters.versions_of(study, name) if mode == "reparse" else [plan.rater]
+    if mode in ("retry", "reparse") and not any(one.calls.filter(task="").exists() for one in versions):
         raise Conflict(f"{name} hasn't been run with these settings yet.")
 
-    parameters = {"model": name, "mode": mode, "identity": plan.model.identity(), "endpoint": plan.model.endpoint}
+    parameters: dict[str, Any] = {"model": name, "mode": mode, "endpoint": plan.model.endpoint}
+    parameters |= {"identity": plan.model.identity(), "rater": plan.rater.name, "parser": parse.VERSION}
     subject = f"test {name}" if mode == "test" else name
     if unfinished := study.jobs.filter(kind="run", subject=subject, state__in=Job.UNFINISHED).first():
         if unfinished.parameters == parameters:
@@ -81,9 +86,11 @@ def run_model(run: JobRun) -> dict[str, Any]:
     model, rater = plan.model, plan.rater
     if model.identity() != job.parameters["identity"]:
         raise Conflict("The model's settings were changed, so this run has ended. Start another.")
+    if rater.name != job.parameters.get("rater", rater.name):
+        raise Conflict(f"What the model is told was changed, so this run has ended. Start another, as {rater.name}.")
     if mode == "test":
         endpoint = endpoints.named(model.endpoint)
-        endpoints.examine(endpoint, model.model, provider_for(job.study, model.model, endpoint))
+        endpoints.examine(endpoint, model.model, provider_for(job.study, model.model, endpoint), model)
         return {}
 
     wait_for_predecessor(run)

@@ -32,6 +32,8 @@ class Conversation(Generic[T]):
         self.calls: list[ModelCall] = []
         self.backoff = Backoff()
         self.due = 0.0
+        self.without: set[str] = set()
+        """Parameters that the endpoint refused for the call in hand."""
         self._script, self._salt = script, task + salt
         self._stored: Sequence[ModelCall] = ()
         self._step, self._attempts = "", 0
@@ -48,7 +50,7 @@ class Conversation(Generic[T]):
             except StopIteration as end:
                 self.ask, self.result = None, end.value
                 return
-            self._step, self.backoff = self.ask.fingerprint(self._salt), Backoff()
+            self._step, self.backoff, self.without = self.ask.fingerprint(self._salt), Backoff(), set()
             earlier = [call for call in self.calls if call.step == self._step]
             if not earlier:
                 earlier = [call for call in self._stored if call.step == self._step]

@@ -1,19 +1,21 @@
 """What a run will take, worked out before it starts and without a call."""
 
 from dataclasses import dataclass
+from statistics import median
 
 from django.db.models import Avg, Count, Q
+from django.db.models.functions import Length
 
 from studies.analysis.wording import counted
 from studies.llm import tokens
 from studies.llm.exchange import Request
 from studies.llm.tools import LONGEST_RESULT
 from studies.models import ModelCall
-from studies.services import aggregation
+from studies.services import aggregation, endpoints
 from studies.services.runs import fitness
 from studies.services.runs.conversation import begun
 from studies.services.runs.limits import Spending, money
-from studies.services.runs.plan import Plan
+from studies.services.runs.plan import Go, Plan
 from studies.services.runs.reading import Reading, readings
 
 SAMPLE, SAMPLE_WITH_ATTRIBUTION = 200, 25
@@ -39,7 +41,24 @@ class Estimate:
     from_replies: bool
     """Whether the figures follow the model's earlier replies. Only these show hidden thinking and the use of tools."""
 
+    too_long: int = 0
+    """Items whose prompt is unlikely to fit the context that the endpoint's test found."""
+    context_length: int | None = None
+
+    @property
+    def warning(self) -> str:
+        if not self.too_long:
+            return ""
+        return (
+            f"About {counted(self.too_long, 'item')} won't fit the model's context of {self.context_length:,} tokens, "
+            "and would be recorded as truncated. Serve the model with a longer context, and test the endpoint again."
+        )
+
     def __str__(self) -> str:
+        return f"{self.work} {self.warning}".strip()
+
+    @property
+    def work(self) -> str:
         waiting = f" {self.unlabelled:,} more must wait for the clinicians' marks." if self.unlabelled else ""
         if not self.reads:
             return f"Nothing is left that the model may read.{waiting.replace(' more', '')}"
@@ -86,13 +105,15 @@ def estimate(plan: Plan) -> Estimate:
     goes, habits, model = plan.unread(), _habits(plan), plan.model
     stride = len(goes) // (SAMPLE_WITH_ATTRIBUTION if model.attribution else SAMPLE) + 1
     sample = goes[stride - 1 :: stride]
-    likely, most = _Use(), _Use()
+    likely, most, frames = _Use(), _Use(), []
     for reading in begun(plan, readings(plan, sample)):
         if reading.ask:
+            frames.append(tokens.in_context(reading.ask.request) - len(reading.item.text) / tokens.BYTES_PER_TOKEN)
             _count(reading, len(goes) / len(sample), habits, likely, most)
     cost, cost_at_most = (model.cost(use.input_tokens, use.output_tokens, use.searches) for use in (likely, most))
     spent = Spending.of(plan.calls())
     spent.calls += max(round(likely.calls) - 1, 0)
+    context = endpoints.context_length(plan.endpoint, model.model)
     priced = model.input_price is not None or model.output_price is not None
     return Estimate(
         reads=len(goes),
@@ -106,7 +127,15 @@ def estimate(plan: Plan) -> Estimate:
         held_back=held_back,
         unlabelled=plan.items().filter(plan.lacking_labels()).count(),
         from_replies=habits.output_tokens is not None,
+        too_long=_longer_than(context - median(frames), plan, goes) if context and frames else 0,
+        context_length=context,
     )
+
+
+def _longer_than(room: float, plan: Plan, goes: list[Go]) -> int:
+    """How many of the items to read have a text of more than `room` tokens. All are measured, not only the sample."""
+    long = plan.items().annotate(size=Length("text")).filter(size__gt=room * tokens.BYTES_PER_TOKEN)
+    return len({item for item, _ in goes}.intersection(long.values_list("pk", flat=True)))
 
 
 def _habits(plan: Plan) -> _Habits:

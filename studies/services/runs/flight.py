@@ -45,6 +45,7 @@ class Flight(Generic[C]):
         call.probabilities = result.probabilities or option_probabilities(result.tokens, self.request.schema or {})
         call.input_tokens, call.output_tokens = result.input_tokens, result.output_tokens
         most_in, most_out, _ = tokens.at_most(self.request)
+        most_out = max(most_out, len((result.text + result.thinking).encode()) // tokens.BYTES_PER_TOKEN)
         call.cost = model.cost(
             most_in if result.input_tokens is None else result.input_tokens,
             most_out if result.output_tokens is None else result.output_tokens,

@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
+from studies.llm import tokens
+from studies.llm.exchange import Request
 from studies.models import Endpoint, Job, ModelCall
 from studies.services.runs.caller import Caller
 from studies.services.runs.rows import Repeated
@@ -66,7 +68,7 @@ class Gate:
 
 @dataclass
 class Spending:
-    """All of a rater's calls, in every run. One in flight counts at the most that it can cost."""
+    """All of a rater's calls, in every run. One in flight counts at the most that it is expected to cost."""
 
     calls: int
     cost: float
@@ -86,6 +88,26 @@ class Spending:
         return ""
 
 
+@dataclass
+class Experience:
+    """What a rater's calls have really cost. A server may ignore `max_tokens`, or count a prompt in its own way."""
+
+    replies: int = 0
+    dearest: float = 0
+    longest: int = 0
+
+    @classmethod
+    def of(cls, calls: QuerySet[ModelCall]) -> "Experience":
+        paid = calls.filter(state=ModelCall.State.REPLIED, cost__gt=0)
+        most = {"dearest": Max("cost", default=0), "longest": Max("output_tokens", default=0)}
+        return cls(**paid.aggregate(replies=Count("pk"), **most))
+
+    def add(self, call: ModelCall) -> None:
+        if call.state == ModelCall.State.REPLIED and call.cost:
+            self.replies += 1
+            self.dearest, self.longest = max(self.dearest, call.cost), max(self.longest, call.output_tokens or 0)
+
+
 class Account:
     """A job's running count of what its model has spent, in this job and in any other."""
 
@@ -93,12 +115,13 @@ class Account:
         self._caller, self._job = caller, job
         self._limited = caller.model.budget is not None or caller.model.max_calls is not None
         self._spending: Spending | None = None
+        self._experience = Experience()
         self._newest_call = 0
         self._shared = False
         self.job_cost = Spending.of(job.calls.all()).cost
 
     def catch_up(self) -> None:
-        """Counts afresh if another job has made calls. Hold the rater's lock, and store the job's own calls first."""
+        """Counts afresh if another job has made calls. Hold the study's lock, and store the job's own calls first."""
         if not self._limited:
             return
         theirs = Count("pk", filter=Q(rater=self._caller.rater) & ~Q(job=self._job))
@@ -106,8 +129,24 @@ class Account:
         self._newest_call = since["newest"] or self._newest_call
         # Another job's reserves shrink as its replies come.
         if self._spending is None or since["theirs"] or self._shared:
-            self._spending = Spending.of(self._caller.calls())
+            self._spending, self._experience = Spending.of(self._caller.calls()), Experience.of(self._caller.calls())
             self._shared = self._caller.calls().filter(state=ModelCall.State.SENT).exclude(job=self._job).exists()
+
+    def reserve_for(self, request: Request) -> float:
+        """Under a budget, never less than a call has really cost, or than a reply as long as the longest would."""
+        model = self._caller.model
+        read, written, searches = tokens.at_most(request)
+        if model.budget is None:
+            return model.cost(read, written, searches)
+        return max(model.cost(read, max(written, self._experience.longest), searches), self._experience.dearest)
+
+    def may_add(self, in_flight: int, reserve: float) -> bool:
+        """Under a budget, one call goes alone, and then only as many at once as have shown what they cost."""
+        return self._caller.model.budget is None or not reserve or in_flight < max(self._experience.replies, 1)
+
+    def settle(self, call: ModelCall, reserved: float) -> None:
+        self.charge(call.cost - reserved)
+        self._experience.add(call)
 
     def charge(self, cost: float, calls: int = 0) -> None:
         self.job_cost += cost

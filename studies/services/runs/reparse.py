@@ -1,44 +1,95 @@
 """Reading stored replies again, after a change to the parser or to the clinicians' labels. No call is made."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 
+from studies.llm import parse
 from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
-from studies.models import ModelCall
-from studies.services.job_runner import JobRun
+from studies.models import Job, ModelCall
+from studies.services import model_versions, raters
+from studies.services.job_runner import JobRun, Yield
+from studies.services.locks import lock_study
 from studies.services.runs.conversation import CHUNK
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import current_answers
 from studies.services.runs.storing import Outcomes, store
+from studies.spec.models import ModelSpec
+from studies.tables.formats.base import batches
+
+MOST_TRIED = 500
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What parsing again would do to the reads that an earlier parser made."""
+
+    changed: int
+    untried: int
+    """Further reads that could change. A page has no time to try them all."""
 
 
 def reparse(run: JobRun, plan: Plan) -> int:
-    """Revises each read whose replies now parse otherwise, and returns how many there were."""
-    questions = {question.key: question for question in plan.study.questions.all()}
-    read_ids = list(plan.reads().values_list("pk", flat=True))
-    for start in range(0, len(read_ids), CHUNK):
-        reads = list(plan.reads().filter(pk__in=read_ids[start : start + CHUNK]))
-        subjects, answers = plan.subjects(read.item_id for read in reads), current_answers(reads)
-        calls = defaultdict(list)
-        replied = ModelCall.objects.filter(read__in=reads, state=ModelCall.State.REPLIED)
-        for call in replied.defer("request", "response").order_by("pk"):
-            calls[call.read_id].append((call.questions, call.reask, call.reply))
-        changed = []
-        for read in reads:
-            interview = plan.interview(*subjects[read.item_id], read.repeat, read.order).limited_to(read.asked)
-            before = answers[read.pk]
-            after = interview.replay(calls[read.pk])
-            covered = {key for keys, _, _ in calls[read.pk] for key in keys} & {q.key for q in interview.questions}
-            results = {key: parsed for key, parsed in before.items() if key not in covered} | after
-            results |= marked_again(interview, before)
-            if _gist(results) != _gist(before):
-                changed.append(Outcomes(read.item_id, interview, results, read))
-        with transaction.atomic():
-            store(run.job, plan.rater, questions, changed)
-            run.progress(start + len(reads), len(read_ids))
+    """Revises each read, by any version of the model, whose replies now parse otherwise. Returns how many."""
+    study, definition = plan.study, plan.study.definition
+    questions = {question.key: question for question in study.questions.all()}
+    work = [(version, list(version.reads().values_list("pk", flat=True))) for version in _versions(plan)]
+    done, total = 0, sum(len(read_ids) for _, read_ids in work)
+    for version, read_ids in work:
+        for chunk in batches(read_ids, CHUNK):
+            with transaction.atomic():
+                lock_study(study)
+                if study.definition != definition:
+                    raise Yield
+                store(run.job, version.rater, questions, list(_changed(version, chunk)))
+                done += len(chunk)
+                run.progress(done, total)
     return run.job.reads.count()
+
+
+def pending_changes(plan: Plan) -> Changes:
+    """Stores nothing. Every version of the parser reads a bare JSON object alike, so only other replies are tried."""
+    jobs = plan.study.jobs.filter(kind="run", parameters__model=plan.model.name).only("parameters", "state")
+    earlier = [job.pk for job in jobs if job.parameters.get("parser") != parse.VERSION]
+    reparsed = jobs.filter(parameters__mode="reparse", parameters__parser=parse.VERSION, state=Job.State.DONE)
+    if not earlier or reparsed.exists():
+        return Changes(0, 0)
+    changed = untried = 0
+    for version in _versions(plan):
+        calls = version.calls().filter(job__in=earlier, state=ModelCall.State.REPLIED, finish="stop")
+        in_prose = calls.exclude(read=None).exclude(Q(text__startswith="{", text__endswith="}") | Q(text=""))
+        read_ids = sorted(in_prose.values_list("read", flat=True).distinct())
+        changed += sum(1 for _ in _changed(version, read_ids[:MOST_TRIED]))
+        untried += len(read_ids[MOST_TRIED:])
+    return Changes(changed, untried)
+
+
+def _versions(plan: Plan) -> list[Plan]:
+    others = [one for one in raters.versions_of(plan.study, plan.model.name) if one != plan.rater and one.settings]
+    return [plan, *(Plan(plan.study, ModelSpec.model_validate(one.settings), one) for one in others)]
+
+
+def _changed(plan: Plan, read_ids: Sequence[UUID]) -> Iterator[Outcomes]:
+    reads = list(plan.reads().filter(pk__in=read_ids))
+    subjects, answers = plan.subjects(read.item_id for read in reads), current_answers(reads)
+    as_asked, calls = model_versions.questions_as_asked(plan.rater), defaultdict(list)
+    replied = ModelCall.objects.filter(read__in=reads, state=ModelCall.State.REPLIED)
+    for call in replied.defer("request", "response").order_by("pk"):
+        calls[call.read_id].append((call.questions, call.reask, call.reply))
+    for read in reads:
+        interview = plan.interview(*subjects[read.item_id], read.repeat, read.order).limited_to(read.asked)
+        interview = replace(interview, questions=tuple(as_asked.get(q.key, q) for q in interview.questions))
+        before = answers[read.pk]
+        covered = {key for keys, _, _ in calls[read.pk] for key in keys} & {q.key for q in interview.questions}
+        results = {key: parsed for key, parsed in before.items() if key not in covered}
+        results |= interview.replay(calls[read.pk]) | marked_again(interview, before)
+        if _gist(results) != _gist(before):
+            yield Outcomes(read.item_id, interview, results, read)
 
 
 def marked_again(interview: Interview, answers: dict[str, Parsed]) -> dict[str, Parsed]:

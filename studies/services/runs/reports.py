@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from studies.analysis.wording import counted
 from studies.kinds import ItemFacts
-from studies.models import Answer, Job, ModelCall
+from studies.models import Answer, Item, Job, ModelCall, Read
 from studies.services.runs.plan import TRIAL_ITEMS, Plan
+from studies.services.runs.reparse import pending_changes
 
 
 @dataclass(frozen=True)
@@ -17,18 +18,61 @@ class OutcomeRow:
     question: str
     counts: dict[str, int]
     total: int
+    first_attempts: dict[str, int]
+    """The same counts before any failure was retried."""
+    no_reply: int
+    """Further reads that were attempted, but for which the endpoint gave only errors."""
+
+    @property
+    def retried(self) -> bool:
+        return self.first_attempts != self.counts
 
 
 def outcomes(plan: Plan) -> list[OutcomeRow]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    answers = Answer.objects.filter(read__in=plan.reads(), current=True).values_list("question__key", "outcome")
-    for key, outcome, count in answers.annotate(count=Count("pk")):
-        counts[key][outcome] = count
-    keys = [question.key for question in plan.study.spec.questions if question.key in counts]
+    now: dict[str, Counter[str]] = defaultdict(Counter)
+    at_first: dict[str, Counter[str]] = defaultdict(Counter)
+    answers = Answer.objects.filter(read__in=plan.reads(), current=True)
+    rows = answers.values_list("question__key", "outcome", "first_outcome").annotate(count=Count("pk"))
+    for key, outcome, first_outcome, count in rows:
+        now[key][outcome] += count
+        at_first[key][first_outcome or outcome] += count
+    keys = [question.key for question in plan.study.spec.questions if question.key in now]
+    no_reply = without_reply(plan.calls())
     return [
-        OutcomeRow(key, {name: counts[key][name] for name in Answer.Outcome.values}, counts[key].total())
-        for key in keys
+        OutcomeRow(key, _by_outcome(now[key]), now[key].total(), _by_outcome(at_first[key]), no_reply) for key in keys
     ]
+
+
+def _by_outcome(counts: Counter[str]) -> dict[str, int]:
+    return {name: counts[name] for name in Answer.Outcome.values}
+
+
+def without_reply(calls: QuerySet[ModelCall]) -> int:
+    """How many reads were given up, and haven't been made since."""
+    made = Read.objects.submitted().filter(rater=OuterRef("rater"), item=OuterRef("item"), repeat=OuterRef("repeat"))
+    given_up = calls.filter(~Exists(made), task="", state=ModelCall.State.GIVEN_UP, item__state=Item.State.LIVE)
+    return given_up.values("item", "repeat").distinct().count()
+
+
+def causes(reads: QuerySet[Read]) -> list[str]:
+    """Why reads were filtered or truncated, with the number for each cause, such as a safety filter's category."""
+    stopped = (Answer.Outcome.FILTERED, Answer.Outcome.TRUNCATED)
+    answers = Answer.objects.filter(read__in=reads, current=True, outcome__in=stopped).exclude(reason="")
+    rows = answers.values_list("outcome", "reason").annotate(reads=Count("read", distinct=True))
+    return [f"{counted(count, 'read')} {outcome}: {reason}" for outcome, reason, count in rows.order_by("-reads")[:10]]
+
+
+def reparse_note(plan: Plan) -> str:
+    """Stored reads never change by themselves, so the coordinator is told where today's parser disagrees with them."""
+    found = pending_changes(plan)
+    if not found.changed and not found.untried:
+        return ""
+    note = f"An earlier version of Second Read parsed replies of {plan.model.name}. "
+    if found.changed:
+        note += f"Parsing them again would change {counted(found.changed, 'read')}. "
+    if found.untried:
+        note += f"{counted(found.untried, 'other read')} may change. "
+    return note + "Choose “Parse the replies again”, or give --reparse: it makes no call, and keeps the old answers."
 
 
 def summary(job: Job) -> str:
@@ -50,7 +94,7 @@ def summary(job: Job) -> str:
 
 
 def notes(plan: Plan) -> list[str]:
-    """Where the calls were not what the settings say, which a paper's methods must mention."""
+    """Why reads failed, and where the calls were not what the settings say, which a paper's methods must mention."""
     replied = plan.calls().filter(state=ModelCall.State.REPLIED)
     last = replied.exclude(details__has_key="likelihoods").order_by("pk").last()
     found = [
@@ -61,7 +105,9 @@ def notes(plan: Plan) -> list[str]:
     served = sorted(replied.exclude(served_model="").values_list("served_model", flat=True).distinct())
     if len(served) > 1:
         found.append(f"The replies came from more than one model: {', '.join(served)}.")
-    return [*found, *_tool_notes(plan, replied), *_attribution_notes(plan, replied)]
+    if note := reparse_note(plan):
+        found.append(note)
+    return [*found, *causes(plan.reads()), *_tool_notes(plan, replied), *_attribution_notes(plan, replied)]
 
 
 def _tool_notes(plan: Plan, replied: QuerySet[ModelCall]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -11,6 +12,7 @@ from studies.llm.parse import Parsed
 from studies.models import Answer, Job, Question, Rater, Read
 from studies.services import marks
 from studies.services.bulk import insert_rows, update_rows
+from studies.services.runs.plan import FAILURES
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     if not batch:
         return []
     reads, answers = [], []
+    first_outcomes = _first_outcomes([one.read for one in batch if one.read], job.parameters["mode"] == "retry")
     specs = {question.key: question for question in job.study.spec.questions}
     for outcomes in batch:
         interview = outcomes.interview
@@ -40,6 +43,8 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
         read.order = dict(interview.orders) | read.order
         reads.append(read)
         answers += [_answer(read, questions[key], specs[key], parsed) for key, parsed in outcomes.results.items()]
+    for answer in answers:
+        answer.first_outcome = first_outcomes.get((answer.read_id, answer.question_id), "")
     revised = [read for read in reads if read.revision > 1]
     if revised:
         Answer.objects.filter(read__in=revised).update(current=False)
@@ -48,6 +53,16 @@ def store(job: Job, rater: Rater, questions: Mapping[str, Question], batch: Sequ
     insert_rows(answers)
     marks.mark_items(job.study, {read.item_id for read in reads})
     return reads
+
+
+def _first_outcomes(reads: Sequence[Read], retrying: bool) -> dict[tuple[UUID, int], str]:
+    """By read and question, the failure of the first attempt, where the question has been asked again."""
+    found = {}
+    answers = Answer.objects.filter(read__in=reads, current=True)
+    for read, question, outcome, first in answers.values_list("read", "question", "outcome", "first_outcome"):
+        if first or (retrying and outcome in FAILURES):
+            found[read, question] = first or outcome
+    return found
 
 
 def _answer(read: Read, question: Question, asked: QuestionSpec, parsed: Parsed) -> Answer:

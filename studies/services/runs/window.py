@@ -3,6 +3,9 @@
 Each turn is one transaction. It stores the replies that came, with whatever they complete, and a row for each
 call that is about to start. Only then do those calls leave. So a killed worker loses just the calls in flight, and the
 endpoint's limits and the budget are counted from rows that every worker sees.
+
+A turn locks the study, then the endpoint, then the job. Every change to a study locks the study first too, so a change
+and a turn never cross, and never wait for each other in a circle.
 """
 
 import time
@@ -16,9 +19,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from studies.errors import Conflict
-from studies.llm import tokens
-from studies.llm.exchange import Exchange, Fault
-from studies.models import Endpoint, Item, Job, ModelCall, Rater
+from studies.llm.exchange import Exchange, Fault, Json, Request
+from studies.models import Endpoint, Item, Job, ModelCall, Rater, Study
+from studies.services import endpoints
 from studies.services.bulk import insert_rows, update_rows
 from studies.services.job_runner import JobRun, Pause, Stopped, Yield
 from studies.services.runs.caller import Caller
@@ -34,6 +37,7 @@ IDLE_SECONDS, BLOCKED_SECONDS = 0.5, 0.1
 LONGEST_REST = 0.025
 MOST_ENDINGS_A_TURN = 200
 MOST_FAILURES_IN_A_ROW = 10
+MOST_REFUSED_SCHEMAS = 50
 CALL_KEY = ("rater", "item", "repeat", "step", "attempt")
 
 
@@ -45,8 +49,10 @@ class Window(Generic[C]):
         self.owners = {"job_id": run.job.pk, "rater_id": caller.rater.pk, "endpoint_id": endpoint.pk}
         self.sendable = Repeated(caller.sendable(items).order_by().values_list("pk", "text"))
         self.job_state = Repeated(run.leased().select_for_update(no_key=True).values_list("state"))
-        rater = Rater.objects.select_for_update(no_key=True, of=["self"]).filter(pk=caller.rater.pk)
-        self.definition = Repeated(rater.values_list("study__definition"))
+        study = Study.objects.select_for_update(no_key=True).filter(pk=caller.study.pk)
+        self.definition = Repeated(study.values_list("definition"))
+        self.version = Repeated(Rater.objects.filter(pk=caller.rater.pk).values_list("identity", "briefing__outdated"))
+        self.identity = caller.model.identity()
         self.gate = Gate(endpoint.pk, run.job)
         self.account = Account(caller, run.job)
 
@@ -60,6 +66,7 @@ class Window(Generic[C]):
         """Once set, no call starts. It is raised when those in flight are stored."""
 
         self.learned: set[str] = set()
+        self.refused_schemas: list[Json | None] = []
         self.calm_until = timezone.now()
         self.share = endpoint.concurrency
         self.started = time.monotonic()
@@ -128,7 +135,7 @@ class Window(Generic[C]):
     def _land(self, flight: Flight[C], exchange: Exchange) -> Flight[C]:
         conversation, reserved = flight.conversation, flight.call.cost
         flight.land(exchange, self.caller.model)
-        self.account.charge(flight.call.cost - reserved)
+        self.account.settle(flight.call, reserved)
         if isinstance(exchange.result, Fault):
             self._recover(flight, exchange.result)
             return flight
@@ -143,8 +150,12 @@ class Window(Generic[C]):
 
     def _recover(self, flight: Flight[C], fault: Fault) -> None:
         self.last_error = fault.message
-        if fault.parameter:
+        if fault.kind == "unsupported":
             self.learned.add(fault.parameter)
+        elif fault.parameter == "response_format":
+            self.refused_schemas = [flight.request.schema, *self.refused_schemas[:MOST_REFUSED_SCHEMAS]]
+        if fault.kind == "unsuitable":
+            flight.conversation.without.add(fault.parameter)
         wait = flight.conversation.backoff.after(fault, self.replies, others_waiting=self.more_to_load)
         if wait == "pause":
             self._end(Pause(fault.message))
@@ -163,11 +174,12 @@ class Window(Generic[C]):
 
     @transaction.atomic
     def _turn(self, landed: list[Flight[C]], done_before: int, total: int) -> list[Flight[C]]:
+        ((definition,),) = self.definition.rows()
         gate = self.gate
         gate.enter()
         gate.close_until(self.calm_until)
         unsupported = gate.unsupported(self.caller.model.model, self.learned)
-        self._check_standing(gate.endpoint)
+        self._check_standing(definition, gate.endpoint)
         now = time.monotonic()
         candidates = [conversation for conversation in self.waiting if conversation.due <= now][
             : max(self.share - self.sender.in_flight, 0)
@@ -189,21 +201,31 @@ class Window(Generic[C]):
         update_rows([job], ["done", "total", "cost"], key=["id"])
         return flights
 
-    def _check_standing(self, endpoint: Endpoint) -> None:
+    def _check_standing(self, definition: Json, endpoint: Endpoint) -> None:
         """Whatever changes under a run makes it start over, so that every check at its start is made again."""
         state = next((state for (state,) in self.job_state.rows()), None)
         if state is None:
             raise Stopped  # Another worker has the job now, and has written these calls off.
         if state != Job.State.RUNNING:
             self._end(Stopped())
-        definition = next((definition for (definition,) in self.definition.rows()), None)
-        if definition is None:
+        version = self.version.rows()
+        if not version:
             raise Conflict("The model was removed from the study.")
-        if definition != self.caller.study.definition:
+        identity, outdated = version[0]
+        changed = definition != self.caller.study.definition or identity != self.identity or outdated
+        if changed:
             self.complete = []  # The rater may stand for other settings by now. The replies are kept.
         limits = [(one.connection, one.patient_data, one.concurrency) for one in (endpoint, self.endpoint)]
-        if definition != self.caller.study.definition or limits[0] != limits[1]:
+        if changed or limits[0] != limits[1] or not self._parent_allows(endpoint):
             self._end(Yield())
+
+    def _parent_allows(self, endpoint: Endpoint) -> bool:
+        """A child study holds patient data from the moment that its parent is said to."""
+        study = self.caller.study
+        if study.parent is None or endpoint.patient_data:
+            return True
+        study.parent.refresh_from_db()
+        return endpoints.may_serve(endpoint, study)
 
     def _unchanged(self, conversations: list[C]) -> set[C]:
         """Those whose item may still be sent, and still has the text that was loaded."""
@@ -231,8 +253,10 @@ class Window(Generic[C]):
         for conversation in candidates[: max(gate.free_slots(self.sender.in_flight), 0)] if candidates else ():
             if conversation.ask is None or not gate.is_open():
                 break
-            request = replace(conversation.ask.request, unsupported=unsupported)
-            reserve = self.caller.model.cost(*tokens.at_most(request))
+            request = self._as_taken(conversation.ask.request, unsupported | conversation.without)
+            reserve = self.account.reserve_for(request)
+            if not self.account.may_add(self.sender.in_flight + len(flights), reserve):
+                break
             if obstacle := self.account.obstacle(reserve):
                 if not self.sender.in_flight and not flights:  # Otherwise replies may yet cost less than their reserve.
                     self._end(Pause(obstacle))
@@ -244,6 +268,12 @@ class Window(Generic[C]):
             flights.append(Flight(conversation, call, request, conversation.ask.then))
         insert_rows([flight.call for flight in flights])
         return flights
+
+    def _as_taken(self, request: Request, unsupported: frozenset[str]) -> Request:
+        """A schema that was refused isn't sent again in this run. Other items' schemas still are."""
+        if request.schema in self.refused_schemas:
+            unsupported |= {"response_format"}
+        return replace(request, unsupported=unsupported)
 
     def _end(self, ending: Exception) -> None:
         """A reason for the user outweighs a mere restart."""
