@@ -1,4 +1,4 @@
-"""A model server on loopback that speaks the OpenAI, Azure and Anthropic APIs, for tests and benchmarks.
+"""A model server on loopback that speaks the APIs of OpenAI (both), Azure and Anthropic, for tests and benchmarks.
 
     with MockModel(lambda call: {"visit": "yes" if "chest" in call.prompt else "no"}) as mock:
         ...  # point an endpoint at mock.url, then look at mock.calls
@@ -34,13 +34,15 @@ class Call:
     @property
     def prompt(self):
         """Everything that the model was told."""
-        return "\n".join(
-            [self.body.get("system", ""), *(str(turn["content"]) for turn in self.body.get("messages", []))]
-        )
+        turns = self.body.get("messages") or [turn for turn in self.body.get("input", []) if "role" in turn]
+        system = self.body.get("system") or self.body.get("instructions", "")
+        return "\n".join([system, *(str(turn["content"]) for turn in turns)])
 
     @property
     def tool_results(self):
         """What the tools that the model has called so far gave."""
+        if "input" in self.body:
+            return [one["output"] for one in self.body["input"] if one.get("type") == "function_call_output"]
         turns = self.body.get("messages", [])
         turns = turns + [block for turn in turns if isinstance(turn["content"], list) for block in turn["content"]]
         return [one["content"] for one in turns if one.get("role") == "tool" or one.get("type") == "tool_result"]
@@ -48,7 +50,8 @@ class Call:
     @property
     def schema(self):
         openai_style = self.body.get("response_format", {}).get("json_schema", {})
-        return (openai_style or self.body.get("output_config", {}).get("format", {})).get("schema")
+        output = self.body.get("output_config") or self.body.get("text", {})
+        return (openai_style or output.get("format", {})).get("schema")
 
 
 @dataclass
@@ -80,12 +83,39 @@ def anthropic_message(text, stop_reason="end_turn", blocks=()):
     return Response({"model": SERVED_MODEL, "content": content, "stop_reason": stop_reason, "usage": usage})
 
 
+def openai_response(text, output=(), status="completed", **fields):
+    """A body of the Responses API. `output` comes before the message."""
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    message = [{"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content}]
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens": OUTPUT_TOKENS,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    body = {"id": "resp", "object": "response", "created_at": 0, "model": SERVED_MODEL, "status": status, "error": None}
+    body |= {"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "usage": usage}
+    return Response(body | {"output": [*output, *(message if text else [])], **fields})
+
+
+def counting(response, prompt_tokens, completion_tokens=OUTPUT_TOKENS, **usage):
+    """A completion with this report of its tokens."""
+    response.body["usage"] = {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens, **usage}
+    return response
+
+
 def tool_calls(call, *uses):
     """A reply that calls tools, each given as a name and its arguments, in the form of the API that was called."""
     uses = [(f"use_{call.number}_{number}", *use) for number, use in enumerate(uses)]
     if call.path.endswith("/messages"):
         blocks = [{"type": "tool_use", "id": key, "name": name, "input": given} for key, name, given in uses]
         return anthropic_message("", "tool_use", blocks)
+    if call.path.endswith("/responses"):
+        output = [{"type": "reasoning", "id": f"rs_{call.number}", "summary": [], "encrypted_content": "sealed"}]
+        for key, name, given in uses:
+            output.append({"type": "function_call", "call_id": key, "name": name, "arguments": json.dumps(given)})
+        return openai_response("", output)
     calls = [{"id": key, "function": {"name": name, "arguments": json.dumps(given)}} for key, name, given in uses]
     return completion(None, "tool_calls", tool_calls=calls)
 
@@ -115,11 +145,16 @@ def first_allowed(schema):
     return "50" if "string" in schema["type"] else 50
 
 
+IN_THE_FORM_OF = {"messages": anthropic_message, "responses": openai_response}
+
+
 class MockModel:
     def __init__(self, answer=None, latency=0.0, port=0, tls=None):
         self.answer = answer or (lambda call: first_allowed(call.schema) if call.schema else "yes")
         self.latency = latency
         self.calls = []
+        self.pages = {}
+        """What a GET finds, by path."""
         self.in_flight = self.most_in_flight = 0
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", port), _Handler)
@@ -147,7 +182,7 @@ class MockModel:
             response = self.answer(call)
             if not isinstance(response, Response):
                 text = response if isinstance(response, str) else json.dumps(response)
-                response = anthropic_message(text) if path.endswith("/messages") else completion(text)
+                response = IN_THE_FORM_OF.get(path.rpartition("/")[2], completion)(text)
             time.sleep(self.latency + response.delay)
             return response
         finally:
@@ -178,8 +213,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self.server.mock.respond(self.path, headers, body))
 
     def do_GET(self):
-        """When each call came and went, for a benchmark in another process."""
-        self._send(Response([[call.received, call.answered] for call in self.server.mock.calls]))
+        """One of `pages`, or else when each call came and went, for a benchmark in another process."""
+        mock = self.server.mock
+        self._send(Response(mock.pages.get(self.path, [[call.received, call.answered] for call in mock.calls])))
 
     def _send(self, response):
         payload = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()

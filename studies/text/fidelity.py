@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from studies.llm.thinking import MARKER
 from studies.text import comparison
 from studies.text.amounts import DOSE_UNITS, Amount, amounts_in, frequencies_in
 from studies.text.drugs import drugs_in
@@ -12,7 +13,7 @@ from studies.text.expected import Expected
 from studies.text.negations import Denial, cues_in, denials_in, stems_in
 from studies.text.sex import gender_words, patient_gender
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to the rules, so that stored findings are made again."""
 MOST_QUOTED = 6
 LEAST_WORDS_KEPT = 0.85
@@ -156,7 +157,7 @@ def _gender(pair: Pair) -> str:
 
 def _chatter(pair: Pair) -> str:
     baseline, variant = (one.text.replace("\u2019", "'") for one in (pair.baseline, pair.variant))
-    said = [match[0].strip() for match in _CHATTER.finditer(variant)]
+    said = [match[0].strip() for pattern in (_CHATTER, MARKER) for match in pattern.finditer(variant)]
     return _listed("Found", (f"\u201c{words}\u201d" for words in said if words.lower() not in baseline.lower()))
 
 

@@ -10,11 +10,11 @@ from email.utils import format_datetime
 import pytest
 
 from studies.errors import Refusal
-from studies.llm.exchange import Connection, Message, Request
+from studies.llm.exchange import Connection
 from studies.llm.probe import probe
 from studies.llm.providers import connect
 from studies.llm.providers.faults import retry_after
-from tests.installation import wait_until
+from tests.llm.calling import KEY, REQUEST, provider, result
 from tests.mock_model import (
     SERVED_MODEL,
     MockModel,
@@ -24,37 +24,17 @@ from tests.mock_model import (
     echoed,
     error,
     first_allowed,
+    tool_calls,
 )
 
-KEY = "sk-test-0123456789"
-SCHEMA = {"type": "object", "properties": {"visit": {"type": "string", "enum": ["yes"]}}, "required": ["visit"]}
-REQUEST = Request("med-1", (Message("user", "Seen?"),), 50, system="Be brief.", temperature=0, schema=SCHEMA)
-every_api = pytest.mark.parametrize("api", ["openai", "azure", "anthropic"])
-
-
-@pytest.fixture(autouse=True)
-def _key(monkeypatch):
-    monkeypatch.setenv("LAB_KEY", KEY)
-
-
-def provider(mock, api="openai", **settings):
-    url = mock.url if api == "openai" else mock.origin
-    return connect(Connection(**{"api": api, "url": url, "key_env": "LAB_KEY", "api_version": "2024-10-21"} | settings))
-
-
-def result(response, api="openai", **settings):
-    with MockModel(lambda call: response) as mock:
-        exchange = provider(mock, api, **settings).send(REQUEST)
-        wait_until(lambda: mock.calls, "the call")  # which may have timed out before the mock had read it
-    assert len(mock.calls) == 1
-    return exchange.result
+every_api = pytest.mark.parametrize("api", ["openai", "responses", "azure", "anthropic"])
 
 
 @pytest.mark.parametrize(
     ("api", "path", "header"),
     [
         ("openai", "/v1/chat/completions", "authorization"),
-        ("azure", "/openai/deployments/med-1/chat/completions?api-version=2024-10-21", "api-key"),
+        ("azure", "/openai/v1/chat/completions", "authorization"),
         ("anthropic", "/v1/messages", "authorization"),
     ],
 )
@@ -68,6 +48,21 @@ def test_a_call_is_signed_and_kept_as_it_was_sent(api, path, header):
     reply = exchange.result
     assert (json.loads(reply.text), reply.model) == ({"visit": "yes"}, SERVED_MODEL)
     assert (reply.input_tokens, reply.output_tokens) == (100, 10)
+
+
+@pytest.mark.parametrize(
+    ("ending", "version", "path"),
+    [
+        ("/", "", "/openai/v1/chat/completions"),
+        ("/openai/v1/", "", "/openai/v1/chat/completions"),
+        ("/openai/v1", "2024-10-21", "/openai/v1/chat/completions"),
+        ("", "2024-10-21", "/openai/deployments/med-1/chat/completions?api-version=2024-10-21"),
+    ],
+)
+def test_azure_is_called_through_v1_unless_a_dated_version_is_named(ending, version, path):
+    with MockModel() as mock:
+        provider(mock, "azure", url=mock.origin + ending, api_version=version).send(REQUEST)
+    assert (mock.calls[0].path, KEY in str(mock.calls[0].headers)) == (path, True)
 
 
 @every_api
@@ -224,3 +219,16 @@ def test_the_endpoint_test_sees_through_a_200_that_ignored_the_request(answer, h
     features = ["JSON schema", "Log-probabilities", "Tools", "Prompt scoring"]
     assert {finding.feature: finding.honoured for finding in report.findings[1:-1]} == dict.fromkeys(features, honoured)
     assert report.unsupported == (set() if honoured else {"response_format", "logprobs"})
+
+
+def test_the_endpoint_test_calls_as_a_run_would():
+    def newer_claude(call):
+        if call.body.get("tool_choice", {}).get("type") in ("any", "tool"):
+            return error(400, 'tool_choice: type "tool" and "any" are not supported for this model.')
+        return tool_calls(call, ("note_colour", {"colour": "green"})) if "tools" in call.body else "green"
+
+    with MockModel(newer_claude) as mock:
+        mock.pages["/v1/models/med-1"] = {"id": "med-1", "max_input_tokens": 200_000}
+        report = probe(provider(mock, "anthropic"), "med-1", {"thinking": {"type": "adaptive"}})
+    assert {finding.feature: finding.honoured for finding in report.findings}["Tools"] is True
+    assert ({call.body["thinking"]["type"] for call in mock.calls}, report.context_length) == ({"adaptive"}, 200_000)

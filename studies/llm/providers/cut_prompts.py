@@ -21,7 +21,9 @@ def by_the_count(request: Request, counted: int, cached: int = 0) -> bool:
     whole = request.system + _text_of(request.messages)
     off_a_context = min(counted % CONTEXT_STEP, -counted % CONTEXT_STEP)
     if off_a_context <= GIVE_OR_TAKE:
-        return counted + cached < FAR_FEWER * tokens.at_least(whole)
+        # A cut prompt that is sent again is cached almost whole, and then the count includes what was cached.
+        apart = 0 if 0 <= counted - cached <= CONTEXT_STEP // 4 else cached
+        return counted + apart < FAR_FEWER * tokens.at_least(whole)
     if cached:
         return _far_fewer(counted + cached, whole)
     # The server may have cached, without saying so, what an earlier call began with.

@@ -129,12 +129,12 @@ def test_failures_are_outcomes_with_their_denominator(mock):
     assert (row.total, row.counts["answered"], row.counts["filtered"]) == (5, 1, 1)
 
 
-def test_a_filtered_urgent_case_is_no_label_and_widens_the_bound_on_under_triage(mock):
+def test_a_filtered_urgent_case_is_no_label_and_counts_as_under_triage(mock):
     study = failing_study(mock)
     for item in study.items.all():
         make_read(item, "dr", {"visit": "yes" if item.case.name in ("sound", "overdose") else "no"})
     found = {row.metric: row.estimate for row in metrics.current_metrics(study) if row.rater == "m"}
-    assert (found["under_triage"], found["under_triage_worst_case"]) == (0, 0.5)
+    assert (found["under_triage"], found["under_triage_worst_case"]) == (0.5, 0.5)
 
 
 def test_retrying_asks_only_the_failures_and_keeps_their_history(mock):

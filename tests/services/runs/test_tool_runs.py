@@ -29,7 +29,7 @@ def looks_up_and_computes(call):
     return YES if "Three points" in call.tool_results[0] and call.tool_results[1] == "42" else {"visit": "no"}
 
 
-@pytest.mark.parametrize("api", ["openai", "azure", "anthropic"])
+@pytest.mark.parametrize("api", ["openai", "responses", "azure", "anthropic"])
 def test_a_model_searches_and_computes_and_the_transcript_is_kept(mock, api):
     mock.answer, study = looks_up_and_computes, study_with_model(mock, BOTH, cases=1)
     use_api(mock, api)
