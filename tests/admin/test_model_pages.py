@@ -76,7 +76,7 @@ def test_saving_the_form_untouched_makes_no_new_rater(client, mock):
         ({"prompt": "{{text}} {{secret}}"}, "prompt", "means nothing here"),
         ({"parameters": "just words"}, "parameters", "a name, a colon"),
         ({"temperature": "9"}, "temperature", "2"),
-        ({"budget": "5"}, "__all__", "needs input_price"),
+        ({"budget": "5"}, "__all__", "needs both prices"),
         ({"name": "models"}, "__all__", "reserved"),
     ],
 )

@@ -141,7 +141,7 @@ def test_anthropics_paused_search_is_continued_and_paid_for(mock):
     use_api(mock, "anthropic")
     assert (float(run(study).cost), results(study)) == (0.25, ["yes"])
     assert mock.calls[1].body["messages"][-1] == {"role": "assistant", "content": blocks}
-    assert [call.body["tools"][0]["max_uses"] for call in mock.calls] == [8, 7]
+    assert [call.body["tools"][0]["max_uses"] for call in mock.calls] == [8, 8]
 
 
 def test_a_document_with_an_identifier_waits_for_review_unless_the_endpoint_is_approved(mock):

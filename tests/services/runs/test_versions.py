@@ -1,15 +1,17 @@
 """Which changes make a new version of a model, and what happens to a model that is removed."""
 
 import threading
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.base import ContentFile
 from django.db import connection
 
 from studies.errors import Conflict
 from studies.llm import statements
-from studies.models import Job, Study
-from studies.services import definition, documents, job_runner, jobs, model_raters, model_versions, runs
+from studies.models import Answer, Endpoint, Job, Study
+from studies.services import definition, documents, endpoints, job_runner, jobs, model_raters, model_versions, runs
 from studies.services.runs import reports
 from tests.factories import VISIT, make_item
 from tests.mock_model import error
@@ -170,3 +172,19 @@ def test_editing_a_study_never_deadlocks_its_run(mock):
     editor.join()
     assert (job.state, faults, len(results(study)), len(mock.calls)) == ("done", [], 60, 60)
     assert edits
+
+
+def test_an_upgrade_finds_the_first_attempts_and_forgets_false_findings(mock):
+    upgrade = import_module("studies.migrations.0008_fill_first_outcomes_and_retest_endpoints")
+    mock.answer = lambda call: "I can't help with that." if call.number == 1 else YES
+    study = study_with_model(mock)
+    run(study)
+    run(study, "retry")
+    Answer.objects.update(first_outcome="")
+    forced = {"feature": "Tools", "honoured": False, "detail": "tool_choice: not supported"}
+    Endpoint.objects.update(unsupported={"x": ["response_format", "seed"]}, tests={"x": {"findings": [forced]}})
+    upgrade.fill_first_outcomes(apps, None)
+    upgrade.forget_false_findings(apps, None)
+    assert sorted(Answer.objects.filter(current=True).values_list("first_outcome", flat=True)) == ["", "", "refused"]
+    endpoint = Endpoint.objects.get()
+    assert (endpoint.unsupported, endpoints.failed_test(endpoint, "x", "Tools")) == ({"x": ["seed"]}, False)
