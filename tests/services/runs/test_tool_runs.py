@@ -89,10 +89,8 @@ def test_tools_that_were_never_used_or_have_nothing_to_search_are_pointed_out(mo
     upload(study)
     make_item(study, "later")
     run(study)
-    assert [note[:36] for note in reports.notes(runs.plan_for(study, "m"))] == [
-        "The model has used no tool in any ca",
-        "The reference documents were changed",
-    ]
+    assert [note[:36] for note in reports.notes(runs.plan_for(study, "m"))] == ["The model has used no tool in any ca"]
+    assert (len(results(study)), len(results(study, "m@2"))) == (5, 6)
 
 
 def test_the_estimate_learns_from_a_trial_how_many_calls_an_answer_takes(mock):
