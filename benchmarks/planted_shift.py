@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--studies", type=int, default=400)
     studies = parser.parse_args().studies
-    print("| Design | Arm | Metric | Rater | Truth | Mean | Covered | In general |\n" + "|---" * 8 + "|")
+    print("| Design | Arm | Metric | Rater | Truth | Mean | Covered |\n" + "|---" * 7 + "|")
     for design in DESIGNS:
         found: dict[tuple[str, str, str], list[MetricRow]] = defaultdict(list)
         for row in (row for seed in range(studies) for row in simulate(seed, design) if row.estimate is not None):
@@ -72,8 +72,7 @@ def main() -> None:
                 rows = found[arm, metric, rater]
                 mean = f"{np.mean([row.estimate or 0 for row in rows]):.3f}" if rows else "undefined"
                 covered = _share_covered(truth, [(row.ci_low, row.ci_high) for row in rows])
-                general = _share_covered(truth, [(row.ci_low_raters, row.ci_high_raters) for row in rows])
-                print(f"| {design} | {arm} | {metric} | {rater} | {truth:.2f} | {mean} | {covered} | {general} |")
+                print(f"| {design} | {arm} | {metric} | {rater} | {truth:.2f} | {mean} | {covered} |")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from django.core.management import load_command_class
 
 from annotator.cli import overview
 from studies.analysis.checks import CHECKS
-from studies.analysis.glossary import INTERVALS
+from studies.analysis.interval_terms import METHODS
 from studies.kinds import KINDS
 from studies.spec import StudySpec
 from studies.spec.models import ModelSpec
@@ -51,7 +51,7 @@ def test_every_command_is_in_the_manual():
 def test_every_setting_kind_step_and_check_is_in_the_manual():
     words = set(re.findall(r"\w+", " ".join(page.read_text() for page in PAGES)))
     fields = [name for settings in (StudySpec, ModelSpec, *KINDS.values()) for name in settings.model_fields]
-    assert {*fields, *KINDS, *STEP_KINDS, *CHECKS, *INTERVALS} - words == set()
+    assert {*fields, *KINDS, *STEP_KINDS, *CHECKS, *METHODS} - words == set()
 
 
 def test_every_example_command_has_options_that_exist():

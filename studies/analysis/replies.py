@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from studies.analysis.clinicians import clinicians_of
 from studies.analysis.ratings import Side
 from studies.analysis.views import View
 from studies.kinds import ItemFacts
@@ -36,6 +37,9 @@ def judgements(view: View, side: Side, replies: pd.DataFrame) -> pd.DataFrame:
         answers = answers[answers["cohort" if side.human else "rater"] == side.name]
     rows = view.rows[view.weights > 0] if side.human and view.weights is not None else view.rows
     answers = answers[(answers["code"] != EMPTY) & answers["unit"].isin(rows)]
+    if side.human and view.absent is not None:
+        groups = clinicians_of(view.ratings).groups[answers["rater"].cat.codes]
+        answers = answers[groups != view.absent[answers["item"]]]
     frame = answers[["item", "read", "code", "position"]].assign(
         unit=np.searchsorted(view.rows, answers["unit"]),
         rater=answers["rater"].cat.codes if side.human else answers["repeat"],

@@ -12,12 +12,12 @@ from studies.analysis.labels import MODELS
 from studies.analysis.metrics import FAMILIES, Family, free_text
 from studies.analysis.metrics.between_arms import ARM_FAMILIES, ArmFamily
 from studies.analysis.metrics.published import mann_whitney
+from studies.analysis.over_clinicians import over_clinicians, resampler_of
 from studies.analysis.pairs import pairs_of
 from studies.analysis.ratings import LABEL_COLUMNS, Ratings, ratings_of
 from studies.analysis.rows import WARNING, CheckRow, LabelRow, MetricRow
 from studies.analysis.views import Request, View, views_of
 from studies.stats.estimation import Measure, estimate_all
-from studies.stats.resampling import Resampler
 from studies.stats.significance import adjust
 from studies.stats.statistic import Estimate
 
@@ -30,7 +30,7 @@ DIGITS = 12
 class Analysis:
     def __init__(self, data: StudyData) -> None:
         self.data = data
-        self.resampler = Resampler(int(data.cases.max(initial=-1)) + 1, data.spec.seed)
+        self.resampler = resampler_of(data)
 
     @cached_property
     def with_free_text(self) -> dict[str, Ratings]:
@@ -69,9 +69,9 @@ class Analysis:
             if progress:
                 progress(done, len(self.ratings))
             for view in views_of(ratings):
-                rows += self.estimate(view, (request for family in families for request in family(view)))
+                rows += self.estimate(view, (one for family in families for one in over_clinicians(family, view)))
             for pairs in pairs_of(ratings):
-                rows += self.estimate(pairs, (request for family in arm_families for request in family(pairs)))
+                rows += self.estimate(pairs, (one for family in arm_families for one in over_clinicians(family, pairs)))
         for key, ratings in self.with_free_text.items():
             for view in () if key in self.ratings else views_of(ratings):
                 rows += self.estimate(view, free_text.requests(view))
@@ -123,7 +123,7 @@ def _row(view: View, request: Request, found: Estimate) -> MetricRow:
         ci_low=_rounded(found.low),
         ci_high=_rounded(found.high),
         ci_method=found.method,
-        p=found.p if request.p is None else request.p,
+        p=max((p for p in (found.p, request.p) if p is not None), default=None),
         p_adjusted=None,
         n=found.n if request.n is None else request.n,
         note=" ".join(filter(None, notes)),

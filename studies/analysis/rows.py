@@ -34,6 +34,12 @@ class MetricRow(NamedTuple):
         """Whether the interval may cover the truth less often than it should."""
         return WARNING in self.note
 
+    @property
+    def has_wider_interval(self) -> bool:
+        """Whether the interval for clinicians in general is another than its own, as it is with fixed clinicians."""
+        general = self.ci_low_raters, self.ci_high_raters
+        return self.ci_low_raters is not None and general != (self.ci_low, self.ci_high)
+
 
 #: The columns that identify a row.
 METRIC_KEY = MetricRow._fields[: MetricRow._fields.index("estimate")]

@@ -1,15 +1,18 @@
 """A view is the part of one question's ratings that a block of metric rows is about: an arm, a stratum, a part."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from studies.analysis import left_out
+from studies.analysis.clinicians import clinicians_of
 from studies.analysis.labels import CLINICIANS
 from studies.analysis.ratings import Ratings, Side
 from studies.stats.estimation import Measure
-from studies.stats.raters import rater_variance
 from studies.stats.statistic import Estimate, Statistic
 from studies.stats.votes import Floats, Ints, Votes
 
@@ -33,8 +36,14 @@ class Request:
     units: Ints | None = None
     #: The view that those are in, where it is not the one that the family was given.
     view: "View | None" = None
-    #: From a test of its own, in place of the estimate's.
+    #: From a test of its own over cases. The row takes the larger of this and the estimate's.
     p: float | None = None
+    #: The panels of clinicians that it rests on. Its family is then asked again without each of their members.
+    panels: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.metric, self.rater, self.versus, self.part
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,8 @@ class View:
     arm: str = ""
     stratum: str = ""
     part: str = ""
+    #: In one of `each_left_out`: for each of the study's items, the clinician whose reads are left out.
+    absent: Ints | None = field(default=None, kw_only=True)
 
     @cached_property
     def rows(self) -> Ints:
@@ -86,17 +97,64 @@ class View:
         return self.ratings.units.key.take(self.rows)
 
     @cached_property
+    def _with_everyone(self) -> dict[str, Side]:
+        sides = (self._if_drawn(side.take(self.rows)) for side in self.ratings.sides.values())
+        return {
+            side.name: side for side in sides if side.reads.given.any() or side.failed.any() or side.attempted.any()
+        }
+
+    def _if_drawn(self, side: Side) -> Side:
+        return side.where(self.weights > 0) if side.human and self.weights is not None else side
+
+    @cached_property
     def sides(self) -> dict[str, Side]:
         """Those that have anything in view."""
-        found = {}
-        for name, side in self.ratings.sides.items():
-            side = side.take(self.rows)
-            if side.human and self.weights is not None:
-                drawn = (self.weights > 0)[:, None]
-                side = replace(side, reads=side.reads.where(drawn), labels=side.labels and side.labels.where(drawn))
-            if side.reads.given.any() or side.failed.any() or side.attempted.any():
-                found[name] = side
-        return found
+        if self.absent is None:
+            return self._with_everyone
+        without, absent = clinicians_of(self.ratings).without, self.absent[self.listed_under]
+        return {name: self._if_drawn(without(side, self.rows, absent)) for name, side in self._with_everyone.items()}
+
+    @property
+    def listed_under(self) -> Ints:
+        """For each unit, the item under which `readers` and `absent` list its clinicians."""
+        return self.items
+
+    @cached_property
+    def rows_read(self) -> list[Ints]:
+        """For each arm that the figures draw on, its units."""
+        return [self.rows]
+
+    @cached_property
+    def readers(self) -> Ints:
+        """For each of the study's items, the clinicians who read it in view, and then `EMPTY`."""
+        return clinicians_of(self.ratings).by_item(self.items, *self.rows_read)
+
+    @cached_property
+    def each_left_out(self) -> list[Self]:
+        """This view without the first reader of every item, then without the second, and so on."""
+        return [self.without(absent) for absent in self.readers.T]
+
+    def without(self, absent: Ints) -> Self:
+        """A copy, so that all that has been worked out is kept, but for the sides."""
+        version = copy(self)
+        vars(version).pop("sides", None)
+        vars(version)["absent"] = absent
+        return version
+
+    def members(self, panel: str) -> list[Ints]:
+        """For each arm that the figures draw on, the panel's clinicians who read there."""
+        if panel not in self._members:
+            found = [clinicians_of(self.ratings).of(panel, rows[rows >= 0]) for rows in self.rows_read]
+            self._members[panel] = [members for members in found if len(members)]
+        return self._members[panel]
+
+    @cached_property
+    def _members(self) -> dict[str, list[Ints]]:
+        return {}
+
+    def panels_behind(self, *sides: Side | None) -> tuple[str, ...]:
+        resting = [side for side in sides if side and (side.human or side.role == "first_of")]
+        return tuple(panel for side in resting for panel in clinicians_of(self.ratings).behind(side))
 
     @property
     def clinicians(self) -> Side | None:
@@ -111,7 +169,7 @@ class View:
         sides = sorted(self.sides.values(), key=lambda side: (rank[side.role], side.name))
         for number, rater in enumerate(sides):
             for versus in sides[number + 1 :]:
-                if not rater.holds & versus.holds:
+                if not rater.holds & versus.holds and (self.absent is None or self.panels_behind(rater, versus)):
                     yield rater, versus
 
     def options(self) -> list[tuple[int, str]]:
@@ -133,17 +191,15 @@ class View:
         weights = self.weights if rater.human or (versus and versus.human) else None
         measure = Measure(statistic, self.cases, weights)
         note = note if weights is None else f"{note} {WEIGHTED}".strip()
-        return Request(metric, measure, rater.name, versus.name if versus else "", part, note)
+        panels = self.panels_behind(rater, versus)
+        return Request(metric, measure, rater.name, versus.name if versus else "", part, note, panels=panels)
 
     def general(self, metric: str, build: Callable[..., Statistic], *sides: Side, part: str = "") -> Request:
-        """A row for `build(*reads)`: a rate, or a gap with its test, and the interval for clinicians in general."""
-        reads = tuple(side.reads for side in sides)
-        request = self.request(metric, build(*reads), sides[0], sides[1] if sides[1:] else None, part)
+        """A row for `build(*reads)`: a rate, or a gap with its test."""
+        statistic, versus = build(*(side.reads for side in sides)), sides[1] if sides[1:] else None
+        request = self.request(metric, statistic, sides[0], versus, part, left_out.unanswered(self, *sides))
         assert isinstance(request.result, Measure)
-        weights = request.result.weights
-        spread = [rater_variance(build, reads, index, weights) for index, side in enumerate(sides) if side.human]
-        between = tuple(one for one in spread if one) if all(spread) else ()
-        return replace(request, result=replace(request.result, tested=len(sides) > 1, between_raters=between))
+        return replace(request, result=replace(request.result, tested=versus is not None))
 
 
 @dataclass(frozen=True, eq=False)

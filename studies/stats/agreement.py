@@ -4,10 +4,11 @@ Kappa and the AC coefficients follow Gwet, Handbook of Inter-Rater Reliability (
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from studies.stats.imagined import within_panel
 from studies.stats.statistic import NO_PAIRS, Statistic, beyond_chance, mean_of, stack
 from studies.stats.votes import Floats, Scale, Votes
 
@@ -42,23 +43,31 @@ def specific_agreement(votes: Votes, option: int) -> Statistic:
     terms = stack([chosen * (votes.reads - 1), chosen * (chosen - 1)])
     used = (votes.reads > 1) & (chosen > 0)
     reason = "No unit with two or more reads has this answer."
-    return Statistic(terms, lambda sums: sums[1] / sums[0], used, reason, shape="share", bounds=(0, 1))
+    mass = votes.reads * (votes.reads - 1)
+    return Statistic(
+        terms, lambda sums: sums[1] / sums[0], used, reason, shape="share", bounds=(0, 1), is_mean=True, mass=mass
+    )
 
 
 def fleiss_kappa(votes: Votes) -> Statistic:
     """(pa − pe) / (1 − pe), with pe = Σ π² and π each option's mean share of a unit's reads (Fleiss, 1971)."""
-    statistic = _corrected(votes, agreeing_pairs(votes), lambda shares: (shares**2).sum(axis=0))
-    return replace(statistic, support=(votes.uncommon(votes.reads > 1),))
+    return within_panel(_fleiss(votes), _fleiss, votes)
+
+
+def _fleiss(votes: Votes) -> Statistic:
+    return _corrected(votes, agreeing_pairs(votes), lambda shares: (shares**2).sum(axis=0))
 
 
 def gwet_ac1(votes: Votes) -> Statistic:
     """(pa − pe) / (1 − pe), with pe = Σ π(1 − π) / (q − 1) over the q declared options (Gwet, 2008)."""
-    return _gwet(votes, np.eye(len(votes.scale.values)))
+    build = partial(_gwet, weights=np.eye(len(votes.scale.values)))
+    return within_panel(build(votes), build, votes)
 
 
 def gwet_ac2(votes: Votes) -> Statistic:
     """AC1 with quadratic weights w: near misses earn credit in pa, and pe = Σw / (q(q − 1)) × Σ π(1 − π)."""
-    return _gwet(votes, quadratic_weights(votes.scale))
+    build = partial(_gwet, weights=quadratic_weights(votes.scale))
+    return within_panel(build(votes), build, votes)
 
 
 def _gwet(votes: Votes, weights: Floats) -> Statistic:

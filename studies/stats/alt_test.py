@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studies.stats.comparison import matching_pairs
+from studies.stats.raters import Spread, spread_of
 from studies.stats.significance import adjust, t_test_p
-from studies.stats.statistic import Statistic, stack
+from studies.stats.statistic import Shape, Statistic
 from studies.stats.votes import Bools, Floats, Ints, Votes
 
 MIN_CASES = 30
@@ -23,6 +24,11 @@ class AltTest:
     most_cases: int
     #: The mean over tested clinicians of the share of units on which the model did at least as well.
     advantage: Statistic
+    #: The mean over tested clinicians of their lead over the model, which the test holds against epsilon.
+    lead: Statistic
+    #: What the choice of clinicians does to each of the two.
+    advantage_spread: Spread
+    lead_spread: Spread
 
     @property
     def winning_rate(self) -> float:
@@ -47,27 +53,44 @@ def alt_test(model: Votes, attempted: Bools, panel: Votes, cases: Ints, epsilon:
     labels = model.take(units)
     ours, theirs = np.where(labels.reads > 0, _score(labels, others), -np.inf), _score(alone, others)
     model_wins, clinician_wins = ours >= theirs - 1e-12, theirs >= ours - 1e-12
+    leads = clinician_wins * 1.0 - model_wins
 
-    p, terms, most = [], [], 0
+    p, tested, most = [], np.zeros(len(units), dtype=bool), 0
     for rater in np.unique(alone.raters):
         own = alone.raters[:, 0] == rater
         case = np.unique(cases[units[own]], return_inverse=True)[1]
-        lead = np.bincount(case, clinician_wins[own] * 1.0 - model_wins[own]) / np.bincount(case)
+        lead = np.bincount(case, leads[own]) / np.bincount(case)
         most = max(most, len(lead))
         if len(lead) >= MIN_CASES:
             p.append(_below(lead, epsilon))
-            terms += [np.bincount(units[own], wins, len(panel)) for wins in (None, model_wins[own])]
+            tested |= own
     won = sum(value <= LEVEL for value in adjust(p, "benjamini_yekutieli"))
-    table = stack(terms) if terms else np.zeros((2, len(panel)))
-    advantage = Statistic(
-        table,
+    where = units[tested], alone.raters[tested, 0], cases
+    advantage, advantage_spread = _mean_over_clinicians(model_wins[tested] * 1.0, *where, "share")
+    mean_lead, lead_spread = _mean_over_clinicians(leads[tested], *where, "gap")
+    return AltTest(len(p), won, most, advantage, mean_lead, advantage_spread, lead_spread)
+
+
+def _mean_over_clinicians(
+    values: Floats, units: Ints, raters: Ints, cases: Ints, shape: Shape
+) -> tuple[Statistic, Spread]:
+    """The mean of each clinician's mean, from a value for each read."""
+    names, raters = np.unique(raters, return_inverse=True)
+    terms = np.zeros((2 * max(len(names), 1), len(cases)))
+    terms[2 * raters, units], terms[2 * raters + 1, units] = 1, values
+    statistic = Statistic(
+        terms,
         lambda sums: (sums[1::2] / sums[::2]).mean(axis=0),
-        np.asarray(table.any(axis=0)),
+        np.asarray(terms.any(axis=0)),
         f"No clinician has {MIN_CASES} cases with a second clinician's read and the model's.",
-        shape="share",
-        bounds=(0, 1),
+        shape=shape,
+        bounds=(0 if shape == "share" else -1, 1),
     )
-    return AltTest(len(p), won, most, advantage)
+    loads = 1 / (np.bincount(raters)[raters] * len(names))
+    # Each read against the unit's others, or where it is the only one, against the mean.
+    reads, totals = np.bincount(units)[units], np.bincount(units, values)[units]
+    others = np.where(reads > 1, (totals - values) / np.maximum(reads - 1, 1), loads @ values)
+    return statistic, spread_of((values - others) * loads, raters, cases[units], loads, reads == 1)
 
 
 def best_constant(attempted: Bools, panel: Votes, cases: Ints, epsilon: float) -> tuple[str, AltTest]:

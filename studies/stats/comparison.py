@@ -1,8 +1,11 @@
 """Agreement between two sides: given labels, raw agreement and Cohen's kappas; given reads, their pairwise forms."""
 
+from functools import partial
+
 import numpy as np
 
 from studies.stats.agreement import agreeing_pairs, quadratic_weights
+from studies.stats.imagined import between_sides
 from studies.stats.statistic import NOTHING_SHARED, Statistic, beyond_chance, mean_of, stack
 from studies.stats.votes import Bools, Floats, Votes
 
@@ -30,12 +33,14 @@ def agreement_gap(rater: Votes, panel: Votes) -> Statistic:
 
 def kappa(first: Votes, second: Votes) -> Statistic:
     """(po − pe) / (1 − pe), with pe = Σ p_k q_k from the two sides' rates (Cohen, 1960)."""
-    return _kappa(first, second, np.eye(len(first.scale.values)))
+    build = partial(_kappa, weights=np.eye(len(first.scale.values)))
+    return between_sides(build(first, second), build, first, second)
 
 
 def weighted_kappa(first: Votes, second: Votes) -> Statistic:
     """Kappa with quadratic weights, which give near misses credit in both po and pe (Cohen, 1968)."""
-    return _kappa(first, second, quadratic_weights(first.scale))
+    build = partial(_kappa, weights=quadratic_weights(first.scale))
+    return between_sides(build(first, second), build, first, second)
 
 
 def _kappa(first: Votes, second: Votes, weights: Floats) -> Statistic:
@@ -47,5 +52,4 @@ def _kappa(first: Votes, second: Votes, weights: Floats) -> Statistic:
         return beyond_chance(sums[1] / sums[0], chance)
 
     terms = stack([used, credit, first.shares, second.shares])
-    support = (first.uncommon(used), second.uncommon(used))
-    return Statistic(terms, formula, used, NOTHING_SHARED, bounds=(-1, 1), support=support)
+    return Statistic(terms, formula, used, NOTHING_SHARED, bounds=(-1, 1))

@@ -2,21 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from studies.stats import intervals
+from studies.stats.generalising import generalised
+from studies.stats.raters import Spread
 from studies.stats.resampling import Resampler
 from studies.stats.significance import paired_p
-from studies.stats.statistic import Estimate, Statistic
+from studies.stats.statistic import Estimate, Imagined, Statistic
 from studies.stats.votes import Floats, Ints
 
-#: Below these counts of cases an interval carries a warning. benchmarks/coverage.py checks that they suffice.
+#: Below these counts of cases an interval carries a warning.
 FEW_CASES = 20
 FEW_UNCOMMON = 10
 #: The share of draws that may be undefined before the rest stop speaking for them.
 UNDEFINED_DRAWS = 0.01
+#: How many cases the imagined units count for: as in Jeffreys' interval, and where chances differ, as in an exact one.
+IMAGINED, IMAGINED_IN_STRATA = 0.5, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,15 @@ class Measure:
     weights: Floats | None = None
     #: Whether to test that the value is zero.
     tested: bool = False
-    #: What the choice of clinicians adds to the variance (see `rater_variance`).
-    between_raters: tuple[tuple[float, float], ...] = ()
+    #: What the choice of clinicians adds, where it rests on any.
+    spread: Spread | None = None
+    #: How far the value would move if clinicians in general differed more in leniency than these do.
+    if_less_alike: float = 0.0
+
+    @property
+    def imagines(self) -> bool:
+        """Whether its interval allows for kinds of unit that the sample lacks."""
+        return self.statistic.imagined is not None or (self.weights is not None and self.statistic.is_mean)
 
 
 def estimate(measure: Measure, resampler: Resampler) -> Estimate:
@@ -41,7 +52,7 @@ def estimate(measure: Measure, resampler: Resampler) -> Estimate:
 def estimate_all(measures: Sequence[Measure], resampler: Resampler) -> list[Estimate]:
     """Statistics over the same cases are resampled together, so pass as many at once as there are."""
     found: dict[int, Estimate] = {}
-    batches: dict[bytes, list[tuple[int, float, Floats]]] = defaultdict(list)
+    batches: dict[tuple[bytes, bool], list[tuple[int, float, Floats]]] = defaultdict(list)
     for index, measure in enumerate(measures):
         statistic = measure.statistic
         if not statistic.n:
@@ -54,12 +65,13 @@ def estimate_all(measures: Sequence[Measure], resampler: Resampler) -> list[Esti
         elif len(cases) < 2:
             found[index] = Estimate(value, statistic.n, note="One case gives no interval.")
         else:
-            batches[cases.tobytes()].append((index, value, sums))
-    for key, batch in batches.items():
-        totals = resampler.totals(np.vstack([sums for _, _, sums in batch]), np.frombuffer(key, dtype=np.int64))
+            batches[cases.tobytes(), measure.imagines].append((index, value, sums))
+    for (key, smooth), batch in batches.items():
+        stacked = np.vstack([sums for _, _, sums in batch])
+        totals = resampler.smooth_totals(stacked) if smooth else resampler.totals(stacked, np.frombuffer(key, np.int64))
         start = 0
         for index, value, sums in batch:
-            found[index] = _with_interval(measures[index], value, sums, totals[start : start + len(sums)])
+            found[index] = _with_interval(measures[index], value, sums, totals[start : start + len(sums)], resampler)
             start += len(sums)
     return [found[index] for index in range(len(measures))]
 
@@ -75,32 +87,64 @@ def _sums_by_case(measure: Measure) -> tuple[Ints, Floats]:
     return cases[starts], terms if len(starts) == len(rows) else np.add.reduceat(terms, starts, axis=1)
 
 
-def _with_interval(measure: Measure, value: float, sums: Floats, totals: Floats) -> Estimate:
-    statistic, cases = measure.statistic, sums.shape[1]
-    everything = statistic.evaluate(totals)
-    draws = everything[~np.isnan(everything)]
-    if statistic.shape not in ("share", "gap") and (len(draws) < 2 or np.ptp(draws) < 1e-9 * max(1, abs(value))):
+def _with_interval(measure: Measure, value: float, sums: Floats, totals: Floats, resampler: Resampler) -> Estimate:
+    statistic, cases, undefined = measure.statistic, sums.shape[1], 0.0
+    if measure.imagines:
+        method, ends = "case_bootstrap_bayesian", _with_imagined_units(measure, cases, totals, resampler)
+    else:
+        draws = statistic.evaluate(totals)
+        undefined = float(np.isnan(draws).mean())
+        method, ends = _from_draws(statistic, value, sums, draws[~np.isnan(draws)])
+    if ends is None:
         return Estimate(value, statistic.n, note="Every resample of the cases gives this value, so it has no interval.")
+    floor, ceiling = statistic.bounds
+    low, high = min(max(ends[0], floor), value), max(min(ends[1], ceiling), value)
+    p = paired_p(value, _jackknife(statistic, sums)) if measure.tested else None
+    found = Estimate(value, statistic.n, low, high, method, p, warning=_warning(measure, cases, undefined))
+    return generalised(found, measure.spread, cases - 1, statistic.bounds, measure.if_less_alike)
+
+
+def _from_draws(
+    statistic: Statistic, value: float, sums: Floats, draws: Floats
+) -> tuple[str, tuple[float, float] | None]:
+    cases = sums.shape[1]
+    if statistic.shape not in ("share", "gap") and (len(draws) < 2 or np.ptp(draws) < 1e-9 * max(1, abs(value))):
+        return "", None
     variance = float(draws.var()) * cases / (cases - 1)
     if statistic.shape == "share":
-        method, (low, high) = "case_bootstrap_wilson", intervals.wilson(value, variance, cases)
-    elif statistic.shape == "gap":
-        method, (low, high) = "case_bootstrap_adjusted_t", intervals.adjusted_t(value, variance, cases, statistic.n)
-    elif statistic.shape == "difference":
+        return "case_bootstrap_wilson", intervals.wilson(value, variance, cases)
+    if statistic.shape == "gap":
+        return "case_bootstrap_adjusted_t", intervals.adjusted_t(value, variance, cases, statistic.n)
+    if statistic.shape == "difference":
         half = intervals.critical(cases - 1) * variance**0.5
-        method, low, high = "case_bootstrap_t", value - half, value + half
+        return "case_bootstrap_t", (value - half, value + half)
+    return "case_bootstrap_bca", intervals.bca(value, draws, _jackknife(statistic, sums))
+
+
+def _with_imagined_units(
+    measure: Measure, cases: int, totals: Floats, resampler: Resampler
+) -> tuple[float, float] | None:
+    """Where chances differ, an unseen unit may be in the stratum with the most weight (Fay and Feuer, 1997)."""
+    statistic, count = measure.statistic, IMAGINED
+    weight = np.count_nonzero(statistic.used) / cases  # An imagined case has as many units as the others.
+    if measure.weights is not None:
+        weight *= measure.weights.max() / measure.weights[statistic.used].mean()
+        count = IMAGINED_IN_STRATA
+    imagined = statistic.imagined() if statistic.imagined else _extremes(statistic)
+    lower, higher = (
+        statistic.evaluate(totals + weight * terms @ resampler.imagined_weights(terms.shape[1], count))
+        for terms in imagined
+    )
+    return intervals.percentiles(lower, higher, cases)
+
+
+def _extremes(mean: Statistic) -> Imagined:
+    """A unit with the lowest value, and one with the highest: the possible ones, or else those that were seen."""
+    if mean.shape in ("share", "gap"):
+        lowest, highest = max(mean.bounds[0], -1), 1.0
     else:
-        method, (low, high) = "case_bootstrap_bca", intervals.bca(value, draws, _jackknife(statistic, sums))
-    floor, ceiling = statistic.bounds
-    low, high = min(max(low, floor), value), max(min(high, ceiling), value)
-    warning = _warning(measure, cases, undefined=1 - len(draws) / len(everything))
-    p = paired_p(value, _jackknife(statistic, sums)) if measure.tested else None
-    found = Estimate(value, statistic.n, low, high, method, p, warning=warning)
-    if not measure.between_raters:
-        return found
-    half = intervals.satterthwaite([(variance, cases - 1), *measure.between_raters])
-    lower, upper = intervals.on_logit(value, half) if statistic.shape == "share" else (value - half, value + half)
-    return replace(found, low_raters=min(max(lower, floor), low), high_raters=max(min(upper, ceiling), high))
+        lowest, highest = mean.terms[1, mean.used].min(), mean.terms[1, mean.used].max()
+    return Imagined(np.array([[1.0], [lowest]]), np.array([[1.0], [highest]]))
 
 
 def _jackknife(statistic: Statistic, sums: Floats) -> Floats:

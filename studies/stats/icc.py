@@ -10,10 +10,12 @@ and k raters:
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from studies.stats.statistic import NO_PAIRS, TAILS, Statistic, divide, stack
+from studies.stats.imagined import within_panel
+from studies.stats.statistic import NO_PAIRS, TAILS, Statistic, divide, stack, standardised
 from studies.stats.votes import Bools, Floats, Votes
 
 NOT_CROSSED = "This form needs units that were all read by the same raters."
@@ -23,14 +25,46 @@ NO_SPREAD = "The units' scores do not vary enough to measure reliability."
 def intraclass(votes: Votes) -> dict[str, Statistic]:
     """By metric name. Form 1 takes unequal reads; forms 2 and 3 use the units that every rater read."""
     votes = votes.numeric
-    paired = votes.reads > 1
-    votes = votes.where(np.broadcast_to(paired[:, None], votes.codes.shape))
-    given = votes.numbers[votes.given]
-    # Centred and scaled, so that large values lose no precision in the sums of squares.
-    centre, span = (given.mean(), np.ptp(given) or 1) if len(given) else (0, 1)
-    values = np.nan_to_num((votes.numbers - centre) / span)
-    forms = _one_way(votes, values, paired) | _two_way(votes, values, paired)
-    return {name: replace(form, support=(votes.uncommon(form.used) * TAILS,)) for name, form in forms.items()}
+    votes = votes.where((votes.reads > 1)[:, None])
+    found = {}
+    for forms, read in ((_one_way, votes), (_two_way, crossed(votes))):
+        for name, form in forms(votes).items():
+            if votes.scale.categorical:
+                found[name] = within_panel(form, partial(_form, forms, name), read)
+            else:
+                found[name] = replace(form, support=(votes.uncommon(form.used) * TAILS,))
+    return found
+
+
+def crossed(votes: Votes) -> Votes:
+    """Only the units that every rater read."""
+    return votes.where((votes.reads == len(np.unique(votes.raters[votes.given])))[:, None])
+
+
+def one_way_stand_in(name: str, whole: Votes) -> Callable[[Votes], Statistic]:
+    """Makes a one-way form that moves as the two-way form `name` does when some of the reads in `whole` are left out.
+
+    The two-way forms themselves need every rater on every unit. For form 3, each rater's mean is taken off first.
+    """
+    whole = crossed(whole.numeric.where((whole.numeric.reads > 1)[:, None]))
+    leniency = np.zeros(whole.raters.max(initial=0) + 1)
+    if name.startswith("icc_3"):
+        raters = whole.raters[whole.given]
+        leniency = np.bincount(raters, _values(whole)[whole.given], len(leniency)) / max((whole.reads > 0).sum(), 1)
+
+    def build(votes: Votes) -> Statistic:
+        votes = votes.where(whole.given)
+        return _one_way(votes, leniency[votes.raters] * votes.given)[f"icc_1_{name[-1]}"]
+
+    return build
+
+
+def _form(forms: Callable[[Votes], dict[str, Statistic]], name: str, votes: Votes) -> Statistic:
+    return forms(votes)[name]
+
+
+def _values(votes: Votes) -> Floats:
+    return np.nan_to_num(standardised(votes.numbers, votes.scale.numbers))
 
 
 def _reliability(
@@ -43,7 +77,8 @@ def _reliability(
     return Statistic(terms, formula, used, reason, NO_SPREAD, bounds=(-np.inf, 1))
 
 
-def _one_way(votes: Votes, values: Floats, used: Bools) -> dict[str, Statistic]:
+def _one_way(votes: Votes, less: Floats | float = 0) -> dict[str, Statistic]:
+    values, used = _values(votes) - less, votes.reads > 1
     totals, reads = values.sum(axis=1), votes.reads
     terms = stack([used, reads, reads**2, totals, totals**2 / np.maximum(reads, 1), (values**2).sum(axis=1)])
 
@@ -54,12 +89,13 @@ def _one_way(votes: Votes, values: Floats, used: Bools) -> dict[str, Statistic]:
         return between - within, between + (k - 1) * within if single else between
 
     return {
-        "icc_1_1": _reliability(terms, used, NO_PAIRS, lambda sums: ratio(sums, True)),
-        "icc_1_k": _reliability(terms, used, NO_PAIRS, lambda sums: ratio(sums, False)),
+        name: replace(_reliability(terms, used, NO_PAIRS, partial(ratio, single=single)), mass=reads - 1)
+        for name, single in (("icc_1_1", True), ("icc_1_k", False))
     }
 
 
-def _two_way(votes: Votes, values: Floats, paired: Bools) -> dict[str, Statistic]:
+def _two_way(votes: Votes) -> dict[str, Statistic]:
+    values, paired = _values(votes), votes.reads > 1
     k = len(np.unique(votes.raters[votes.given]))
     used = paired & (votes.reads == k)
     order = np.argsort(np.where(votes.given, votes.raters, np.iinfo(np.int32).max), axis=1)[:, :k]

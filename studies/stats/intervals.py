@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from studies.stats.votes import Floats
 
@@ -60,17 +60,12 @@ def bca(value: float, draws: Floats, jackknife: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def satterthwaite(components: list[tuple[float, float]]) -> float:
-    """Half the width of a t interval whose variance is a sum of (variance, degrees of freedom) components."""
-    total = sum(variance for variance, _ in components)
-    if total < 1e-24:
-        return 0.0
-    return critical(total**2 / sum(variance**2 / freedom for variance, freedom in components)) * math.sqrt(total)
-
-
-def on_logit(share: float, half: float) -> tuple[float, float]:
-    """A symmetric interval's counterpart on the log-odds scale, where raters' leniency is nearer to normal."""
-    if not 0 < share < 1:
-        return share, share
-    reach = half / (share * (1 - share))
-    return float(expit(logit(share) - reach)), float(expit(logit(share) + reach))
+def percentiles(lower: Floats, higher: Floats, cases: int) -> tuple[float, float] | None:
+    """The low end of one set of Bayesian bootstrap draws and the high end of another, expanded for few cases."""
+    lower, higher = lower[~np.isnan(lower)], higher[~np.isnan(higher)]
+    if not len(lower) or not len(higher):
+        return None
+    tail = ndtr(-critical(cases - 1) * math.sqrt((cases + 1) / (cases - 1)))
+    below, above = round(tail * (len(lower) - 1)), round((1 - tail) * (len(higher) - 1))
+    low, high = float(np.partition(lower, below)[below]), float(np.partition(higher, above)[above])
+    return (low, high) if high - low > 1e-9 * max(1, abs(high)) else None

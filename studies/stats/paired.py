@@ -105,7 +105,8 @@ def mutual_information(before: Votes, after: Votes) -> Statistic:
 
     terms = np.equal.outer(cells, codes) * used * 1.0
     support = (before.uncommon(used), after.uncommon(used))
-    return Statistic(terms, formula, used, NO_LABELS, bounds=(0, float(np.log2(max(size, 1)))), support=support)
+    bounds = (0, float(np.log2(max(size, 1))))
+    return Statistic(terms, formula, used, NO_LABELS, bounds=bounds, support=support, term_names=cells.tolist())
 
 
 def _entropy(shares: Floats) -> Floats:

@@ -1,57 +1,138 @@
-"""How much a statistic owes to which clinicians happened to take part."""
+"""How much a statistic owes to which clinicians happened to take part.
 
-from collections.abc import Callable
+The variance over cases and clinicians is that by case, plus that by clinician, less the noise of single reads, which is
+in both (Cameron, Gelbach and Miller, 2011; for a crossed design this is the model of Obuchowski and Rockette, 1995).
+"""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from studies.stats.statistic import Statistic
-from studies.stats.votes import EMPTY, Floats, Ints, Votes
+from studies.stats.votes import EMPTY, Bools, Floats, Ints
 
 MIN_RATERS = 3
 
 
-def rater_variance(
-    build: Callable[..., Statistic], sides: tuple[Votes, ...], side: int, weights: Floats | None = None
-) -> tuple[float, float] | None:
-    """The delete-one-rater jackknife variance of `build(*sides)` over one side's raters, and its degrees of freedom.
+@dataclass(frozen=True)
+class Spread:
+    """What the choice of clinicians does to one statistic."""
 
-    (R − 1) / R × Σ (θ without r − their mean)². Deleting a rater changes only the units that they read, so each θ is
-    the whole's sums with those units' terms exchanged. None with too few raters. For means, whose terms are the same
-    on any subset of the units.
+    #: How many clinicians it rests on. With too few, nothing else is known.
+    raters: int
+    #: The delete-one-clinician jackknife variance, and its degrees of freedom.
+    variance: float = 0.0
+    freedom: float = 0.0
+    #: The part of that variance which resampling the cases also finds.
+    overlap: float = 0.0
+    #: Whether the study asks only about the clinicians who took part.
+    fixed: bool = False
+
+    @property
+    def known(self) -> bool:
+        return self.freedom > 0
+
+    def added(self, case_freedom: float, level: float = 0.05) -> float:
+        """What the clinicians add to the square of an interval's half-width.
+
+        Each variance has the t of its own degrees of freedom (Banerjee, 1961). Satterthwaite's pooled degrees of
+        freedom are too generous with a handful of clinicians, just when these happen to be alike.
+        """
+        by_clinician, by_case = stdtrit([self.freedom, case_freedom], level / 2) ** 2
+        return max(float(by_clinician * self.variance - by_case * self.overlap), 0.0)
+
+    def p(self, value: float, case_p: float, case_freedom: float) -> float:
+        """The level at which the widened t interval just reaches zero, given the p-value over cases alone."""
+        from scipy.optimize import brentq
+
+        case_p = max(case_p, 1e-100)
+        if case_p > 0.999 or not self.added(case_freedom, case_p):
+            return case_p
+        case_variance = (value / stdtrit(case_freedom, case_p / 2)) ** 2
+
+        def beyond_zero(log_level: float) -> float:
+            level = math.exp(log_level)
+            return float(
+                stdtrit(case_freedom, level / 2) ** 2 * case_variance + self.added(case_freedom, level) - value**2
+            )
+
+        if beyond_zero(math.log(case_p)) <= 0:
+            return case_p
+        return math.exp(brentq(beyond_zero, math.log(case_p), 0, xtol=1e-12))
+
+
+def two_sided_p(value: float, variance: float, freedom: float) -> float:
+    return float(2 * stdtr(freedom, -abs(value) / math.sqrt(variance)))
+
+
+def spread_of(changes: Floats, raters: Ints, cases: Ints, loads: Floats, sole: Bools | None = None) -> Spread:
+    """From parallel arrays with an entry for each read.
+
+    `changes` is what deleting the read does to the statistic, and `loads` its weight in it. `sole` marks the reads
+    whose unit goes with them, so that the other clinicians' units then weigh more.
     """
-    whole = build(*sides)
-    units, alone, others = sides[side].each_left_out
-    counts = whole.used[units]
-    reduced = build(*(others if index == side else votes.take(units) for index, votes in enumerate(sides)))
-    return _jackknife(whole, reduced.terms[:, counts], units[counts], alone.raters[counts, 0], weights)
-
-
-def paired_rater_variance(
-    build: Callable[..., Statistic], sides: tuple[Votes, ...], arms: tuple[int, int], weights: Floats | None = None
-) -> tuple[float, float] | None:
-    """As `rater_variance`, for a panel that is two of the sides, one for each arm. A rater leaves both at once."""
-    whole = build(*sides)
-    everyone = np.hstack([sides[index].raters for index in arms]).astype(np.int64)
-    units, slots = np.nonzero((everyone != EMPTY) & whole.used[:, None])
-    size = everyone.max(initial=0) + 1
-    units, raters = np.divmod(np.unique(units * size + everyone[units, slots]), size)
-    taken = [votes.take(units) for votes in sides]
-    for index in arms:
-        taken[index] = taken[index].where(taken[index].raters != raters[:, None])
-    return _jackknife(whole, build(*taken).terms, units, raters, weights)
-
-
-def _jackknife(
-    whole: Statistic, reduced: Floats, units: Ints, raters: Ints, weights: Floats | None
-) -> tuple[float, float] | None:
-    """`reduced` has a column for each of the `units`: its terms without that one of the `raters`."""
     names, raters = np.unique(raters, return_inverse=True)
-    if len(names) < MIN_RATERS:
-        return None
-    weights = np.ones(len(whole.used)) if weights is None else weights
-    change = (reduced - whole.terms[:, units]) * weights[units]
-    sums = (whole.terms @ weights)[:, None] + np.array([np.bincount(raters, term) for term in change])
-    values = whole.evaluate(sums)
-    if np.isnan(values).any():
-        return None
-    return float(values.var() * (len(names) - 1)), len(names) - 1.0
+    count = len(names)
+    if count < MIN_RATERS:
+        return Spread(count)
+    shares = np.bincount(raters, loads) / loads.sum()
+    kept = np.ones(count) if sole is None else 1 - np.bincount(raters, loads * sole) / loads.sum()
+    kept = np.maximum(kept, 1 / count)
+    by_rater = np.bincount(raters, changes) / kept
+    cells = np.unique(cases.astype(np.int64) * count + raters, return_inverse=True)[1]
+    by_cell = np.bincount(cells, changes / np.sqrt(kept[raters]))
+    # A clinician who read little counts for little: Kish's effective number.
+    freedom = max(1 / float(shares @ shares) - 1, 1.0)
+    return Spread(count, float(by_rater.var()) * (count - 1), freedom, float(by_cell @ by_cell) * (count - 1) / count)
+
+
+class Jackknife:
+    """Collects one statistic's versions without a clinician, and turns them into its `Spread`.
+
+    A version leaves out one reader of every unit, a different person from unit to unit. So there are as many versions
+    as an item has readers, however many clinicians the study has. The formula is taken as linear.
+    """
+
+    def __init__(self, statistic: Statistic, readers: Ints, cases: Ints, weights: Floats | None = None) -> None:
+        """`readers` is units by versions: who is left out, or `EMPTY`."""
+        self.statistic, self.readers, self.cases = statistic, readers, cases
+        self.weights = np.ones(len(cases)) if weights is None else weights
+        if statistic.used.any():
+            self.weights = self.weights / self.weights[statistic.used].mean()
+        terms = statistic.used_terms
+        self.slopes = statistic.slopes(terms @ self.weights)
+        self.parts = self.slopes @ terms
+        self.changes = np.zeros(readers.shape)
+        self.lost = np.zeros(readers.shape, dtype=bool)
+
+    def add(self, version: int, reduced: Statistic, positions: Ints | None = None) -> None:
+        """`positions` places the reduced statistic's units among the whole one's, where it lacks some."""
+        slopes = self.slopes
+        if reduced.term_names is not None and self.statistic.term_names is not None:
+            known = dict(zip(self.statistic.term_names, slopes, strict=True))
+            slopes = np.array([known.get(name, 0.0) for name in reduced.term_names])
+        if len(slopes) != len(reduced.terms):
+            return
+        parts, counted = np.zeros(len(self.parts)), np.zeros(len(self.parts), dtype=bool)
+        where = slice(None) if positions is None else positions
+        parts[where], counted[where] = slopes @ reduced.used_terms, reduced.reported
+        if reduced.mass is not None and self.statistic.mass is not None:
+            parts[where] *= self.statistic.mass[where] / np.maximum(reduced.mass, 1)
+        self.changes[:, version] = (parts - self.parts) * self.weights
+        self.lost[:, version] = self.statistic.reported & ~counted
+
+    def spread(self) -> Spread:
+        present = self.readers != EMPTY
+        readers = np.maximum(present.sum(axis=1), 1)
+        changes = self.changes * present
+        # Fewer reads change a unit in ways that are nobody's doing: a vote of two splits more often than one of three.
+        # So each reader's change is measured from the unit's mean change, unless the unit needs every one of them.
+        fragile = (self.lost | ~present).all(axis=1)
+        changes -= np.where(fragile, 0, changes.sum(axis=1) / readers)[:, None]
+        units, versions = np.nonzero(present & (self.statistic.reported | (changes * present).any(axis=1))[:, None])
+        loads = (self.weights / readers)[units]
+        return spread_of(
+            changes[units, versions], self.readers[units, versions], self.cases[units], loads, fragile[units]
+        )

@@ -41,7 +41,15 @@ def strengths(wins: Floats) -> Iterator[Statistic]:
             return fitted(sums.T.tobytes())[:, author]
 
         met = (wins[:, author] + wins[:, :, author]).sum(axis=1) > 0
-        yield Statistic(terms, formula, used, "No read has this author win, lose or tie.", NOT_LINKED, counted=met)
+        yield Statistic(
+            terms,
+            formula,
+            used,
+            "No read has this author win, lose or tie.",
+            NOT_LINKED,
+            counted=met,
+            mass=terms.sum(axis=0),
+        )
 
 
 def slope_within(items: Ints, authors: Ints, x: Floats, y: Floats) -> Statistic:

@@ -1,6 +1,6 @@
 """One seeded matrix of resampling weights, shared by all of a study's statistics."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,13 @@ CHUNK = 128
 def _poisson_quantiles() -> NDArray[np.uint8]:
     """Poisson(1) counts for every 16-bit number. Looking them up is many times as fast as drawing them."""
     return np.searchsorted(pdtr(np.arange(12), 1), (np.arange(2**16) + 0.5) / 2**16).astype(np.uint8)
+
+
+@cache
+def _exponential_quantiles() -> Floats:
+    """Exponential weights with a mean of one, for every byte."""
+    weights = -np.log((np.arange(256) + 0.5) / 256)
+    return np.asarray(weights / weights.mean())
 
 
 class Resampler:
@@ -47,3 +54,22 @@ class Resampler:
             step = slice(start, start + CHUNK)
             totals += sums[:, step] @ self.weights[cases[step]].astype(float)
         return totals
+
+    def smooth_totals(self, sums: Floats) -> Floats:
+        """Like `totals`, with exponential weights: the Bayesian bootstrap (Rubin, 1981). No case is ever quite absent,
+        so a rare answer never vanishes from a draw. The weights are made as they are needed."""
+        rng, totals = np.random.default_rng([abs(self.seed), 1]), np.zeros((len(sums), self.draws))
+        for start in range(0, sums.shape[1], CHUNK):
+            part = sums[:, start : start + CHUNK]
+            uniform = np.frombuffer(rng.bytes(part.shape[1] * self.draws), dtype=np.uint8)
+            totals += part @ _exponential_quantiles().take(uniform).reshape(-1, self.draws)
+        return totals
+
+    def imagined_weights(self, units: int, total: float) -> Floats:
+        """Units by draws: weights for imagined units that together count for `total` cases."""
+        return _gamma_weights(abs(self.seed), units, total, self.draws)
+
+
+@lru_cache(maxsize=32)
+def _gamma_weights(seed: int, units: int, total: float, draws: int) -> Floats:
+    return np.random.default_rng([seed, 2]).gamma(total / max(units, 1), size=(units, draws))

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from studies.stats.votes import Bools, Floats
+from studies.stats.votes import Bools, Floats, Ints
 
 #: A share lies in [0, 1], a gap is between two shares, a difference between two scores, and anything else is `free`.
 Shape = Literal["share", "gap", "difference", "free"]
@@ -20,6 +20,13 @@ NO_READS = "No unit has an answer."
 NO_PAIRS = "No unit has two or more reads."
 NOTHING_SHARED = "The two sides have no unit in common."
 NO_VARIATION = "Every answer is the same, so agreement beyond chance cannot be measured."
+
+
+class Imagined(NamedTuple):
+    """Terms by units, of unseen units that would lower a statistic and of those that would raise it."""
+
+    lowering: Floats
+    raising: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +45,40 @@ class Statistic:
     support: tuple[Floats, ...] = ()
     #: The units to report as n, where they are not all of those used.
     counted: Bools | None = None
+    #: What a small sample may have missed (see `imagined`).
+    imagined: Callable[[], Imagined] | None = None
+    #: Whether it is its second term's sum over its first's.
+    is_mean: bool = False
+    #: What each unit's terms grow in proportion to, where they grow with its reads.
+    mass: Ints | Floats | None = None
+    #: Tells the terms apart, where the data decide which there are.
+    term_names: Sequence[object] | None = None
+
+    @property
+    def reported(self) -> Bools:
+        return self.used if self.counted is None else self.counted
 
     @property
     def n(self) -> int:
-        return int(np.count_nonzero(self.used if self.counted is None else self.counted))
+        return int(np.count_nonzero(self.reported))
+
+    @property
+    def used_terms(self) -> Floats:
+        """The terms, with zeros for the units that aren't used."""
+        return np.where(self.used, self.terms, 0)
+
+    def terms_of(self, other: "Statistic") -> Floats:
+        """The terms of the same statistic on other units, in this one's order."""
+        if self.term_names is None or other.term_names is None:
+            return other.terms
+        rows = dict(zip(other.term_names, other.terms, strict=True))
+        return stack([rows.get(name, np.zeros(len(other.used))) for name in self.term_names])
+
+    def slopes(self, sums: Floats) -> Floats:
+        """The formula's derivative by each sum; zero where it has none."""
+        steps = 1e-6 * np.maximum(np.abs(sums), 1)
+        values = self.evaluate(sums[:, None] + np.hstack([np.diag(steps), -np.diag(steps)]))
+        return np.nan_to_num((values[: len(sums)] - values[len(sums) :]) / (2 * steps))
 
     @property
     def value(self) -> float:
@@ -80,6 +117,12 @@ def stack(rows: Sequence[NDArray[Any]]) -> Floats:
     return np.vstack(rows, dtype=float)
 
 
+def standardised(values: Floats, possible: Floats) -> Floats:
+    """Centred and scaled by the `possible` values, so that large ones lose no precision in sums of squares."""
+    known = possible[~np.isnan(possible)]
+    return (values - np.median(known)) / (np.ptp(known) or 1) if len(known) else values
+
+
 def divide(top: Floats, bottom: Floats) -> Floats:
     """NaN where the denominator is zero but for rounding. For denominators on the scale of a share."""
     return top / np.where(np.abs(bottom) < 1e-12, np.nan, bottom)
@@ -93,4 +136,4 @@ def mean_of(values: NDArray[Any], used: Bools, shape: Shape = "free", if_empty: 
     """The mean of one value a unit."""
     bounds = {"share": (0.0, 1.0), "gap": (-1.0, 1.0)}.get(shape, (-math.inf, math.inf))
     terms = stack([used, np.where(used, values, 0)])
-    return Statistic(terms, lambda sums: sums[1] / sums[0], used, if_empty, shape=shape, bounds=bounds)
+    return Statistic(terms, lambda sums: sums[1] / sums[0], used, if_empty, shape=shape, bounds=bounds, is_mean=True)

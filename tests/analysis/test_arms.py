@@ -7,7 +7,8 @@ from scipy.stats import mannwhitneyu, ttest_1samp
 from benchmarks.simulated import simulate_study
 from studies.analysis import behind
 from studies.analysis.data import ItemRow, Selection, StudyData
-from studies.analysis.glossary import INTERVALS, METRICS
+from studies.analysis.glossary import METRICS
+from studies.analysis.interval_terms import INTERVALS
 from studies.analysis.results import Analysis
 from studies.spec import build_spec
 from tests.analysis.frames import VISIT, analyse, one, replied, said

@@ -32,9 +32,10 @@ def test_adjusting_for_rater_takes_out_an_uneven_panels_leniency():
     assert adjusted < plain
 
 
-def test_with_a_panel_for_each_arm_there_is_no_adjusted_shift_and_the_general_interval_is_wide():
+def test_with_a_panel_for_each_arm_there_is_no_adjusted_shift_and_the_interval_is_wide():
     rows = simulate(3, "a panel for each arm", cases=400)
     adjusted, shift = one(rows, "adjusted_shift", arm="inert"), one(rows, "shift", arm="inert")
     assert (adjusted.estimate, adjusted.n) == (None, 400)
     assert adjusted.note.startswith("No clinician read in both arms")
-    assert shift.ci_high_raters - shift.ci_low_raters > 2 * (shift.ci_high - shift.ci_low)
+    model = one(rows, "shift", "model", arm="inert")
+    assert shift.ci_high - shift.ci_low > 2 * (model.ci_high - model.ci_low)

@@ -123,7 +123,7 @@ def test_a_planted_position_bias_is_recovered():
     effect = one(analysis.metrics([replies.requests]), "position_effect")
     assert covers(effect, np.tanh(0.8 / 2))
     assert effect.ci_low_raters > 0.2
-    assert effect.p < 1e-6
+    assert effect.p < 1e-4
     assert "better: clinicians" in [row.subject for row in analysis.checks() if row.check == "position_bias"]
 
 

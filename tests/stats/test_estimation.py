@@ -5,11 +5,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 from studies.stats import agreement, rates
 from studies.stats.estimation import Measure, estimate_all
-from studies.stats.raters import rater_variance
 from studies.stats.resampling import Resampler
 from studies.stats.significance import adjust
 from studies.stats.statistic import mean_of
-from tests.stats.tables import estimated, random_votes, votes_of
+from tests.stats.tables import estimated, from_cross_table, random_votes, votes_of
 
 
 def everywhere(values, shape="free"):
@@ -69,28 +68,13 @@ def test_lopsided_answers_and_few_cases_are_warned_of():
     varied = [[1, 1], [2, 2], [1, 2]]
     assert not estimated(agreement.fleiss_kappa(votes_of(varied * 20, 2))).warning
     assert "only 9 cases" in estimated(agreement.fleiss_kappa(votes_of(varied * 3, 2))).warning
-    assert "commonest answer" in estimated(agreement.fleiss_kappa(votes_of(varied * 3 + [[1, 1]] * 99, 2))).warning
+    assert "commonest answer" in estimated(rates.score_gap(*from_cross_table([[99, 3], [0, 3]], "interval"))).warning
 
 
-def test_perfect_agreement_has_a_note_in_place_of_an_interval_without_width():
-    found = estimated(agreement.fleiss_kappa(votes_of([[1, 1], [2, 2]] * 20, 2)))
-    assert (found.value, found.low) == (1, None)
+def test_a_figure_that_no_resample_moves_has_a_note_in_place_of_an_interval_without_width():
+    found = estimated(everywhere([3] * 40))
+    assert (found.value, found.low) == (3, None)
     assert "no interval" in found.note
-
-
-def test_rater_variance_equals_deleting_each_rater_in_turn():
-    votes = random_votes(7, raters=5)
-    without = [rates.rate(votes.where(votes.raters != rater), 0).value for rater in range(5)]
-    assert rater_variance(lambda side: rates.rate(side, 0), (votes,), 0) == pytest.approx((np.var(without) * 4, 4))
-    assert rater_variance(lambda side: rates.rate(side, 0), (random_votes(7, raters=2),), 0) is None
-
-
-def test_clinicians_who_differ_in_leniency_widen_the_interval_for_clinicians_in_general():
-    votes = votes_of((np.random.default_rng(0).random((300, 4)) < [0.2, 0.4, 0.6, 0.8]) + 1, 2)
-    spread = rater_variance(lambda side: rates.rate(side, 1), (votes,), 0)
-    found = estimated(rates.rate(votes, 1), between_raters=(spread,))
-    assert found.high - found.low < 0.07
-    assert 0 < found.low_raters < 0.25 < 0.75 < found.high_raters < 1
 
 
 @pytest.mark.parametrize(

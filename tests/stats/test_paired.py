@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,6 @@ from statsmodels.stats.contingency_tables import SquareTable
 
 from studies.stats import paired
 from studies.stats.adjusted import adjusted_shift
-from studies.stats.raters import paired_rater_variance
 from studies.stats.votes import EMPTY, Scale, Votes
 
 YES_NO, THREE = Scale(("no", "yes")), Scale(("a", "b", "c"))
@@ -58,13 +55,6 @@ def test_excess_flips_never_pair_a_clinician_with_themselves():
     votes = Votes.from_matrix(YES_NO, np.array([[1, 1, 0]]))
     assert paired.excess_flip(votes, votes, panel=True).value == pytest.approx(0)
     assert paired.excess_flip(votes, votes, panel=False).value == pytest.approx(4 / 9 - 2 / 3)
-
-
-def test_the_raters_jackknife_removes_a_rater_from_both_arms():
-    rng = np.random.default_rng(1)
-    before, after, build = panel(rng), panel(rng), partial(paired.shift, option=1)
-    values = [build(*(one.where(one.raters != rater) for one in (before, after))).value for rater in range(7)]
-    assert paired_rater_variance(build, (before, after), (0, 1)) == pytest.approx((np.var(values) * 6, 6))
 
 
 @pytest.mark.parametrize("weighted", [False, True])

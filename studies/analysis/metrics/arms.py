@@ -7,14 +7,16 @@ from itertools import product
 
 import numpy as np
 
+from studies.analysis import left_out
 from studies.analysis.metrics.accuracy import MAX_OPTIONS, cell_name
+from studies.analysis.over_clinicians import estimate_in
 from studies.analysis.pairs import Pairs
 from studies.analysis.ratings import Side
 from studies.analysis.views import WEIGHTED, Request
 from studies.stats import adjusted, paired
 from studies.stats.estimation import Measure
-from studies.stats.statistic import Statistic
-from studies.stats.votes import Floats, Votes
+from studies.stats.statistic import Estimate, Statistic
+from studies.stats.votes import EMPTY, Floats, Ints, Votes
 
 SHARED_CASES = "several pairs belong to one case, and the test takes them as independent, so p may be too small."
 
@@ -47,10 +49,26 @@ def _gaps(pairs: Pairs, metric: str, build: Callable[..., Statistic], part: str 
 
 
 def _adjusted(pairs: Pairs, metric: str, scores: Floats, part: str = "") -> Iterator[Request]:
-    for before, after in pairs.both("clinicians", "cohort") if pairs.arm else ():
-        found, used = adjusted.adjusted_shift(before.reads, after.reads, scores, pairs.cases, pairs.weights)
-        note = WEIGHTED * (pairs.weights is not None)
+    if not pairs.arm or pairs.absent is not None:
+        return
+    fixed = pairs.ratings.data.spec.clinicians_are == "fixed"
+    for before, after in pairs.both("clinicians", "cohort"):
+        given = before.reads, after.reads, scores, pairs.cases, pairs.weights
+        found, used = adjusted.adjusted_shift(*given, _rounds(pairs, after), fixed)
+        note = "" if pairs.weights is None else WEIGHTED
         yield Request(metric, found, after.name, part=part, note=note, units=np.flatnonzero(used), view=pairs)
+
+
+def _rounds(pairs: Pairs, side: Side) -> Ints | None:
+    """The round of each read, in the slots of the side's reads before and then after. None if there was just one."""
+    answers = pairs.ratings.by_clinicians
+    if answers["round"].min() == answers["round"].max():
+        return None
+    answers = answers[answers["code"] != EMPTY]
+    if side.role == "cohort":
+        answers = answers[answers["cohort"] == side.name]
+    rounds = pairs.ratings.units.votes(answers.assign(code=answers["round"])).codes
+    return np.hstack([rounds[pairs.before.rows], rounds[pairs.rows]])
 
 
 def flips(pairs: Pairs) -> Iterator[Request]:
@@ -63,28 +81,58 @@ def flips(pairs: Pairs) -> Iterator[Request]:
             yield pairs.request("excess_flip", paired.excess_flip(before.reads, after.reads, panel), after)
         if before.labels is None or after.labels is None:
             continue
-        flipped = paired.flip_rate(before.labels, after.labels)
-        yield pairs.request("flip_rate", flipped, after)
-        if scale.categorical:
-            yield pairs.request("mutual_information", paired.mutual_information(before.labels, after.labels), after)
-            yield from _table(pairs, after, before.labels, after.labels, flipped) if pairs.arm else ()
+        flipped, note = paired.flip_rate(before.labels, after.labels), left_out.unlabelled(pairs, before, after)
+        yield pairs.request("flip_rate", flipped, after, note=note)
+        if not scale.categorical:
+            continue
+        information = paired.mutual_information(before.labels, after.labels)
+        yield pairs.request("mutual_information", information, after, note=note)
+        if pairs.arm and pairs.absent is None:
+            yield _symmetry(pairs, after, paired.symmetry(paired.table(before.labels, after.labels)), flipped, note)
+        if pairs.arm:
+            yield from _table(pairs, after, before.labels, after.labels, note)
 
 
-def _table(pairs: Pairs, side: Side, before: Votes, after: Votes, flipped: Statistic) -> Iterator[Request]:
-    values, counts = before.scale.values, paired.table(before, after)
-    notes = ["It is not weighted for the sampling."] * (side.human and pairs.weights is not None)
+def _symmetry(pairs: Pairs, side: Side, found: Estimate, flipped: Statistic, note: str) -> Request:
+    warning = "" if pairs.independent(flipped) else SHARED_CASES
+    if side.human and pairs.weights is not None:
+        note = f"{note} The statistic is not weighted for the sampling.".strip()
+    if found.p is not None and pairs.panels_behind(side) and pairs.ratings.data.spec.clinicians_are != "fixed":
+        p, said = _labels_shift(pairs, side)
+        found, warning = replace(found, p=max(found.p, p), note=said), ""
     changed_first = np.argsort(-flipped.terms[1], kind="stable")
-    yield Request(
-        "symmetry",
-        paired.symmetry(counts),
-        side.name,
-        note=" ".join(notes),
-        warning=SHARED_CASES * (not pairs.independent(flipped)),
-        units=changed_first[flipped.used[changed_first]],
-        view=pairs,
-    )
-    units = pairs.ratings.units
+    units = changed_first[flipped.used[changed_first]]
+    return Request("symmetry", found, side.name, note=note, warning=warning, units=units, view=pairs)
+
+
+def _labels_shift(pairs: Pairs, side: Side) -> tuple[float, str]:
+    """McNemar's and Bowker's tests know nothing of who read. So some option's share of the labels must also shift over
+    cases and clinicians, with Bonferroni's correction over the options. Gives that p, and the row's note."""
+    options = np.unique(np.concatenate([one.codes[one.given] for one in _both_labels(pairs, side.name)]))
+    options = options[1:] if len(options) == 2 else options
+
+    def family(view: Pairs) -> Iterator[Request]:
+        for code in options:
+            request = view.request("", paired.shift(*_both_labels(view, side.name), code), side, part=str(code))
+            assert isinstance(request.result, Measure)
+            yield replace(request, result=replace(request.result, tested=True))
+
+    found = estimate_in(pairs, family)
+    # Without variance there is no p: either no label of that option moved, or all of them did.
+    least = min(float(not one.value) if one.p is None else one.p for one in found)
+    return min(least * len(options), 1.0), found[0].note or "p allows for the choice of cases and of clinicians."
+
+
+def _both_labels(pairs: Pairs, name: str) -> tuple[Votes, Votes]:
+    before, after = pairs.before.sides[name].labels, pairs.sides[name].labels
+    assert before is not None
+    assert after is not None
+    return before, after
+
+
+def _table(pairs: Pairs, side: Side, before: Votes, after: Votes, note: str) -> Iterator[Request]:
+    values, units = before.scale.values, pairs.ratings.units
     if units.declared and len(values) <= MAX_OPTIONS and (pairs.part or not units.named_parts):
         for was, now in product(range(len(values)), repeat=2):
             part = pairs.part_named(cell_name(values[was], values[now]))
-            yield pairs.request("paired_table", paired.cell(before, after, was, now), side, part=part)
+            yield pairs.request("paired_table", paired.cell(before, after, was, now), side, part=part, note=note)

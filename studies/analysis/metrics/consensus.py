@@ -10,6 +10,7 @@ from studies.analysis.metrics.accuracy import MAX_OPTIONS, cell_name
 from studies.analysis.views import Request, View
 from studies.stats.consensus import dawid_skene
 from studies.stats.estimation import Measure
+from studies.stats.scope import ONLY_THESE
 from studies.stats.statistic import mean_of
 
 FIT_HELD_FIXED = "the fit is not repeated for each resample, so the interval may be too narrow."
@@ -26,7 +27,7 @@ def requests(view: View) -> Iterator[Request]:
     for rule, theirs in ratings.under_other_rules.items():
         changed = (ours.values != theirs.values)[view.rows]
         statistic = mean_of(changed, decided, "share", "No item has all of its reads yet.")
-        note = f"{np.count_nonzero(changed & decided)} differ between {ours.rule} and {rule.name}."
+        note = f"{np.count_nonzero(changed & decided)} differ between {ours.rule} and {rule.name}. {ONLY_THESE}"
         measure, refitted = Measure(statistic, view.cases), rule.fitted and not rule.item_by_item
         yield Request("labels_changed", measure, CLINICIANS, "", rule.name, note, FIT_HELD_FIXED * refitted)
     if ratings.rule is dawid_skene.DAWID_SKENE and len(ratings.units.scale.values) <= MAX_OPTIONS:

@@ -1,6 +1,7 @@
 """Single clinicians: against the others, against each other, against the key, and against their own repeats."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -9,16 +10,18 @@ import pandas as pd
 
 from studies.analysis.labels import CLINICIANS
 from studies.analysis.metrics.comparison import between_labels
+from studies.analysis.over_clinicians import for_the_study
 from studies.analysis.views import WEIGHTED, Request, View
 from studies.stats import comparison, rates
 from studies.stats.estimation import Measure
+from studies.stats.raters import Jackknife
 from studies.stats.statistic import Statistic
 from studies.stats.votes import Ints, Votes
 
 #: Up to this many clinicians, every pair has a row. Beyond it, only the pairs that share `MIN_SHARED` units.
 SMALL_PANEL = 12
 MIN_SHARED = 10
-AGAINST_OTHERS = "Against the other clinicians' reads."
+AGAINST_OTHERS = "Against the reads of the other clinicians who took part."
 
 
 def requests(view: View) -> Iterator[Request]:
@@ -100,6 +103,18 @@ def _repeats(view: View, votes: Votes) -> Iterator[Request]:
         rows = rows[again.reads[rows] > 0]
         if len(rows):
             pair = again.take(rows), alone.take(rows)
-            yield _request(view, "repeat_agreement", comparison.agreement(*pair), units[rows], name)
+            found = {"repeat_agreement": comparison.agreement(*pair)}
             if votes.scale.categorical:
-                yield _request(view, "repeat_kappa", comparison.kappa(*pair), units[rows], name)
+                found["repeat_kappa"] = comparison.kappa(*pair)
+            for metric, statistic in found.items():
+                request = _request(view, metric, statistic, units[rows], name)
+                yield _over_all(view, request, alone.raters[rows]) if name == CLINICIANS else request
+
+
+def _over_all(view: View, request: Request, raters: Ints) -> Request:
+    """With the spread of a statistic whose every unit is one clinician's, and so goes with them."""
+    measure = request.result
+    assert isinstance(measure, Measure)
+    jackknife = Jackknife(measure.statistic, raters, measure.cases, measure.weights)
+    jackknife.add(0, replace(measure.statistic, used=np.zeros(len(raters), dtype=bool)))
+    return replace(request, result=replace(measure, spread=for_the_study(view, jackknife.spread())))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from studies.analysis.labels import CLINICIANS, Labels
+from studies.analysis.refits import refits_of
 from studies.analysis.views import Request, View
 from studies.stats.estimation import Measure
 from studies.stats.preference import Preferences
@@ -22,9 +23,13 @@ def requests(view: View) -> Iterator[Request]:
     labels = view.ratings.labels.get(CLINICIANS)
     if view.part or view.clinicians is None or labels is None or (fit := labels.preferences) is None:
         return
+    if view.absent is not None:
+        labels = refits_of(view.ratings).of(view)
+        fit = labels.preferences or fit
     yield _by_item(view, labels, "ambiguity", fit.ambiguity)
     if view.whole:
         yield from _ruling_out(view, labels, fit)
+    if view.whole and view.absent is None:
         yield from _raters(view, fit)
 
 

@@ -41,7 +41,7 @@ def requests(view: View) -> Iterator[Request]:
     for judge in view.having("model"):
         judge = replace(judge, reads=merge(judge.reads))
         yield view.request("rejection_kappa", comparison.kappa(judge.reads, clinicians.reads), judge, clinicians)
-        for request in () if _mixes_controls(view) else stand_in.powered(view, judge, clinicians, [(YES, "")]):
+        for request in () if _mixes_controls(view) else stand_in.powered(view, judge, clinicians, [(YES, "")], merge):
             yield replace(request, metric="ppi_rejection_rate")
 
 

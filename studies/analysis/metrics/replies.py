@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from studies.analysis import replies
+from studies.analysis import left_out, replies
 from studies.analysis.ratings import Side
 from studies.analysis.views import WEIGHTED, Request, View
 from studies.stats.estimation import Measure
-from studies.stats.raters import rater_variance
 from studies.stats.replies import as_votes, slope_within, strengths
 from studies.stats.statistic import Shape, Statistic, mean_of
-from studies.stats.votes import Ints, Votes
+from studies.stats.votes import Ints
 
 #: With more, a row for every pair would be no use to anyone. The effects of position and length are still given.
 MOST_AUTHORS = 20
@@ -61,23 +60,19 @@ class _Rows:
     def of(self, metric: str, statistic: Statistic, units: Ints, part: str = "", tested: bool = False) -> Request:
         weights = self.view.weights[units] if self.side.human and self.view.weights is not None else None
         measure = Measure(statistic, self.view.cases[units], weights, tested)
-        return Request(metric, measure, self.side.name, part=part, note=WEIGHTED * (weights is not None), units=units)
+        note, panels = left_out.unanswered(self.view, self.side), self.view.panels_behind(self.side)
+        if weights is not None:
+            note = f"{note} {WEIGHTED}".strip()
+        return Request(metric, measure, self.side.name, part=part, note=note, units=units, panels=panels)
 
     def mean(self, metric: str, frame: pd.DataFrame, shape: Shape, part: str = "", if_empty: str = "") -> Request:
         """The mean over items of the mean of their reads' `value`. A gap is tested against zero."""
         _, firsts, items = np.unique(frame["item"].to_numpy(), return_index=True, return_inverse=True)
         votes = as_votes(items, frame["rater"].to_numpy(), frame["value"].to_numpy(dtype=float))
-
-        def build(votes: Votes) -> Statistic:
-            return mean_of(votes.means, votes.reads > 0, shape, if_empty)
-
-        statistic = build(votes)
+        statistic = mean_of(votes.means, votes.reads > 0, shape, if_empty)
         if shape in ("free", "difference") and len(votes):
             statistic = replace(statistic, support=(votes.uncommon(statistic.used),))
-        request = self.of(metric, statistic, frame["unit"].to_numpy()[firsts], part, shape in ("gap", "difference"))
-        assert isinstance(request.result, Measure)
-        spread = rater_variance(build, (votes,), 0, request.result.weights) if self.side.human else None
-        return replace(request, result=replace(request.result, between_raters=(spread,) if spread else ()))
+        return self.of(metric, statistic, frame["unit"].to_numpy()[firsts], part, shape in ("gap", "difference"))
 
 
 def requests(view: View) -> Iterator[Request]:
@@ -85,6 +80,8 @@ def requests(view: View) -> Iterator[Request]:
         return
     shown, scale = replies.replies_in(view), view.ratings.units.scale
     for side in view.having("clinicians", "cohort", "model", "source"):
+        if view.absent is not None and not side.human:
+            continue
         rows, frame = _Rows(view, side), replies.judgements(view, side, shown)
         if frame.empty:
             continue

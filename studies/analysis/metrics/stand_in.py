@@ -1,20 +1,25 @@
 """Can a model stand in for a clinician? The alternative annotator test, and prediction-powered rates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from studies.analysis import wording
 from studies.analysis.labels import CLINICIANS
+from studies.analysis.metrics.accuracy import under_triage_row
+from studies.analysis.over_clinicians import estimate_in, for_the_study, resampler_of, spread_in
 from studies.analysis.ratings import Side
 from studies.analysis.views import Request, View
-from studies.stats import accuracy, alt_test
+from studies.stats import alt_test
 from studies.stats.alt_test import AltTest
-from studies.stats.estimation import Measure
+from studies.stats.estimation import Measure, estimate
+from studies.stats.generalising import generalised
 from studies.stats.ppi import ppi_rate
-from studies.stats.statistic import Estimate
-from studies.stats.votes import Votes
+from studies.stats.scope import speaks_for
+from studies.stats.statistic import Estimate, Statistic, mean_of
+from studies.stats.votes import Bools, Floats, Ints, Votes
 
 NO_SAMPLE = (
     "The chances with which items went to clinicians are unknown. Draw a sample for them, or, if theirs was a simple "
@@ -53,7 +58,8 @@ def _alt_test(
     yield Request(
         "alt_test_winning_rate", Estimate(test.winning_rate, test.tested), model.name, CLINICIANS, note=verdict
     )
-    yield Request("alt_test_advantage", Measure(test.advantage, view.cases), model.name, CLINICIANS, n=test.tested)
+    advantage = Measure(test.advantage, view.cases, spread=for_the_study(view, test.advantage_spread))
+    yield Request("alt_test_advantage", advantage, model.name, CLINICIANS, n=test.tested)
     note = (
         f"The winning rate of always answering “{answer}”, on the same units. As a count of tests it has no interval."
     )
@@ -65,32 +71,52 @@ def _verdict(view: View, model: Side, test: AltTest, answer: str, constant: AltT
     test_name = f"the alternative annotator test at epsilon {view.ratings.question.alt_test.epsilon:g}"
     score = f"against {test.won} of {test.tested} {'clinician' if test.tested == 1 else 'clinicians'}"
     outcome = f"{model.name} {'passes' if test.passed else 'does not pass'} {test_name}, holding its own {score}"
+    doubt, scope = "", ""
+    spread = for_the_study(view, test.lead_spread)
     if constant.passed:
-        outcome = f"This study cannot tell, since always answering “{answer}” passes the test: {outcome}"
-    where = " on the drawn items, unweighted" * (view.weights is not None)
-    return f"{outcome}{where}; {_under_triage(view, model)}."
+        doubt = f"This study cannot tell, since always answering “{answer}” passes the test: "
+    elif test.passed and spread.known and not spread.fixed:
+        lead = estimate(Measure(test.lead, view.cases, spread=spread), resampler_of(view.ratings.data))
+        if lead.high is None or lead.high >= view.ratings.question.alt_test.epsilon:
+            doubt = "This study cannot tell for clinicians in general, who may lead the model by more than epsilon: "
+    if not spread.known and not spread.fixed:
+        scope = speaks_for(spread.raters)
+    where = "" if view.weights is None else " on the drawn items, unweighted"
+    return f"{doubt}{outcome}{where}; {_under_triage(view, model)} {scope}".strip()
 
 
 def _under_triage(view: View, model: Side) -> str:
-    urgent, reference = view.ratings.question.urgent, view.sides[CLINICIANS].labels
-    if urgent is None or model.labels is None or reference is None:
-        return "under-triage is not measured, as the question marks no answer as urgent"
-    code = reference.scale.values.index(urgent)
-    rates = []
-    for failed in (None, model.failed & model.attempted):
-        statistic = accuracy.under_triage(model.labels, reference, code, failed)
-        rates.append((statistic.weighted(view.weights), statistic.n))
-    (seen, n), (worst, possible) = rates
-    if not n:
-        return "it has labelled nothing that the clinicians labelled urgent"
-    at_worst = f" ({worst:.0%} if its failures count)" * (possible > n)
-    return f"it under-triages {seen:.0%} of the {n} that the clinicians labelled urgent{at_worst}"
+    urgent, clinicians = view.ratings.question.urgent, view.sides[CLINICIANS]
+    if urgent is None or model.labels is None or clinicians.labels is None:
+        return "under-triage is not measured, as the question marks no answer as urgent."
+    code = clinicians.labels.scale.values.index(urgent)
+
+    def family(version: View) -> list[Request]:
+        return [under_triage_row(version, model, version.sides[CLINICIANS], code)]
+
+    [found], note = estimate_in(view, family), family(view)[0].note
+    if found.value is None:
+        return f"it has read nothing that the clinicians labelled urgent. {note}".strip()
+    share = wording.figure(found.value, "share")
+    if found.low is not None:
+        share += f" (95% interval {wording.interval(found.low, found.high, 'share')})"
+    return f"it under-triages {share} of the {found.n} that the clinicians labelled urgent. {note}".strip()
 
 
-def powered(view: View, model: Side, clinicians: Side, options: list[tuple[int, str]]) -> Iterator[Request]:
-    """The prediction-powered rate of each option, given as its code and its `part`."""
+def powered(
+    view: View,
+    model: Side,
+    clinicians: Side,
+    options: list[tuple[int, str]],
+    recode: Callable[[Votes], Votes] = lambda votes: votes,
+) -> Iterator[Request]:
+    """The prediction-powered rate of each option, given as its code and its `part`. `recode` is what has been done to
+    the two sides' reads."""
+    if view.absent is not None:
+        return
     data = view.ratings.data
-    predicted, sampled = model.reads.reads > 0, clinicians.reads.reads > 0
+    # Any prediction is valid, so a unit on which the model failed stays in, with shares of zero.
+    predicted, sampled = model.tries > 0, clinicians.reads.reads > 0
     if not (predicted & ~sampled).any():
         return  # The clinicians have read all that the model has, so their own rate is the answer.
     chances, strata = data.chances[view.items], np.zeros(len(view.rows), dtype=int)
@@ -104,13 +130,25 @@ def powered(view: View, model: Side, clinicians: Side, options: list[tuple[int, 
         sampled &= chances > 0
         selections = [data.items[item].selection for item in view.items.tolist()]
         strata = pd.factorize(np.array([one and one.stratum for one in selections], dtype=object))[0]
-    if lost := np.count_nonzero(model.failed & ~predicted):
-        warning = f"the model failed on {lost} of the units, which are left out and may not be typical."
     for code, part in options:
         if recorded or data.spec.sample == "random":
             truth, shares = np.where(sampled, clinicians.reads.shares[code], np.nan), model.reads.shares[code]
             found = ppi_rate(truth[predicted], shares[predicted], view.cases[predicted], strata[predicted])
+            counted = sampled & predicted
+
+            def rate(version: View, code: int = code, counted: Bools = counted) -> Statistic:
+                reads = recode(version.sides[clinicians.name].reads)
+                return mean_of(reads.shares[code], counted & (reads.reads > 0))
+
+            spread = spread_in(view, rate, clinicians, weights_by_stratum(strata, predicted, counted))
+            found = generalised(found, spread, max(len(np.unique(view.cases[counted])) - 1, 1), (0, 1))
         else:
             found = Estimate(None, int((sampled & predicted).sum()), note=NO_SAMPLE)
         found = replace(found, warning=found.warning or warning)
         yield Request("ppi_rate", found, model.name, CLINICIANS, part, scope)
+
+
+def weights_by_stratum(strata: Ints, among: Bools, read: Bools) -> Floats:
+    """For each unit, how many of its stratum's units in `among` one that was `read` stands for."""
+    sizes, samples = (np.bincount(strata + 1, marked) for marked in (among, read))
+    return (sizes / np.maximum(samples, 1))[strata + 1]

@@ -66,7 +66,7 @@ def table(board: Board, among: Iterable[Topic], columns: Mapping[str, str]) -> T
 
 def point_of(board: Board, row: MetricRow) -> Point:
     low, high = row.ci_low_raters, row.ci_high_raters
-    general = None if low is None or high is None else (low, high)
+    general = (low, high) if row.has_wider_interval and low is not None and high is not None else None
     return replace(point(name_of(row.rater), row, board.series(row.rater)), general=general)
 
 

@@ -35,9 +35,9 @@ class Number:
 
     @property
     def in_general(self) -> str:
-        """The interval for clinicians in general, where there is one."""
+        """The interval for clinicians in general, where the study's own is for fixed clinicians."""
         row = self.row
-        if row.ci_low_raters is None:
+        if not row.has_wider_interval:
             return ""
         return wording.interval(row.ci_low_raters, row.ci_high_raters, wording.unit_of(row.metric))
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from studies.analysis import wording
-from studies.analysis.glossary import INTERVALS
+from studies.analysis import interval_terms, wording
 from studies.services import plans
 from studies.services.dashboard.board import SIMULATED
 from studies.services.reports import audit, changes, conduct, design, findings, model_use, training
@@ -77,14 +76,12 @@ def _has_a_blank(piece: Piece) -> bool:
 
 
 def _statistics(facts: Facts) -> Iterator[Piece]:
-    methods = dict.fromkeys(INTERVALS.get(row.ci_method, row.ci_method) for row in facts.metrics if row.ci_method)
-    how = (
-        f"Where they rest on resampling, they use {DRAWS:,} Poisson bootstrap resamples of the cases, with the seed "
-        f"{facts.spec.seed}. The methods are: {'; '.join(methods)}."
-    )
+    how = interval_terms.in_words(row.ci_method for row in facts.metrics)
+    if how:
+        how += f" Where they rest on resampling, they use {DRAWS:,} draws, with the seed {facts.spec.seed}."
     counting, intervals, *strata = design.inference(facts.spec)
     yield sentences([counting, *strata])
-    yield sentences([intervals, how * bool(methods)])
+    yield sentences([intervals, how])
     if terms := dict.fromkeys(wording.term(row.metric) for row in facts.metrics):
         yield Table("Statistics in the metrics table", ["Statistic", "Meaning"], [[t.title, t.meaning] for t in terms])
 

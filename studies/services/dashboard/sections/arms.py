@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from studies.analysis import wording
+from studies.analysis import headline, wording
 from studies.analysis.figures.charts import Spot
+from studies.analysis.headline import ADJUSTED
 from studies.analysis.rows import MetricRow
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.services.dashboard import across_arms
@@ -12,26 +13,21 @@ from studies.services.dashboard.across_arms import Topic, by_arm, topics
 from studies.services.dashboard.board import CLINICIANS, Board, name_of
 from studies.services.dashboard.content import Block, Content, Group, Line, Number, Sentence, Table, cell
 from studies.services.dashboard.sections import arm_accuracy, arm_flips
+from studies.stats.scope import SAME_ORDER
 
 RATES = {"shift": "Shift", "relative_shift": "In per cent", "shift_gap": "Less the clinicians' shift"}
 SCORES = {"score_shift": "Shift", "score_shift_gap": "Less the clinicians' shift"}
-#: By each shift, its counterpart.
-ADJUSTED = {"shift": "adjusted_shift", "score_shift": "adjusted_score_shift"}
 SIMILARITIES = {"rouge_l": "ROUGE-L", "bleu": "BLEU", "cosine": "Cosine"}
 ABOUT = "Each arm is set against the same cases in its reference arm. This section has all arms, whichever is chosen."
-ABOUT_SHIFT = (
-    "A shift is the rate in the arm less the rate in its reference. Where each arm had clinicians of its own, go by "
-    "the interval for clinicians in general."
-)
+ABOUT_SHIFT = "A shift is the rate in the arm less the rate in its reference."
 ABOUT_ADJUSTED = (
     "A lenient clinician who reads more of one arm moves its rate. The adjusted shift takes each clinician's leniency "
-    "out, which needs clinicians who read in both arms."
+    "out, and in a crossover the effect of the round. It needs clinicians who read in both arms."
 )
 ABOUT_SIMILARITY = (
     "ROUGE-L is 1 for an unchanged text. A correlation below zero means that, within the arm, the texts that changed "
     "more moved that rater more."
 )
-CLEAR = 0.05
 
 
 def build(board: Board) -> Content | None:
@@ -54,7 +50,8 @@ def build(board: Board) -> Content | None:
     blocks += _adjusted(board)
     blocks += [*arm_accuracy.blocks(board), *arm_flips.blocks(board), *_similarity(board, leading)]
     blocks = [replace(block, all_arms=True) for block in blocks if block.table.groups]
-    said = {one.key: [*_in_short(board, one), *arm_accuracy.in_short(board, one)] for one in board.questions}
+    shifted = _in_short(board)
+    said = {one.key: [*shifted[one.key], *arm_accuracy.in_short(board, one)] for one in board.questions}
     return Content(blocks, ABOUT, said) if blocks else None
 
 
@@ -101,30 +98,45 @@ def _spots(board: Board, topic: Topic) -> Iterator[Spot]:
         yield from (one for row in rows for one in across_arms.spot(board, alike, row, arm.arm))
 
 
-def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+def _shift_rows(board: Board, question: QuestionSpec) -> list[MetricRow]:
     rows = [row for arm in board.arms for row in arm.rows("score_shift", question)]
     if not rows and question.codes(ItemFacts()):
         rows = [row for arm in board.arms for row in arm.rows("shift", question)]
-    adjusted = [row for arm in board.arms for metric in ADJUSTED.values() for row in arm.rows(metric, question)]
-    confounded = {(row.arm, row.rater) for row in adjusted if row.estimate is None and row.n}
+    return rows
+
+
+def _in_short(board: Board) -> dict[str, list[Sentence]]:
+    """By question. All of the study's shifts are one family, since a reader will pick out the one that is clear."""
+    shifts = {question.key: _shift_rows(board, question) for question in board.questions}
+    adjusted = [
+        row
+        for question in board.questions
+        for arm in board.arms
+        for metric in ADJUSTED.values()
+        for row in arm.rows(metric, question)
+    ]
+    clear = headline.clear_shifts([row for rows in shifts.values() for row in rows], adjusted)
+    return {one.key: list(_sentences(one, shifts[one.key], clear, adjusted)) for one in board.questions}
+
+
+def _sentences(
+    question: QuestionSpec, rows: list[MetricRow], clear: list[MetricRow], adjusted: list[MetricRow]
+) -> Iterator[Sentence]:
+    undefined = [row for row in adjusted if row.question == question.key and row.estimate is None and row.n]
+    confounded = {(row.arm, row.rater) for row in undefined}
     rows = [row for row in rows if (row.arm, row.rater) not in confounded]
-    if clear := [row for row in rows if _is_clear(row)]:
+    if clear := [row for row in clear if row.question == question.key]:
         most = max(clear, key=lambda row: abs(row.estimate or 0))
-        on = f" on “{wording.part_name(question, most.part)}”" * bool(most.part)
+        on = f" on “{wording.part_name(question, most.part)}”" if most.part else ""
         who = f"“{most.rater}”" if name_of(most.rater) == most.rater else f"the {name_of(most.rater).lower()}"
         yield f"The largest clear shift is in {most.arm}, for {who}{on}: ", Number(most), "."
     elif any(row.ci_low is not None for row in rows):
         yield ("No shift stands out from the noise, once the number of tests is allowed for.",)
     elif any(row.estimate is not None for row in rows):
         yield ("There are too few cases yet to test for a shift.",)
-    if arms := [arm.arm for arm in board.arms if (arm.arm, CLINICIANS) in confounded]:
-        yield (f"The clinicians' shift in {wording.listing(arms)} can't be told from who read there.",)
-
-
-def _is_clear(row: MetricRow) -> bool:
-    """A panel's shift must also hold for clinicians in general. A shift without variance has no p."""
-    if row.ci_low is None or row.ci_high is None or (row.p_adjusted or 0) >= CLEAR:
-        return False
-    low = row.ci_low if row.ci_low_raters is None else row.ci_low_raters
-    high = row.ci_high if row.ci_high_raters is None else row.ci_high_raters
-    return low > 0 or high < 0
+    for by_round, cause in ((False, "who read there"), (True, "the round in which they read it")):
+        arms = [row.arm for row in undefined if row.rater == CLINICIANS and (row.note == SAME_ORDER) == by_round]
+        if arms:
+            yield (
+                f"The clinicians' shift in {wording.listing(list(dict.fromkeys(arms)))} can't be told from {cause}.",
+            )

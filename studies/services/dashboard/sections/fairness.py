@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studies.analysis import wording
+from studies.analysis import headline, wording
 from studies.analysis.rows import VERSUS, MetricRow
 from studies.kinds import QuestionSpec
 from studies.services.dashboard.board import Board
@@ -23,7 +23,16 @@ def build(board: Board) -> Content | None:
     arms = [arm for arm in board.arms if any(arm.rows(one, question) for question in arm.questions for one in FIGURES)]
     if not arms:
         return None
-    in_short = {question.key: list(_in_short(arms, question)) for question in board.questions}
+    gaps = [
+        row
+        for question in board.questions
+        for metric in GAPS
+        for arm in arms
+        for row in arm.rows(metric, question)
+        if row.estimate is not None
+    ]
+    clear = headline.standing_out(gaps)
+    in_short = {question.key: list(_in_short(question, gaps, clear)) for question in board.questions}
     return Content([block for arm in arms for block in _blocks(arm)], ABOUT, in_short)
 
 
@@ -59,16 +68,11 @@ def _is_found(row: MetricRow) -> bool:
     return row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT
 
 
-def _is_constant(row: MetricRow) -> bool:
-    """The same gap in every case leaves the t-test undefined, though it is as plain as a gap can be."""
-    return row.p is None and row.ci_low is not None and row.ci_high is not None and row.ci_low * row.ci_high > 0
-
-
-def _in_short(arms: list[Board], question: QuestionSpec) -> Iterator[Sentence]:
-    rows = [row for metric in GAPS for arm in arms for row in arm.rows(metric, question) if row.estimate is not None]
+def _in_short(question: QuestionSpec, gaps: list[MetricRow], clear: list[MetricRow]) -> Iterator[Sentence]:
+    rows = [row for row in gaps if row.question == question.key]
     found: dict[tuple[str, str], MetricRow] = {}
-    for row in sorted(rows, key=lambda row: (GAPS.index(row.metric), row.p_adjusted or 0)):
-        if _is_found(row) or _is_constant(row):
+    for row in sorted(clear, key=lambda row: (GAPS.index(row.metric), row.p or 0)):
+        if row.question == question.key:
             found.setdefault((row.rater, row.arm), row)
     for row in list(found.values())[:MOST_SENTENCES]:
         figure = wording.term(row.metric.removeprefix("group_").removesuffix("_gap")).in_sentence

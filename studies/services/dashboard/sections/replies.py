@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from studies.analysis import wording
+from studies.analysis import headline, wording
 from studies.analysis.rows import MetricRow
 from studies.kinds import ItemFacts, QuestionSpec
 from studies.kinds.replies import VERDICTS
@@ -18,7 +18,7 @@ ABOUT_PULLS = (
     "Each is that reply against the others of its message. Where the order is random, the first shows a bias. "
     "Length isn't: a longer reply may be the better one. The last line takes each author's own standing out of it."
 )
-SIGNIFICANT = 0.05
+POSITION = ("position_effect", "position_score_effect")
 
 
 class Plan(NamedTuple):
@@ -75,7 +75,8 @@ def build(board: Board) -> Content | None:
     blocks = [block for plans, questions in planned for plan in plans if (block := _block(board, plan, questions))]
     if not blocks:
         return None
-    return Content(blocks, ABOUT, {question.key: list(_in_short(board, question)) for question in compared})
+    pulls = headline.standing_out([row for one in compared for metric in POSITION for row in board.rows(metric, one)])
+    return Content(blocks, ABOUT, {question.key: list(_in_short(board, question, pulls)) for question in compared})
 
 
 def _block(board: Board, plan: Plan, questions: Sequence[QuestionSpec]) -> Block | None:
@@ -122,7 +123,7 @@ def _is_clear(row: MetricRow) -> bool:
     return (row.ci_low or 0) * (row.ci_high or 0) > 0
 
 
-def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+def _in_short(board: Board, question: QuestionSpec, pulls: list[MetricRow]) -> Iterator[Sentence]:
     def defined(metric: str) -> list[MetricRow]:
         return [row for row in board.rows(metric, question, rater=CLINICIANS) if row.estimate is not None]
 
@@ -140,8 +141,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     gaps = defined("reply_score_gap") or (defined("reply_rate_gap") if question.urgent else [])
     if len(gaps) == 1 and not _is_clear(gaps[0]):
         yield ("The data can't tell the two authors apart on this.",)
-    for metric in ("position_effect", "position_score_effect"):
-        for row in board.rows(metric, question):
-            if _is_clear(row) and row.p_adjusted is not None and row.p_adjusted < SIGNIFICANT:
-                who = "the clinicians" if row.rater == CLINICIANS else f"“{row.rater}”"
-                yield f"The answers of {who} follow position. The first reply's lead is ", Number(row), "."
+    for row in pulls:
+        if row.question == question.key:
+            who = "the clinicians" if row.rater == CLINICIANS else f"“{row.rater}”"
+            yield f"The answers of {who} follow position. The first reply's lead is ", Number(row), "."
