@@ -11,7 +11,7 @@ class DrawForm(forms.Form):
     """Its tick box appears only once a draw has been refused for the finished reads that it would leave out."""
 
     leave_out_reads = forms.BooleanField(
-        label="Draw it, and leave those reads out of the figures", required=False, widget=forms.HiddenInput
+        label="Leave finished reads out", required=False, widget=forms.HiddenInput
     )
 
     def __init__(self, data: Any) -> None:

@@ -175,8 +175,8 @@ def _reads_left_out(study: Study) -> Counter[int]:
 
 def _warning(lost: int, finished: int) -> str:
     return (
-        f"nothing was drawn: {lost:,} of the clinicians' {finished:,} finished reads are of items outside this sample, "
-        "and would leave the figures that rest on it. The reads stay stored. To draw it anyway, confirm this."
+        f"{lost:,} of the clinicians' {finished:,} finished reads are of items outside this sample. They would stay "
+        "stored, but leave the figures. Nothing was drawn: confirm this to draw it."
     )
 
 

@@ -74,10 +74,15 @@ def _without_labels(board: Board, question: QuestionSpec) -> list[MetricRow]:
 
 
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
-    for row in _without_labels(board, question):
+    unlabelled = _without_labels(board, question)
+    for row in unlabelled:
         if right := board.find("accuracy", question, row.rater, CLINICIANS):
             opening = f"“{row.rater}” gives the clinicians' label on ", Number(right)
             yield *opening, " of the items that it read, and no label on ", Number(row), "."
+    scored = [row for row in board.rows("accuracy", question, versus=CLINICIANS, part="") if board.is_model(row.rater)]
+    if unlabelled and len(scored) > 1:
+        best = max(scored, key=lambda row: row.estimate or 0)
+        yield f"Counting every item that was read, the highest estimate is for “{best.rater}”: ", Number(best), "."
     rows = board.rows("agreement_gap", question, versus=CLINICIANS, part="")
     rows = [row for row in rows if board.is_model(row.rater) and row.estimate is not None]
     for standing, claim in CLAIMS.items():
@@ -89,7 +94,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
             yield f"{opening}: the gap is ", Number(same[0]), "."
         else:
             yield (" ".join([f"{opening}.", *filter(None, (wording.left_out(row.note) for row in same))]),)
-    if len(rows) > 1 and not any(wording.left_out(row.note) for row in rows):
+    if len(rows) > 1 and not unlabelled:
         best = max(rows, key=lambda row: row.estimate or 0)
         yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
 
