@@ -10,9 +10,7 @@ UNITS = {"case": "Whole cases, each with all its arms", "item": "Single items, a
 class DrawForm(forms.Form):
     """Its tick box appears only once a draw has been refused for the finished reads that it would leave out."""
 
-    leave_out_reads = forms.BooleanField(
-        label="Leave finished reads out", required=False, widget=forms.HiddenInput
-    )
+    leave_out_reads = forms.BooleanField(label="Leave finished reads out", required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any) -> None:
         super().__init__(data, label_suffix="")
