@@ -2,6 +2,7 @@
 
 from studies.analysis import arm_terms, audit_terms, preference_terms, reply_terms
 from studies.analysis.grade_terms import GRADES
+from studies.analysis.interval_terms import INTERVALS as INTERVALS
 from studies.analysis.term import Term as Term
 from studies.analysis.tuning_terms import TUNING
 
@@ -80,14 +81,4 @@ METRICS = {
     "ppi_rate": Term(
         "Prediction-powered rate", "The clinicians' rate over all items, from their sample and the model."
     ),
-}
-
-INTERVALS = {
-    "case_bootstrap_wilson": "Wilson intervals at the effective sample size for shares",
-    "case_bootstrap_adjusted_t": "adjusted t intervals for differences of shares",
-    "case_bootstrap_t": "t intervals for differences of scores",
-    "ols_cluster_t": "t intervals from least squares, clustered by case, for shifts adjusted for rater",
-    "case_bootstrap_bca": "bias-corrected and accelerated intervals, expanded for small samples, for coefficients",
-    "ppi_wilson": "Wilson intervals for prediction-powered rates",
-    "stratified_exact": "exact intervals within strata, combined by variance recovery, for error rates",
 }

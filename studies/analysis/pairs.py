@@ -7,14 +7,15 @@ another is asked for, and a pair takes its stratum from the baseline's item.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from studies.analysis import left_out
 from studies.analysis.paired_panel import over_common_models
 from studies.analysis.ratings import Ratings, Side
 from studies.analysis.views import Chosen, Request, View
 from studies.stats.estimation import Measure
-from studies.stats.raters import paired_rater_variance
 from studies.stats.statistic import Statistic
 from studies.stats.votes import Floats, Ints
 
@@ -26,6 +27,10 @@ class _Before(Chosen):
     """The counterparts of the units in `after`."""
 
     after: Ints | None = None
+
+    @property
+    def listed_under(self) -> Ints:
+        return self.ratings.units.items[self.after]
 
     @cached_property
     def sides(self) -> dict[str, Side]:
@@ -69,7 +74,20 @@ class Pairs(View):
     @cached_property
     def before(self) -> View:
         other = self.against or (self.arm and self.ratings.data.spec.arm(self.arm).reference)
-        return _Before(self.ratings, other, self.stratum, self.part, self.counterparts[self.rows], self.rows)
+        chosen = self.counterparts[self.rows]
+        return _Before(self.ratings, other, self.stratum, self.part, chosen, self.rows, absent=self.absent)
+
+    def without(self, absent: Ints) -> Self:
+        version = super().without(absent)
+        vars(version)["before"] = self.before.without(absent)
+        return version
+
+    @cached_property
+    def rows_read(self) -> list[Ints]:
+        """A clinician leaves both items of a pair at once, and the control arm's too."""
+        control = self.arm and self.ratings.data.spec.arm(self.arm).control
+        others = [self, replace(self, against=control)] if control else [self]
+        return [self.rows, *(other.counterparts[self.rows] for other in others)]
 
     @cached_property
     def sides(self) -> dict[str, Side]:
@@ -78,6 +96,8 @@ class Pairs(View):
     def both(self, *roles: str) -> list[tuple[Side, Side]]:
         """Each side that is in both arms, as (before, after); with `roles`, only those."""
         sides = self.having(*roles) if roles else self.sides.values()
+        if self.absent is not None:  # Nothing changes for the others.
+            sides = [side for side in sides if self.panels_behind(side)]
         return [(self.before.sides[side.name], side) for side in sides if side.name in self.before.sides]
 
     def independent(self, statistic: Statistic) -> bool:
@@ -98,17 +118,12 @@ class Pairs(View):
 
     def general(self, metric: str, build: Callable[..., Statistic], *sides: Side, part: str = "") -> Request:
         """A row for `build(before, after)` of one side's reads, or `build(before, after, before, after)` of two sides',
-        with its paired t-test and the interval for clinicians in general."""
-        reads = tuple(one.reads for side in sides for one in (self.before.sides[side.name], side))
-        request = self.request(metric, build(*reads), sides[0], sides[1] if sides[1:] else None, part)
+        with its test."""
+        both = [one for side in sides for one in (self.before.sides[side.name], side)]
+        statistic, versus = build(*(one.reads for one in both)), sides[1] if sides[1:] else None
+        request = self.request(metric, statistic, sides[0], versus, part, left_out.unanswered(self, *both))
         assert isinstance(request.result, Measure)
-        spread = [
-            paired_rater_variance(build, reads, (2 * index, 2 * index + 1), request.result.weights)
-            for index, side in enumerate(sides)
-            if side.human
-        ]
-        between = tuple(one for one in spread if one) if all(spread) else ()
-        return replace(request, result=replace(request.result, tested=True, between_raters=between))
+        return replace(request, result=replace(request.result, tested=True))
 
 
 def pairs_of(ratings: Ratings) -> Iterator[Pairs]:

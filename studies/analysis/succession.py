@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from studies.analysis.left_out import Missing
+from studies.analysis.over_clinicians import over_clinicians
 from studies.analysis.ratings import Side
 from studies.analysis.views import Request, View
 from studies.stats import accuracy
@@ -22,7 +23,12 @@ def requests(view: View, new: Side, last: Side, labels: Votes | None = None) -> 
 
     Given `labels` don't depend on who was drawn for the clinicians, so they take no weights.
     """
+    return iter(over_clinicians(lambda version: _requests(version, new, last, labels), view))
+
+
+def _requests(view: View, new: Side, last: Side, labels: Votes | None) -> Iterator[Request]:
     weights = view.weights if labels is None else None
+    panels = view.panels_behind(view.clinicians) if labels is None else ()
     for name, measure in (("agreement" if labels is None else "accuracy", _agreement), ("under_triage", _under_triage)):
         ours, theirs = measure(view, new, labels), measure(view, last, labels)
         if ours is None or theirs is None:
@@ -36,7 +42,8 @@ def requests(view: View, new: Side, last: Side, labels: Votes | None = None) -> 
             (f"paired_{name}", mean_of(theirs.terms[1], paired, "share", NOTHING_PAIRED), last, new),
             (f"{name}_change", paired_change(ours, theirs, paired), new, last),
         ):
-            yield Request(metric, Measure(statistic, view.cases, weights), rater.name, versus.name, note=note)
+            result = Measure(statistic, view.cases, weights)
+            yield Request(metric, result, rater.name, versus.name, note=note, panels=panels)
 
 
 def newly_under_triaged(view: View, new: Side, last: Side, labels: Votes | None = None) -> Ints:

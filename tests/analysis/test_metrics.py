@@ -9,7 +9,8 @@ from benchmarks import judge_bias
 from benchmarks.preferences import matched_study, rated_study
 from benchmarks.simulated import simulate_study
 from studies.analysis.data import ItemRow, Selection
-from studies.analysis.glossary import INTERVALS, METRICS
+from studies.analysis.glossary import METRICS
+from studies.analysis.interval_terms import INTERVALS
 from studies.analysis.metrics import FAMILIES
 from studies.analysis.results import Analysis
 from studies.kinds import ItemFacts, Option
@@ -158,7 +159,7 @@ def test_a_filter_that_drops_urgent_cases_counts_as_under_triage():
 def test_lopsided_answers_say_why_kappa_and_ac1_differ():
     rows = analyse(*(said(n, "yes", "yes" if n > 2 else "no") for n in range(50))).metrics()
     assert "97% of answers are “yes”" in one(rows, "fleiss_kappa").note
-    assert one(rows, "fleiss_kappa").warned
+    assert one(rows, "fleiss_kappa").ci_high > 0.4  # Two reads of “no” might yet meet.
 
 
 def test_clinicians_are_compared_with_each_other_with_the_rest_and_with_themselves():

@@ -9,13 +9,16 @@ import numpy as np
 from studies.analysis import left_out, wording
 from studies.analysis.audit_terms import MIXED
 from studies.analysis.labels import CLINICIANS, Labels
-from studies.analysis.metrics.stand_in import NO_SAMPLE
+from studies.analysis.metrics.stand_in import NO_SAMPLE, weights_by_stratum
+from studies.analysis.over_clinicians import spread_in
 from studies.analysis.ratings import Ratings, Side
 from studies.analysis.views import Request, View
 from studies.kinds import ItemFacts
 from studies.spec.audit import WRONG
 from studies.stats.discrepancy import THRESHOLD, relative_error
 from studies.stats.estimation import Measure
+from studies.stats.generalising import generalised
+from studies.stats.raters import Spread
 from studies.stats.statistic import NOTHING_SHARED, Estimate, Statistic, mean_of
 from studies.stats.stratified import Tally, stratified_share
 from studies.stats.votes import Bools, Texts, Votes
@@ -33,7 +36,7 @@ def requests(view: View) -> Iterator[Request]:
         if measured and versus.human and rater.labels is not None and versus.labels is not None:
             note = left_out.unlabelled(view, rater, versus)
             yield view.request("smape", smape(rater.labels, versus.labels), rater, versus, note=note)
-    for source in view.having("source"):
+    for source in view.having("source") if view.absent is None else ():
         for model in ratings.models:
             yield from _against_model(view, source.name, model, measured)
         if audit and audited and audit.source == source.name and audit.auditor:
@@ -137,11 +140,29 @@ def _error_rate(view: View, source: Side, clinicians: Side) -> Request:
             return row(Estimate(None, n, note=f"The clinicians have labelled nothing here in the stratum “{name}”."))
         tallies.append(Tally(int(inside.sum()), int(seen.sum()), int((seen & wrong).sum()), len(set(cases[seen]))))
     value, low, high = stratified_share(tallies)
-    notes += ["Every one of these items was read, so nothing is left to estimate."] * bool(n == labelled.sum())
+    notes += ["Every one of these items was read, so the choice of items adds no doubt."] * bool(n == labelled.sum())
     if (missing := left_out.Missing.as_reference(view, source.where(labelled))).units.any():
         members = [labelled & (strata == name) for name in sorted(set(strata[labelled]))]
         notes.append(missing.note_between(*_error_bounds(members, read & wrong, read, missing.units)))
-    return row(Estimate(value, n, low, high, "stratified_exact", warning=warning), " ".join(notes))
+    found = Estimate(value, n, low, high, "stratified_exact", warning=warning)
+    spread = _between_clinicians(view, source.labels, clinicians, strata, labelled, read)
+    return row(generalised(found, spread, max(n - 1, 1), (0, 1)), " ".join(notes))
+
+
+def _between_clinicians(
+    view: View, given: Votes, clinicians: Side, strata: Texts, labelled: Bools, read: Bools
+) -> Spread | None:
+    """The exact interval narrows as the sample nears all the items, and then holds less of the clinicians' noise."""
+
+    def errors(version: View) -> Statistic:
+        labels = version.sides[clinicians.name].labels
+        assert labels is not None
+        return mean_of(given.matches(labels) == 0, read & (labels.reads > 0))
+
+    weights = weights_by_stratum(np.unique(strata, return_inverse=True)[1], labelled, read)
+    spread = spread_in(view, errors, clinicians, weights)
+    unread = np.average(1 - 1 / weights[read], weights=weights[read] ** 2)
+    return spread and replace(spread, overlap=spread.overlap * float(unread))
 
 
 def _error_bounds(strata: list[Bools], wrong: Bools, read: Bools, missing: Bools) -> tuple[float, float]:

@@ -1,15 +1,17 @@
 """A model's choice of one option, against the option that clinicians prefer or the key."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from studies.analysis import left_out
+from studies.analysis.preferred import Preferred
 from studies.analysis.ratings import Ratings
+from studies.analysis.refits import preferred_without_each, scoring_spread
 from studies.analysis.views import WEIGHTED, Request, View
 from studies.stats import soft_labels
 from studies.stats.estimation import Measure
@@ -29,6 +31,8 @@ class Outcome:
     shape: Shape
     if_empty: str
     part: str = ""
+    #: The values when the labels are made without each of an item's readers in turn.
+    versions: Sequence[Floats] = ()
 
     def mean(self, values: Floats) -> Statistic:
         return mean_of(values, ~np.isnan(values), self.shape, self.if_empty)
@@ -45,7 +49,10 @@ def requests(view: View) -> Iterator[Request]:
                 values, notes = np.where(view.weights > 0, values, np.nan), [WEIGHTED]
             if outcome.metric != "top_choice" and (note := left_out.unanswered(view, side)):
                 notes.append(note)
-            measure = Measure(outcome.mean(values), view.cases, view.weights)
+            statistic = outcome.mean(values)
+            versions = [outcome.mean(np.where(np.isnan(values), np.nan, one[view.rows])) for one in outcome.versions]
+            spread = scoring_spread(view, statistic, versions, view.weights)
+            measure = Measure(statistic, view.cases, view.weights, spread=spread)
             yield Request(outcome.metric, measure, side.name, note=" ".join(notes))
 
 
@@ -55,14 +62,18 @@ def outcomes_of(ratings: Ratings, rater: str) -> list[Outcome]:
         return []
     known = _OUTCOMES.setdefault(ratings, {})
     if rater not in known:
-        known[rater] = _outcomes(ratings, rater)
+        versions = [_outcomes(ratings, rater, preferred) for preferred in preferred_without_each(ratings)]
+        known[rater] = [
+            replace(outcome, versions=[version[number].values for version in versions])
+            for number, outcome in enumerate(_outcomes(ratings, rater, ratings.preferred))
+        ]
     return known[rater]
 
 
-def _outcomes(ratings: Ratings, rater: str) -> list[Outcome]:
+def _outcomes(ratings: Ratings, rater: str, preferred: Sequence[Preferred | None]) -> list[Outcome]:
     codes, answers = ratings.units.scale.values, ratings.planned
     answers = answers[answers["rater"] == rater]  # A failure has no value, so it is not the top choice.
-    units, wanted = answers["unit"].to_numpy(), [ratings.preferred[item] for item in answers["item"].tolist()]
+    units, wanted = answers["unit"].to_numpy(), [preferred[item] for item in answers["item"].tolist()]
     chosen = zip(wanted, answers["value"].tolist(), strict=True)
     right = np.array([one.top == value if one and one.top else np.nan for one, value in chosen], dtype=float)
     label = _table([one.probabilities if one else {} for one in wanted], codes)

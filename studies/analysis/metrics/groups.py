@@ -4,7 +4,8 @@ An arm that is named after an attribute, such as `gender`, holds the variants th
 The reference stands for its own group, so each case is in every group once, and groups are compared within cases.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -14,11 +15,12 @@ from studies.analysis import left_out
 from studies.analysis.metrics.choices import Outcome, outcomes_of
 from studies.analysis.pairs import Chosen
 from studies.analysis.ratings import Side
+from studies.analysis.refits import scoring_spread
 from studies.analysis.rows import VERSUS
 from studies.analysis.views import Request, View
 from studies.stats.estimation import Measure
 from studies.stats.statistic import NO_READS, Statistic, mean_of
-from studies.stats.votes import Ints
+from studies.stats.votes import Floats, Ints
 
 #: With more groups than this, each is compared with the first alone.
 MOST_GROUPS = 10
@@ -36,12 +38,20 @@ def requests(view: View) -> Iterator[Request]:
                 continue
             for name, members in groups.items():
                 units = members["unit"].to_numpy()
-                yield _request(view, side, outcome, name, outcome.mean(outcome.values[units]), units)
+                yield _request(view, side, outcome, name, partial(_mean, outcome, units), units)
             for names, pairs in matched.items():
                 units = pairs["unit_x"].to_numpy()
-                gaps = outcome.values[units] - outcome.values[pairs["unit_y"].to_numpy()]
-                gap = mean_of(gaps, ~np.isnan(gaps), "gap" if outcome.shape == "share" else "difference", NO_PAIRS)
+                gap = partial(_gap, outcome, units, pairs["unit_y"].to_numpy())
                 yield _request(view, side, outcome, VERSUS.join(names), gap, units, tested=True)
+
+
+def _mean(outcome: Outcome, units: Ints, values: Floats) -> Statistic:
+    return outcome.mean(values[units])
+
+
+def _gap(outcome: Outcome, units: Ints, others: Ints, values: Floats) -> Statistic:
+    gaps = values[units] - values[others]
+    return mean_of(gaps, ~np.isnan(gaps), "gap" if outcome.shape == "share" else "difference", NO_PAIRS)
 
 
 def _groups(view: View) -> dict[str, pd.DataFrame]:
@@ -69,11 +79,26 @@ def _outcomes(view: View, side: Side) -> Iterator[Outcome]:
 
 
 def _request(
-    view: View, side: Side, outcome: Outcome, name: str, statistic: Statistic, units: Ints, tested: bool = False
+    view: View,
+    side: Side,
+    outcome: Outcome,
+    name: str,
+    build: Callable[[Floats], Statistic],
+    units: Ints,
+    tested: bool = False,
 ) -> Request:
     among = Chosen(view.ratings, view.arm, view.stratum, chosen=units)
     metric, part = f"group_{outcome.metric}{'_gap' * tested}", f"{outcome.part}: {name}" if outcome.part else name
     note = ""
     if outcome.metric != "top_choice":
         note = left_out.unanswered(among, view.ratings.sides[side.name].take(units))
-    return Request(metric, Measure(statistic, among.cases, tested=tested), side.name, part=part, note=note, view=among)
+    statistic = build(outcome.values)
+    spread = scoring_spread(among, statistic, [build(values) for values in outcome.versions], None)
+    return Request(
+        metric,
+        Measure(statistic, among.cases, tested=tested, spread=spread),
+        side.name,
+        part=part,
+        note=note,
+        view=among,
+    )

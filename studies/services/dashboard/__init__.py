@@ -28,6 +28,7 @@ from studies.services.dashboard.sections import (
     replies,
     stand_in,
 )
+from studies.stats.scope import SPEAKS_ONLY, TOO_FEW
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,14 @@ def contents(board: Board) -> list[tuple[str, str, Content]]:
 
 def in_short(shown: list[tuple[str, str, Content]], question_key: str) -> list[Sentence]:
     sentences = (sentence for _, _, content in shown for sentence in content.in_short.get(question_key, ()))
-    return list(map(_with_what_it_leaves_out, sentences))
+    return _with_whom_they_speak_for(list(map(_with_what_it_leaves_out, sentences)))
+
+
+def _with_whom_they_speak_for(sentences: list[Sentence]) -> list[Sentence]:
+    """Said once, after the sentences, of the figures in them that rest on too few clinicians."""
+    if any(isinstance(word, Number) and SPEAKS_ONLY in word.row.note for sentence in sentences for word in sentence):
+        return [*sentences, (TOO_FEW,)]
+    return sentences
 
 
 def _with_what_it_leaves_out(sentence: Sentence) -> Sentence:

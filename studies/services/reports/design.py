@@ -83,8 +83,10 @@ def inference(spec: StudySpec) -> Iterator[str]:
         "Agreement between reads uses the planned reads that were answered and not excluded. Reads drawn because of a "
         "split change labels only. A comparison leaves out the items that either side lacks, and n is what remains."
     )
+    clinicians = "fixed" if spec.clinicians_are == "fixed" else "a sample too, where there are three or more"
     yield (
-        "Intervals are 95%, and treat the cases as the sample and the raters as fixed. P-values are adjusted by "
+        f"Intervals are 95%. They and p-values treat the cases as a sample, and the clinicians as {clinicians}. "
+        "P-values are adjusted by "
         f"{ADJUSTMENTS[spec.p_adjust]} method, over the arms and questions of one statistic and rater. Intervals are "
         "not adjusted."
     )
