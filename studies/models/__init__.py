@@ -1,6 +1,6 @@
 """Fields and constraints, one file per topic. Rules live in `studies.services`."""
 
-from studies.models.calls import Endpoint, ModelCall
+from studies.models.calls import Briefing, Endpoint, ModelCall
 from studies.models.documents import Document
 from studies.models.events import Event
 from studies.models.identifiers import Finding, Scan

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import zip_longest
 
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
@@ -110,8 +109,7 @@ def _rounds_so_far(study: Study) -> list[Round]:
         return []
     starts = [study.opened_at, *study.events.filter(action=OPENED).order_by("pk").values_list("at", flat=True)]
     rounds = []
-    for number, (start, end) in enumerate(zip_longest(starts, starts[1:]), 1):
-        reads = _reads(study).filter(purpose=Purpose.PLANNED, excluded="", claimed_at__gte=start)
-        reads = reads.filter(claimed_at__lt=end) if end else reads
+    for number, start in enumerate(starts, 1):
+        reads = study.reads.counted().filter(rater__type=Rater.Type.CLINICIAN, purpose=Purpose.PLANNED, round=number)
         rounds.append(Round(number, start, dict(reads.values_list("item__arm__name").annotate(n=Count("*")))))
     return rounds

@@ -12,7 +12,7 @@ from studies.services.locks import lock_members, lock_study
 
 def reads_in_the_figures(rater: Rater) -> QuerySet[Read]:
     """Those that a withdrawal would take out of them."""
-    return rater.reads.counted().filter(item__in=Item.objects.exported().filter(use=Item.Use.STUDY))
+    return rater.reads.counted().filter(item__in=rater.study.items.exported().filter(use=Item.Use.STUDY))
 
 
 @transaction.atomic

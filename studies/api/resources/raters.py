@@ -75,6 +75,12 @@ def list_imported(call: Call, study: Study, item_id: int) -> Page[ImportedRead]:
     return Page(next=None, results=[_read(read) for read in reads.order_by("rater", "repeat", "purpose")])
 
 
+@route("GET", MANAGE, "imported/<uuid:imported_id>/")
+def get_imported(call: Call, study: Study, imported_id: UUID) -> ImportedRead:
+    """Get a read that came from a file."""
+    return _read(corrections.imported_read(study, imported_id))
+
+
 @route("PATCH", MANAGE, "imported/<uuid:imported_id>/")
 def correct_imported(call: Call, study: Study, imported_id: UUID, body: Correction) -> ImportedRead:
     """Correct a read that came from a file.

@@ -181,9 +181,12 @@ def _discard_own(run: JobRun) -> None:
 def end_unattended(study: Study) -> None:
     """For a purge: cancels the imports that no worker holds, as after a kill, and removes what they had written."""
     unattended = study.jobs.filter(kind="import").exclude(lease_until__gt=timezone.now())
-    unattended.filter(state__in=Job.UNFINISHED).update(
-        state=Job.State.CANCELLED, finished_at=timezone.now(), lease="", lease_until=None
-    )
+    unfinished = unattended.filter(state__in=Job.UNFINISHED)
+    ended = {"finished_at": timezone.now(), "lease": "", "lease_until": None}
+    # One that was killed after it had published lacks only its places.
+    if unfinished.filter(uploads__imported_at__isnull=False).update(state=Job.State.DONE, **ended):
+        places.sync_places(study)
+    unfinished.update(state=Job.State.CANCELLED, **ended)
     for job in unattended.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]):
         discard_hidden(job)
 
@@ -208,6 +211,6 @@ def tidy_up() -> None:
         _forget_faults(old)
     ended = Job.objects.filter(kind="import", state__in=[Job.State.FAILED, Job.State.CANCELLED])
     hidden = Exists(Item.objects.filter(job=OuterRef("pk"), state=Item.State.HIDDEN))
-    hidden |= Exists(Read.objects.filter(job=OuterRef("pk")))
+    hidden |= Exists(Read.objects.filter(job=OuterRef("pk"), state=Read.State.HIDDEN))
     for job in ended.filter(hidden).exclude(lease_until__gt=timezone.now()):
         discard_hidden(job)

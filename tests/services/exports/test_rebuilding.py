@@ -103,7 +103,9 @@ def test_a_crossovers_round_is_stored_exported_and_imported():
     study = crossover()
     assert sorted(exported_rows(study, "reads", "round")) == [("1",), ("2",)]
     for table in ("reads", "reads_wide"):
-        assert exported(rebuilt(study, table), "reads") == exported(study, "reads")
+        copy = rebuilt(study)
+        import_file(copy, "reads", exported(study, table))
+        assert exported(copy, "reads") == exported(study, "reads")
 
 
 def test_the_migration_tells_old_reads_rounds_from_the_log():

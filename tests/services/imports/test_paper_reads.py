@@ -181,6 +181,16 @@ def test_a_killed_import_doesnt_block_a_purge(monkeypatch):
     assert list(study.items.values_list("text", flat=True)) == [""]
 
 
+def test_an_import_killed_after_publishing_gets_its_places_from_a_purge(monkeypatch):
+    study = make_study(cases=1, open=True, reads_per_item=1)
+    job = queue_import(study, "items", "case,text\nc2,Published.")
+    monkeypatch.setattr(imports, "_after_publishing", lambda run, upload: None)
+    job_runner.run_to_end(job)
+    Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING)
+    purge.purge_case(study, "c1", None, confirm="c1")
+    assert list(study.places.values_list("case__name", flat=True)) == ["c2"]
+
+
 def test_answers_that_an_outsiders_read_lacks_come_from_another_clinician():
     study = make_study(cases=1, open=True, reads_per_item=1, questions=[VISIT, URGENT])
     member = make_member(study)
