@@ -1,6 +1,9 @@
 """Endpoints: the only addresses to which a study's text ever goes. Only the operator sets them up."""
 
+import hashlib
+import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -76,6 +79,13 @@ def for_study(study: Study, name: str) -> Endpoint:
     return endpoint
 
 
+def support_key(model: str, parameters: Mapping[str, Any]) -> str:
+    """Where `Endpoint.unsupported` has a model. What it takes can depend on the extra parameters, such as thinking."""
+    if not parameters:
+        return model
+    return f"{model} {hashlib.sha256(json.dumps(parameters, sort_keys=True).encode()).hexdigest()[:12]}"
+
+
 def context_length(endpoint: Endpoint, model: str) -> int | None:
     """In tokens, as the last test found it."""
     return endpoint.tests.get(model, {}).get("context_length")
@@ -98,7 +108,7 @@ def examine(
     report = probe(provider or connect(endpoint.connection), model, parameters, max_tokens)
     with transaction.atomic():
         stored = Endpoint.objects.select_for_update().get(pk=endpoint.pk)
-        stored.unsupported[model] = sorted(report.unsupported)
+        stored.unsupported[support_key(model, parameters)] = sorted(report.unsupported)
         stored.tests[model] = {
             "at": timezone.now().isoformat(),
             "served_model": report.served_model,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
@@ -23,6 +24,9 @@ RESERVED_PARAMETERS = {
     # With these the provider would pass the text on, to a search engine or to an address that the operator never set.
     *("functions", "mcp_servers", "data_sources", "plugins", "search_parameters", "enable_search"),
 }
+
+# Models that search the web whatever their tools: OpenAI's, OpenRouter's, Perplexity's and Groq's.
+ALWAYS_SEARCHES = re.compile(r":online\b|gpt-[\w.-]*-search|deep-research|(^|/)sonar\b|groq/compound", re.I)
 
 Amount = Annotated[float, Field(ge=0)]
 ToolName = Literal["python", "search", "web"]
@@ -116,6 +120,10 @@ class ModelSpec(Settings):
         if self.attribution and (self.temperature or self.calls != "per_item"):
             raise ValueError("ContextCite needs one greedy reply: one call for each item, and no temperature above 0")
         return self
+
+    @property
+    def searches_unasked(self) -> bool:
+        return bool(ALWAYS_SEARCHES.search(self.model))
 
     def cost(self, input_tokens: float, output_tokens: float, searches: float = 0) -> float:
         tokens = (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1_000_000

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from studies.models import Job, ModelCall
-from studies.services import aggregation, endpoints, model_raters
+from studies.services import aggregation, definition, endpoints, model_raters
 from tests.factories import make_item, make_member, make_read, make_study
 from tests.mock_model import MockModel, error
 from tests.model_runs import results, run, study_with_model
@@ -131,3 +131,12 @@ def test_a_researcher_starts_nothing_and_another_studys_calls_are_not_found(clie
     assert client.post(url("model-act", "m"), {"action": "run"}).status_code == 403
     for rater in (call.rater_id, study.raters.get(name="m").pk):
         assert client.get(url("model-call", rater, call.pk)).status_code == 404
+
+
+def test_removing_a_model_says_why_not_on_its_page_and_cancels_a_paused_run(client, mock):
+    study = study_with_model(mock, {"max_calls": 1}, steps=[{"name": "colorful", "model": "m"}])
+    job, page = run(study), pages(client, study)
+    assert "The step “colorful” uses m" in client.post(page("model-remove", "m"), follow=True).text
+    definition.change_study(study, None, steps=[])
+    assert "m is removed" in client.post(page("model-remove", "m"), follow=True).text
+    assert Job.objects.get(pk=job.pk).state == "cancelled"

@@ -19,8 +19,7 @@ def by_the_count(request: Request, counted: int, cached: int = 0) -> bool:
     if counted < SMALLEST_CONTEXT:
         return False
     whole = request.system + _text_of(request.messages)
-    off_a_context = min(counted % CONTEXT_STEP, -counted % CONTEXT_STEP)
-    if off_a_context <= GIVE_OR_TAKE:
+    if is_a_context(counted):
         # A cut prompt that is sent again is cached almost whole, and then the count includes what was cached.
         apart = 0 if 0 <= counted - cached <= CONTEXT_STEP // 4 else cached
         return counted + apart < FAR_FEWER * tokens.at_least(whole)
@@ -29,6 +28,11 @@ def by_the_count(request: Request, counted: int, cached: int = 0) -> bool:
     # The server may have cached, without saying so, what an earlier call began with.
     *earlier, last = request.messages
     return _far_fewer(counted, _text_of([last]) if earlier else last.content[request.shared_opening :])
+
+
+def is_a_context(counted: int) -> bool:
+    """Whether this is a size to which servers cut."""
+    return counted >= SMALLEST_CONTEXT and min(counted % CONTEXT_STEP, -counted % CONTEXT_STEP) <= GIVE_OR_TAKE
 
 
 def by_ollama(request: Request, reply: Reply, context: int | None) -> bool:

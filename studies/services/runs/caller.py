@@ -5,8 +5,10 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from studies.errors import Conflict
 from studies.models import Endpoint, Item, ModelCall, Rater, Study
 from studies.services import endpoints, identifiers
+from studies.services.patient_data import holds_patient_data
 from studies.spec.models import ModelSpec
 
 
@@ -21,12 +23,18 @@ class Caller:
     @cached_property
     def endpoint(self) -> Endpoint:
         """Refuses if the study may not use it."""
-        return endpoints.for_study(self.study, self.model.endpoint)
+        endpoint = endpoints.for_study(self.study, self.model.endpoint)
+        if self.model.searches_unasked and holds_patient_data(self.study):
+            raise Conflict(
+                f"{self.model.model} searches the web by itself, so it is never used with patient data. Choose another "
+                "model or, if the study holds none, say so under Settings."
+            )
+        return endpoint
 
     @property
     def confidential(self) -> bool:
         """Whether patient identifiers may go where its calls do."""
-        return self.endpoint.patient_data
+        return self.endpoint.patient_data and not self.model.searches_unasked
 
     def calls(self) -> QuerySet[ModelCall]:
         return self.rater.calls.all()

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from studies.llm import parse
+from studies.llm.exchange import Message, Reply, Request
 from studies.llm.interview import Interview
 from studies.llm.parse import Parsed
+from studies.llm.providers.cut_prompts import by_the_count, is_a_context
+from studies.llm.providers.endings import PROMPT_CUT
 from studies.models import Job, ModelCall
 from studies.services import model_versions, raters
 from studies.services.job_runner import JobRun, Yield
@@ -19,6 +22,7 @@ from studies.services.runs.conversation import CHUNK
 from studies.services.runs.plan import Plan
 from studies.services.runs.reading import current_answers
 from studies.services.runs.storing import Outcomes, store
+from studies.services.runs.transcripts import turns_of
 from studies.spec.models import ModelSpec
 from studies.tables.formats.base import batches
 
@@ -53,20 +57,40 @@ def reparse(run: JobRun, plan: Plan) -> int:
 
 
 def pending_changes(plan: Plan) -> Changes:
-    """Stores nothing. Every version of the parser reads a bare JSON object alike, so only other replies are tried."""
-    jobs = plan.study.jobs.filter(kind="run", parameters__model=plan.model.name).only("parameters", "state")
-    earlier = [job.pk for job in jobs if job.parameters.get("parser") != parse.VERSION]
-    reparsed = jobs.filter(parameters__mode="reparse", parameters__parser=parse.VERSION, state=Job.State.DONE)
+    """Stores nothing. Only replies in prose, and those to a prompt that may have been cut, can come out otherwise."""
+    earlier = _earlier_jobs(plan)
+    reparsed = _jobs(plan).filter(parameters__mode="reparse", parameters__parser=parse.VERSION, state=Job.State.DONE)
     if not earlier or reparsed.exists():
         return Changes(0, 0)
     changed = untried = 0
     for version in _versions(plan):
-        calls = version.calls().filter(job__in=earlier, state=ModelCall.State.REPLIED, finish="stop")
-        in_prose = calls.exclude(read=None).exclude(Q(text__startswith="{", text__endswith="}") | Q(text=""))
-        read_ids = sorted(in_prose.values_list("read", flat=True).distinct())
+        calls = version.calls().filter(job__in=earlier, state=ModelCall.State.REPLIED, finish="stop").exclude(read=None)
+        sizes = calls.exclude(input_tokens=None).values_list("input_tokens", flat=True).distinct()
+        in_prose = ~Q(text__startswith="{", text__endswith="}") & ~Q(text="")
+        in_doubt = calls.filter(in_prose | Q(input_tokens__in=[size for size in sizes if is_a_context(size or 0)]))
+        read_ids = sorted(in_doubt.values_list("read", flat=True).distinct())
         changed += sum(1 for _ in _changed(version, read_ids[:MOST_TRIED]))
         untried += len(read_ids[MOST_TRIED:])
     return Changes(changed, untried)
+
+
+def _jobs(plan: Plan) -> QuerySet[Job]:
+    return plan.study.jobs.filter(kind="run", parameters__model=plan.model.name)
+
+
+def _earlier_jobs(plan: Plan) -> set[UUID]:
+    """Those that an earlier version of the parser served."""
+    return {pk for pk, parser in _jobs(plan).values_list("pk", "parameters__parser") if parser != parse.VERSION}
+
+
+def _checked_for_a_cut(call: ModelCall) -> Reply:
+    """Calls weren't always checked for a prompt that the server had cut."""
+    counted = call.input_tokens or 0
+    if is_a_context(counted) and not call.reply.likelihoods:
+        sent = Message("user", "\n".join(text for _, text in turns_of(call.request)))
+        if by_the_count(Request("", (sent,), 0), counted):
+            return Reply("", "truncated", cause=PROMPT_CUT)
+    return call.reply
 
 
 def _versions(plan: Plan) -> list[Plan]:
@@ -78,9 +102,11 @@ def _changed(plan: Plan, read_ids: Sequence[UUID]) -> Iterator[Outcomes]:
     reads = list(plan.reads().filter(pk__in=read_ids))
     subjects, answers = plan.subjects(read.item_id for read in reads), current_answers(reads)
     as_asked, calls = model_versions.questions_as_asked(plan.rater), defaultdict(list)
+    earlier = _earlier_jobs(plan)
     replied = ModelCall.objects.filter(read__in=reads, state=ModelCall.State.REPLIED)
     for call in replied.defer("request", "response").order_by("pk"):
-        calls[call.read_id].append((call.questions, call.reask, call.reply))
+        reply = _checked_for_a_cut(call) if call.job_id in earlier else call.reply
+        calls[call.read_id].append((call.questions, call.reask, reply))
     for read in reads:
         interview = plan.interview(*subjects[read.item_id], read.repeat, read.order).limited_to(read.asked)
         interview = replace(interview, questions=tuple(as_asked.get(q.key, q) for q in interview.questions))

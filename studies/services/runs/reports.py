@@ -12,6 +12,8 @@ from studies.models import Answer, Item, Job, ModelCall, Read
 from studies.services.runs.plan import TRIAL_ITEMS, Plan
 from studies.services.runs.reparse import pending_changes
 
+EXPLAINED_AS = ("reasoning", "explanation")
+
 
 @dataclass(frozen=True)
 class OutcomeRow:
@@ -105,6 +107,8 @@ def notes(plan: Plan) -> list[str]:
     served = sorted(replied.exclude(served_model="").values_list("served_model", flat=True).distinct())
     if len(served) > 1:
         found.append(f"The replies came from more than one model: {', '.join(served)}.")
+    if plan.model.reasoning and all(replied.filter(text__contains=f'"{key}":').exists() for key in EXPLAINED_AS):
+        found.append("Some replies were asked for their reasoning, and later ones for a short explanation.")
     if note := reparse_note(plan):
         found.append(note)
     return [*found, *causes(plan.reads()), *_tool_notes(plan, replied), *_attribution_notes(plan, replied)]

@@ -53,6 +53,7 @@ class Window(Generic[C]):
         self.definition = Repeated(study.values_list("definition"))
         self.version = Repeated(Rater.objects.filter(pk=caller.rater.pk).values_list("identity", "briefing__outdated"))
         self.identity = caller.model.identity()
+        self.support_key = endpoints.support_key(caller.model.model, caller.model.parameters)
         self.gate = Gate(endpoint.pk, run.job)
         self.account = Account(caller, run.job)
 
@@ -178,7 +179,7 @@ class Window(Generic[C]):
         gate = self.gate
         gate.enter()
         gate.close_until(self.calm_until)
-        unsupported = gate.unsupported(self.caller.model.model, self.learned)
+        unsupported = gate.unsupported(self.support_key, self.learned)
         self._check_standing(definition, gate.endpoint)
         now = time.monotonic()
         candidates = [conversation for conversation in self.waiting if conversation.due <= now][

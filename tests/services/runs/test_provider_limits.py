@@ -2,9 +2,11 @@
 
 import pytest
 
+from studies.errors import Conflict
 from studies.models import Answer, Endpoint
 from studies.services import endpoints
 from studies.services.runs import plan_for, reports
+from studies.services.runs.engine import caller_for
 from studies.services.runs.estimate import estimate
 from tests.deriving import made, run_step
 from tests.factories import make_item
@@ -128,3 +130,36 @@ def test_a_derived_text_holds_no_thinking(mock):
     study = study_with_model(mock, cases=1, steps=[{"name": "plain", "kind": "rewrite", "prompt": "{{text}}"}])
     run_step(study, "plain", "m")
     assert made(study, "plain")["c1"].text == "Maybe a cough."
+
+
+def test_parsing_again_finds_cut_prompts_among_the_calls_of_an_earlier_version(mock, monkeypatch):
+    mock.answer = lambda call: counting(completion('{"visit": "no"}'), min(len(call.prompt) // 5, 4096))
+    study = study_with_model(mock, cases=1)
+    make_item(study, "long", text=LONG)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("studies.llm.providers.cut_prompts.by_the_count", lambda *given: False)
+        earlier.setattr("studies.llm.parse.VERSION", 1)
+        run(study)
+    assert (results(study), "would change 1 read" in reports.reparse_note(plan_for(study, "m"))) == (["no", "no"], True)
+    run(study, "reparse")
+    assert results(study) == ["no", "truncated"]
+
+
+def test_what_a_model_refuses_with_one_studys_parameters_is_still_sent_for_another(mock):
+    def answer(call):
+        clash = "temperature" in call.body and "reasoning_effort" in call.body
+        return error(400, "Unsupported parameter: 'temperature'.") if clash else YES
+
+    mock.answer = answer
+    run(study_with_model(mock, {"temperature": 0, "parameters": {"reasoning_effort": "high"}}, cases=1))
+    run(study_with_model(mock, {"temperature": 0}, cases=1))
+    assert ["temperature" in call.body for call in mock.calls] == [True, False, True]
+
+
+@pytest.mark.parametrize("model", ["gpt-5-search-api", "meta-llama/llama-4:online", "perplexity/sonar-pro"])
+def test_patient_data_goes_to_no_model_that_searches_the_web_by_itself(mock, model):
+    study = study_with_model(mock, {"model": model}, {"patient_data": True}, patient_data=True)
+    for start in (lambda: run(study), lambda: caller_for(study, "m")):
+        with pytest.raises(Conflict, match="searches the web by itself"):
+            start()
+    assert mock.calls == []
