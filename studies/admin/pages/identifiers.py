@@ -10,9 +10,10 @@ from django.template.defaultfilters import pluralize
 
 from studies.admin.choosing import reached
 from studies.admin.frame import caller, page_of, refusals_said, render_page, study_page
+from studies.analysis.wording import listing
 from studies.errors import Invalid
 from studies.models import Finding, Study
-from studies.services import identifier_review, identifiers
+from studies.services import identifier_review, identifiers, releases
 from studies.services.patient_data import holds_patient_data
 from studies.text.identifiers import Kind
 
@@ -63,5 +64,8 @@ def _decide(request: HttpRequest, study: Study, shown: QuerySet[Finding]) -> Non
         raise Invalid("Choose to redact or to clear.")
     if count:
         messages.success(request, f"{count:,} finding{pluralize(count)} {done}.")
+        if action == "redact" and (names := releases.holding_words(study)):
+            still = f"A release never changes, so the old text may still be in {listing(names)}."
+            messages.warning(request, f"{still} Purging the case destroys such releases.")
     else:
         messages.warning(request, "Nothing was changed: that was already dealt with, or the item has changed.")

@@ -4,10 +4,16 @@ from typing import Any
 from django.db import transaction
 
 from annotator.accounts.tokens import issue_token
+from annotator.accounts.users import user_for
 from studies import access
 from studies.management import base
 from studies.models import Role
 from studies.services import members
+
+PASSWORD_ENDED = (
+    "The password of {email} was chosen through an invitation, perhaps by someone else, and has been ended. "
+    "To let them choose another, send them the link from `secondread signin {email}`."
+)
 
 
 class Command(base.Command):
@@ -27,6 +33,8 @@ class Command(base.Command):
         with transaction.atomic():
             for email in dict.fromkeys(emails):
                 if token:
+                    if user_for(email).password_from_link:
+                        self.note(PASSWORD_ENDED.format(email=email))
                     member = members.admit_member(study, email, roles, cohort)
                     lines.append(f"{email}\t{issue_token(member.user, 'Made at the command line')[1]}")
                 else:

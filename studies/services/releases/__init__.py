@@ -52,6 +52,12 @@ def cautions(study: Study) -> list[str]:
     return []
 
 
+def holding_words(study: Study) -> list[str]:
+    """The names of the stored releases that have items' texts or raters' words."""
+    stored = study.releases.filter(destroyed_at=None).order_by("pk")
+    return [release.name for release in stored if manifest_of(release).options.holds_words]
+
+
 def release_of(study: Study, name: str) -> Release:
     found = study.releases.filter(name=name).first() if "\x00" not in name else None
     if found is None:
