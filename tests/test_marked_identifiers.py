@@ -82,7 +82,7 @@ class Site:
         self.address = self.installation.serve().rstrip("/")
 
     def stop(self):
-        self.installation.server.send_signal(signal.SIGINT)
+        self.installation.server.terminate()
         self.installation.server.wait(120)
 
     def call(self, token, path, method="POST", status=None, **options):

@@ -12,7 +12,7 @@ OWNER_ONLY = 0o600
 
 
 @contextmanager
-def whole_file(path: Path, mode: int = OWNER_ONLY) -> Iterator[IO[bytes]]:
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
     """The file appears whole or not at all, and for its owner alone.
 
     A device, a pipe or a link is written through, and never replaced.
@@ -20,7 +20,7 @@ def whole_file(path: Path, mode: int = OWNER_ONLY) -> Iterator[IO[bytes]]:
     direct = path.is_symlink() or (path.exists() and not path.is_file())
     partial = path if direct else path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, OWNER_ONLY)) as file:
             if partial.is_file():  # A link's target may have been there before, with a wider mode.
                 with suppress(PermissionError):
                     partial.chmod(OWNER_ONLY)

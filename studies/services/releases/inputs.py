@@ -60,6 +60,8 @@ def reads_frame(contents: Contents) -> pd.DataFrame:
     table = pq.read_table(contents.path_of(table_path("reads")), columns=names, read_dictionary=names)
     frame = table.to_pandas()
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
+    if "first_outcome" not in frame:  # Exports have it only where a failure was tried again.
+        frame["first_outcome"] = ""
     frame.loc[frame["question"].isin(written_keys(contents.spec)), "value"] = ""
     return frame.sort_values("submitted_at", kind="stable", ignore_index=True)
 
