@@ -13,6 +13,7 @@ from studies.web.wording import Comparison
 LEADING_NUMBER = re.compile(r"[0-9]+(?![0-9.,])")
 LEADING_LETTER = re.compile(r"\(?([A-Za-z])(?:[.):](?:\s|$)|$)")
 LONGEST_ROW_OF_LABELS = 36
+POINTS_OF_A_SCALE = range(4, 8)
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,16 @@ class Widget:
     @property
     def fits_a_row(self) -> bool:
         return sum(len(choice.label) for choice in self.choices) <= LONGEST_ROW_OF_LABELS
+
+    @property
+    def is_scale(self) -> bool:
+        """Enough options to need a narrow form, and few enough to stay on one line in it."""
+        return self.fits_a_row and len(self.choices) in POINTS_OF_A_SCALE
+
+    @property
+    def is_worded(self) -> bool:
+        """Its options take more room than the numbers 1 to 5."""
+        return sum(len(choice.label) for choice in self.choices) > len("12345")
 
 
 def widget_for(asked: Asked, raw: Any, **extras: Any) -> Widget:

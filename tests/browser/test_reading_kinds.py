@@ -206,3 +206,27 @@ def test_the_cold_page_is_under_100_kb_and_asks_nothing_of_others(site, new_page
     asked.clear()
     answer(page, "y", "n", "y")
     assert [request.method for request in asked if "/draft/" not in request.url] == ["POST"]
+
+
+def test_the_list_of_unmarked_sentences_shrinks_and_goes(start_reading):
+    page = start_reading(open_study(questions=[{"key": "marks", "kind": "sentences"}]))
+    answer(page)
+    press(page, "3")
+    expect(page.locator("#problems")).to_contain_text("sentences 2, 3 are not marked")
+    press(page, "2", "1")
+    expect(page.locator("#problems")).to_be_hidden()
+    expect(page.locator(".fault")).to_be_hidden()
+    press(page, "u")
+    expect(page.locator(".fault")).to_have_text("Sentence 3 is not marked.")
+
+
+def test_each_mark_has_a_colour_of_its_own_and_a_letter_that_is_shown_is_a_key(start_reading):
+    marks = {"key": "marks", "kind": "sentences", "options": ["None", "Mild", "Clear", "Severe", "Fatal"]}
+    page = start_reading(open_study(questions=[marks, {"key": "pick", "kind": "choice", "options": list("DEF")}]))
+    press(page, "m", "c", "s")
+    for selector, count in [(".marks button", 5), (".sentence.opens", 3)]:
+        colours = page.locator(selector).evaluate_all("all => all.map(one => getComputedStyle(one).backgroundColor)")
+        assert len(set(colours)) == count
+    assert accessibility_faults(page) == []
+    answer(page, "f")
+    assert stored() == [{"marks": {"1": "Mild", "2": "Clear", "3": "Severe"}, "pick": "F"}]

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from studies.services import lifecycle
+from studies.services import lifecycle, members
 from tests.factories import VISIT, make_member
 from tests.web.visitor import open_study
 
@@ -35,3 +35,32 @@ def test_a_closed_study_shows_no_read_again(visit):
     lifecycle.close_study(study, None)
     assert me.get(reverse("read_correct", args=[read.pk])).status == 409
     assert read.item.text not in me.html + me.open("recent_reads").html
+
+
+def test_while_the_study_is_paused_recent_is_there_and_offers_no_reading(visit):
+    study = open_study()
+    me = visit(make_member(study))
+    read = me.held
+    me.say()
+    lifecycle.pause_study(study, None)
+    assert me.url("recent_reads") in me.get("/").html
+    assert "You can still correct these" in me.open("recent_reads").html
+    assert "Continue reading" not in me.html
+    assert "Corrected" in me.send("correct", {"answer.visit": "no"}, read).html
+
+
+def test_a_paused_clinician_is_told_why_they_can_correct_nothing(visit):
+    me = visit(make_member(open_study()))
+    read = me.held
+    me.say()
+    members.pause_member(me.member, None)
+    assert me.url("recent_reads") in me.get("/").html
+    assert "you can correct them once it resumes" in me.open("recent_reads").html
+    assert "There is no read to correct" not in me.html
+    assert "is paused" in me.send("correct", {"answer.visit": "no"}, read).html
+
+
+def test_recent_names_a_grids_row_before_its_answer(visit):
+    grid = {"key": "q", "kind": "grid", "options": ["pain", "sleep"], "scale": [1, 2]}
+    me = visit(make_member(open_study(questions=[grid]))).send("submit", {"answer.q.pain": 2, "answer.q.sleep": 1})
+    assert "pain: 2 · sleep: 1" in me.open("recent_reads").html

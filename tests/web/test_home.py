@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
-from studies.services import lifecycle
-from tests.factories import make_member
+from studies.services import claims, lifecycle
+from studies.services.gates import NoRead
+from tests.factories import make_item, make_member, read_next
 from tests.web.visitor import Visitor, open_study
 
 pytestmark = pytest.mark.django_db
@@ -33,3 +36,18 @@ def test_those_who_run_a_study_are_led_to_the_admin(role, led):
 
 def test_a_stranger_is_asked_to_sign_in(client):
     assert client.get("/").url == "/accounts/login/?next=/"
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_what_is_left_falls_by_one_with_every_read_hidden_or_not(seed):
+    study = open_study(cases=7, seed=seed, key_checks={"rate": 0.5}, repeats={"rate": 0.4, "gap": 2})
+    for number in range(1 + seed):
+        make_item(study, f"k{number}", use="check", keys={"visit": "yes"})
+    member = make_member(study)
+    me, counts = Visitor(member), []
+    while found := re.search(r"up to (\d+) to go", me.get("/").html):
+        counts.append(int(found[1]))
+        read_next(member)
+    assert counts == list(range(len(counts), 0, -1))
+    assert claims.claim(member) is NoRead.DONE
+    assert set(study.reads.values_list("purpose", flat=True)) == {"planned", "check", "repeat"}

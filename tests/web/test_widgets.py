@@ -30,3 +30,17 @@ def test_a_preview_shows_every_stage_and_can_save_nothing(rf):
     html = preview_page(rf.get("/"), spec.questions).content.decode()
     assert all(question.text in html for question in spec.questions)
     assert "/reads/" not in html
+
+
+@pytest.mark.parametrize(
+    ("labels", "keys"),
+    [
+        (["E", "F"], ["1 e", "2 f"]),
+        (["(B) Rest", "A. Fluids", "None of these"], ["1 b", "2 a", "3"]),
+        (["E. coli", "A virus"], ["1", "2"]),
+    ],
+)
+def test_lettered_options_are_also_answered_by_their_letters(labels, keys):
+    options = tuple(Option(code=label) for label in labels)
+    widget = widget_for(Asked(KINDS["choice"](key="q", options=options), options, None), None)
+    assert [choice.keys for choice in widget.choices] == keys
