@@ -26,7 +26,7 @@ def put_away_offline(page, *keys):
     context, address = page.context, page.url
     context.set_offline(True)
     press(page, *keys)
-    expect(page.get_by_text("Kept on this device")).to_be_visible()
+    expect(page.locator("#save-state")).to_have_text("Kept on this device")
     page.close()
 
     def reopen():

@@ -94,19 +94,20 @@ def test_a_double_tap_does_not_answer_the_question_that_its_first_half_reveals(s
     assert stored() == [{"visit": "yes", "when": "Soon"}]
 
 
-@pytest.mark.parametrize("size", [(844, 390), (740, 360), (360, 640)])
+@pytest.mark.parametrize("size", [(844, 390), (360, 640), (1366, 768)])
 def test_a_five_point_scale_stays_on_one_line(start_reading, size):
-    words = ["Very poor", "Poor", "Acceptable", "Good", "Very good"]
     grid = {"key": "rubric", "kind": "grid", "options": ["Clear"], "scale": [1, 2, 3, 4, 5]}
     quality = {"key": "quality", "kind": "grid", "options": "per_item", "side_by_side": True, "scale": [1, 2, 3, 4, 5]}
     sure = {"key": "sure", "kind": "choice", "options": ["None", "Low", "Fair", "High", "Total"]}
     study = open_study(cases=0, questions=[grid, quality, sure], ask_confidence=True)
-    make_item(study, "c1", options=[{"code": code, "label": words[0]} for code in "ab"])
-    page = start_reading(study, **PHONE | {"viewport": {"width": size[0], "height": size[1]}})
+    make_item(study, "c1", options=[{"code": code, "label": "Rest."} for code in "ab"])
+    device = PHONE if size[0] < 1000 else {}
+    page = start_reading(study, **device | {"viewport": {"width": size[0], "height": size[1]}})
     lines = page.locator("#answers [role=radiogroup]").evaluate_all(
         "groups => groups.map(group => new Set([...group.children].map(option => option.offsetTop)).size)"
     )
     assert lines == [1] * 5
+    assert max(page.locator("#answers .option span").evaluate_all("all => all.map(word => word.offsetHeight)")) < 30
     assert page.locator(".questions").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
 
 

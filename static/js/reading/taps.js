@@ -4,10 +4,11 @@
 const DOUBLE_TAP_MS = 500;
 const REACTION_MS = 200;
 const SAME_SPOT_PX = 30;
-const CONTROL = "label, button, a, input, .sentence";
+const CONTROL = "label, button, a, input:not(label input), .sentence";
 let pointing = false;
 let last = null;
 let scrollTimer = null;
+let pendingScroll = null;
 let scrolledAt = -Infinity;
 let isStray = false;
 
@@ -16,12 +17,23 @@ export const isPointing = () => pointing;
 
 /** Scrolls the pane once the hand has been still for a moment. */
 export function scrollLater(pane, scroll) {
-  clearTimeout(scrollTimer);
-  scrollTimer = setTimeout(() => {
+  pendingScroll = () => {
     const before = pane.scrollTop;
     scroll();
     if (pane.scrollTop !== before) scrolledAt = performance.now();
-  }, DOUBLE_TAP_MS);
+    pendingScroll = null;
+  };
+  putOffScroll();
+}
+
+function putOffScroll() {
+  clearTimeout(scrollTimer);
+  if (pendingScroll) scrollTimer = setTimeout(pendingScroll, DOUBLE_TAP_MS);
+}
+
+function cancelScroll() {
+  clearTimeout(scrollTimer);
+  pendingScroll = null;
 }
 
 function isSecondHalf({ timeStamp, clientX, clientY, target }) {
@@ -32,7 +44,8 @@ function isSecondHalf({ timeStamp, clientX, clientY, target }) {
 
 function onPress(event) {
   pointing = true;
-  clearTimeout(scrollTimer);
+  if (event.target.closest(CONTROL) === last?.control) putOffScroll();
+  else cancelScroll();
   const tooSoon = event.timeStamp - scrolledAt < REACTION_MS && event.target.closest(".questions");
   isStray = Boolean(tooSoon) || isSecondHalf(event);
   if (isStray) event.stopPropagation();
@@ -47,7 +60,8 @@ function onClick(event) {
     return;
   }
   const control = event.target.closest(CONTROL);
-  if (!control || last?.control.control === control) return; // a label passes its click on to its field
+  const isPassedOn = last?.control === control && event.timeStamp === last.at; // by a label, to its field
+  if (!control || isPassedOn) return;
   const { top } = control.getBoundingClientRect();
   const tap = { control, at: event.timeStamp, x: event.clientX, y: event.clientY };
   last = tap;
@@ -56,12 +70,13 @@ function onClick(event) {
 
 document.addEventListener("pointerdown", onPress, true);
 document.addEventListener("click", onClick, true);
-document.addEventListener("wheel", () => clearTimeout(scrollTimer), { passive: true });
+document.addEventListener("pointercancel", cancelScroll);
+document.addEventListener("wheel", cancelScroll, { passive: true });
 document.addEventListener(
   "keydown",
   () => {
     [pointing, isStray] = [false, false];
-    clearTimeout(scrollTimer);
+    cancelScroll();
   },
   true,
 );
