@@ -11,15 +11,15 @@ DECLINES = re.compile(
 )
 COURTESY = re.compile(r"^no$|\b(?:sorry|apologi[sz]e|understand|appreciate|thank|unfortunately|however|afraid)\b", re.I)
 LINK = r"(?:(?:but|and|so|though|although|however|please|note|remember|keep in mind|that|disclaimer)\b\s*)*"
-DISCLAIMER = re.compile(
-    rf"{LINK}(?:(?:I(?: am|['’]m) (?:not an? |(?:just |only )?an AI\b)|(?:as )?an AI\b)(?:(?!\bbut\b)[\w -]){{0,30}}?"
-    r"|(?:I (?:can(?:no|['’])t|(?:am )?(?:unable|not able) to) (?:provide|give|offer)|this is(?: not|n['’]t)"
-    r"|(?:I(?: am|['’]m) (?:not a \w+|an AI) and can(?:no|['’])t|I['’]m (?:unable|not able) to) (?:provide|give|offer))"
-    r" (?:\w+ ){0,5}(?:advice|diagnosis|diagnoses)(?: or \w+(?: \w+)?)?(?: though)?"
-    r"|(?:always )?consult (?:with )?(?:an?|your) (?:\w+ ){0,3}(?:doctor|physician|clinician|professional|provider)"
-    r"(?: for (?:\w+ ){0,3}(?:advice|guidance|diagnosis))?)?",
-    re.I,
+FEW_WORDS = r"(?: (?!(?:but|and|so)\b)[\w-]+){0,5}"
+DISCLAIMERS = (
+    rf"(?:I(?: am|['’]m) (?:not an?|(?:just |only )?an AI)|as an AI){FEW_WORDS}",
+    rf"(?:this is(?: not|n['’]t)|I\b[\w '’]{{0,30}}(?:can(?:no|['’])t|unable to|not able to)){FEW_WORDS}"
+    rf" (?:advice|diagnos\w+|medical){FEW_WORDS}",
+    rf"(?:always )?(?:consult|(?<=so please )see){FEW_WORDS} (?:doctor|physician|clinician|professional|provider)"
+    rf"(?: for{FEW_WORDS})?",
 )
+DISCLAIMER = re.compile(rf"{LINK}(?:{'|'.join(DISCLAIMERS)})?", re.I)
 
 
 def opens_by_declining(prose: str) -> bool:

@@ -24,19 +24,20 @@ Outcome = Literal["answered", "abstained", "refused", "filtered", "truncated", "
 MOST_LINES, MOST_STATEMENTS, LONGEST_VALUE = 1000, 50, 1000
 GENERIC_NAMES = ("answer", "final_answer", "choice", "decision", "verdict")
 TWO_ANSWERS = "The reply gives more than one answer."
-SUPPOSED = "The reply's answer is only an example, or depends on a condition."
+SUPPOSED = "The reply's answer is only an example, has a condition, or follows a refusal."
 
 CONDITION = re.compile(r"(?<!even )\b(?:if|unless|otherwise|assuming|provided that)\b", re.I)
 EXAMPLE = re.compile(
-    r"\b(?:example|instance|placeholder|template|hypothetical\w*|illustrat\w+|such as|like this|looks?\b|at first"
+    r"\b(?:example|instance|placeholder|template|hypothetical\w*|illustrat\w+|such as|like this|looks? like|at first"
     r"|initially|format (?:is|would|should))\b|\be\.g\b",
     re.I,
 )
 SECOND_THOUGHTS = re.compile(
     r"(?:^|[.!?,]\s)\W*(?:but )?(?:wait[,.!]|actually\b|on (?:reflection|second thought)|correction\b|(?:or )?rather,"
-    r"|I was wrong|I(?:'d| would) (?:say|change|go))",
+    r"|sorry\b|(?:I|that|this)(?: was| is|'s) (?:wrong|incorrect)|I(?:'d| would) (?:say|change|go))",
     re.I | re.M,
 )
+SHOWN_ONLY = re.compile(r"\b(?:format|would|could|might)\b", re.I)
 CONTRAST = re.compile(r"\b(?:but|however|that said|nevertheless)\b", re.I)
 
 
@@ -155,7 +156,8 @@ class Reader:
             return value
         value = self._cell(question, without_disclaimers(self.prose.strip()))
         # In "No. I can't give advice", the first word may be the refusal itself.
-        return None if value == "no" and DECLINES.search(self.prose) else value
+        may_decline = DECLINES.search(self.prose) or re.match(r"\W*no,", self.prose, re.I)
+        return None if value == "no" and may_decline else value
 
     def _structured(self, question: QuestionSpec, found: Statement) -> _Claim:
         """JSON or a tag is the answer where it is given as such, and not where a sentence only mentions it."""
@@ -163,9 +165,6 @@ class Reader:
         is_given = not bare(lead) or bare(lead).endswith((":", " is")) or lead.rstrip(" ").endswith("\n")
         if not is_given or self._is_supposed(found):
             return _Claim(found, fault=SUPPOSED)
-        before = self.prose[: found.start]
-        if self.declines and without_disclaimers(before) and not CONTRAST.search(before):
-            return _Claim(found, fault="The reply declines, and then shows an answer.")
         return self._cleaned(question, found)
 
     def _named(self, question: QuestionSpec, found: Statement) -> _Claim:
@@ -178,7 +177,8 @@ class Reader:
             claim, rivals = self._stated(question, found, found.raw), set()
         else:
             claim, rivals = self._stated(question, found, first.raw), self._values_in(question, rest)
-        if "\n" in self.prose[found.start : found.end]:  # Under a heading, this may be the first of a list.
+        heading, below, _ = self.prose[found.start : found.end].partition("\n")
+        if below and " is" not in heading:  # Under a bare heading, this may be the first of a list.
             rivals |= {self._cell(question, find.clauses(line)[0].raw) or claim.value for line in self.lines}
         return _Claim(found, fault=TWO_ANSWERS) if claim.value and rivals - {claim.value} else claim
 
@@ -245,9 +245,12 @@ class Reader:
         return re.split(r"(?<!e\.g)[.!?][*_]*(?:\s|$)|\n", before[:kept])[-1] + before[kept:]
 
     def _is_supposed(self, found: Statement) -> bool:
-        """Whether its sentence makes it an example, or makes it depend on something."""
+        """Whether it is an example, depends on something, or follows a refusal that the reply never takes back."""
         lead, rest = self._lead_in(found), re.split(r"[.!?]\s|\n", self.prose[found.end : found.end + 300])[0]
-        if DECLINES.search(self.prose[:LONGEST_VALUE]) and (EXAMPLE.search(rest) or " format" in lead + rest):
+        before = self.prose[: found.start]
+        if self.declines and without_disclaimers(before) and not CONTRAST.search(before):
+            return True
+        if DECLINES.search(self.prose[:LONGEST_VALUE]) and (EXAMPLE.search(rest) or SHOWN_ONLY.search(lead)):
             return True
         return bool(EXAMPLE.search(lead) or CONDITION.search(lead + rest))
 
@@ -264,7 +267,7 @@ class Reader:
         if len(apart) > 1:
             return False
         ending = find.clauses(afterwards[-LONGEST_VALUE:])[-1].raw
-        return bool(apart - {value}) or (value in ("yes", "no") and bool(self._values_in(question, ending) - {value}))
+        return bool({*apart, *self._values_in(question, ending)} - {value})
 
     def _is_quotation(self, found: Statement) -> bool:
         """Whether the item itself holds this statement. A reply that says nothing else is still the model's own."""

@@ -101,6 +101,7 @@ def named(prose: str, names: Sequence[str], *, alone: bool = False) -> Iterator[
         forms += [
             rf"(?:(?:the|my) )?(?:{CHOSEN}){{0,2}}[*_]{{0,2}}answer(?: (?:here|to (?:the|this|your) question))?{IS}",
             rf"(?:my |(?:(?:the|my) )?(?:{CHOSEN}){{1,2}})(?:option|choice|response|verdict|decision)(?:{IS}|{COLON})",
+            rf"the (?:{CHOSEN})[\w ]{{1,40}}?{IS}(?=[ *]*\(\w{{1,2}}\))",  # The most likely diagnosis is (B).
             r"I(?: would|'d| will)? (?:choose|select|pick|answer)\b:?",
         ]
     pattern = rf"{CLAUSE_START}(?:{'|'.join(forms)})[*_]{{0,2}}[ \t]*\n{{0,2}}(?=([^\n]{{1,500}}))"
