@@ -231,15 +231,22 @@ class StudyData:
         return list(np.where(baselines >= 0, baselines, otherwise).tolist())
 
     @cached_property
+    def counted_question(self) -> str:
+        """The key of the question whose correct reads the strata count; empty where they count none."""
+        if not any(CORRECT_READS in names for names in self.spec.strata):
+            return ""
+        gates = [key for question in self.spec.questions if (key := question.consensus.only_if_correct)]
+        keyed = gates or [q.key for q in self.spec.questions if any(q.key in item.keys for item in self.items)]
+        return keyed[0] if keyed else ""
+
+    @cached_property
     def attributes(self) -> list[Mapping[str, str]]:
         """Each item's own, and its baseline's count of correct reads where the strata ask for that."""
         own = [item.attributes for item in self.items]
-        gates = [key for question in self.spec.questions if (key := question.consensus.only_if_correct)]
-        keyed = gates or [q.key for q in self.spec.questions if any(q.key in item.keys for item in self.items)]
-        if not keyed or not any(CORRECT_READS in names for names in self.spec.strata):
+        if not (key := self.counted_question):
             return own
-        keys = {n: (item.keys[keyed[0]], item.facts) for n, item in enumerate(self.items) if keyed[0] in item.keys}
-        counts = correct_reads(self.spec.question(keyed[0]), keys, self.answers)
+        keys = {n: (item.keys[key], item.facts) for n, item in enumerate(self.items) if key in item.keys}
+        counts = correct_reads(self.spec.question(key), keys, self.answers)
         return [
             {CORRECT_READS: str(counts.get(origin, "")), **attributes}
             for attributes, origin in zip(own, self._origins, strict=True)

@@ -107,7 +107,7 @@ class Missing:
         return lowest, highest
 
     def note_with_bounds(self, figure: Figure) -> str:
-        if not self.units.any():
+        if not self.units.any() or self.view.absent is not None:  # Only the whole view's note is shown.
             return ""
         low, high = (bound.weighted(self.view.weights) for bound in self.bounds(figure))
         return self.note_between(low, high)

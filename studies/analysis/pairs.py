@@ -14,12 +14,19 @@ import numpy as np
 from studies.analysis import left_out
 from studies.analysis.paired_panel import over_common_models
 from studies.analysis.ratings import Ratings, Side
+from studies.analysis.strata import CORRECT_READS
 from studies.analysis.views import Chosen, Request, View
+from studies.spec import BASELINE
 from studies.stats.estimation import Measure
 from studies.stats.statistic import Statistic
 from studies.stats.votes import Floats, Ints
 
 STALE = "Leaves out variants that were made from a text that has changed since: see the check stale_variant."
+SELF_CHOSEN = (
+    "This stratum was chosen by the clinicians' baseline answers, so they would change in it without any effect."
+)
+#: The figures on the pairs that compare nothing.
+ONE_ARM = ("accuracy_before", "accuracy_after")
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +115,16 @@ class Pairs(View):
     def request(
         self, metric: str, statistic: Statistic, rater: Side, versus: Side | None = None, part: str = "", note: str = ""
     ) -> Request:
+        if metric not in ONE_ARM and any(side and self.was_chosen_by(side) for side in (rater, versus)):
+            statistic = replace(statistic, used=np.zeros_like(statistic.used), counted=None, if_empty=SELF_CHOSEN)
         note = f"{note} {STALE}".strip() if self._lacks_stale_pairs else note
         return replace(super().request(metric, statistic, rater, versus, part, note), view=self)
+
+    def was_chosen_by(self, side: Side) -> bool:
+        """Whether these pairs were picked by how right this side was at baseline. It then regresses to the mean."""
+        by_count = any(condition.startswith(f"{CORRECT_READS}=") for condition in self.stratum.split(";"))
+        counted = self.ratings.question.key == self.ratings.data.counted_question
+        return side.human and by_count and counted and self.before.arm in ("", BASELINE)
 
     @cached_property
     def _lacks_stale_pairs(self) -> bool:

@@ -117,3 +117,14 @@ def test_asking_again_does_not_hide_that_a_model_failed_at_first():
     assert (
         "On 4 items m failed at the first attempt" in one(analysis.metrics([accuracy.requests]), "accuracy", "m").note
     )
+
+
+def test_clinicians_have_no_change_in_a_stratum_that_their_own_baseline_answers_chose():
+    reads = [said(n, "yes") + said(n, "no", raters="b", arm="cut") for n in range(4)]
+    reads += [replied(n, "yes") + replied(n, "no", arm="cut") for n in range(4)]
+    rows = scored(*reads, items=keyed(*["yes"] * 4) + keyed(*["yes"] * 4, arm="cut"), strata=["correct_reads"])
+    where = {"arm": "cut", "stratum": "correct_reads=1"}
+    change = one(rows, "accuracy_shift", **where)
+    assert (change.estimate, change.p, "was chosen by" in change.note) == (None, None, True)
+    assert figures(rows, "clinicians", "accuracy_after", **where) == [0]
+    assert one(rows, "accuracy_shift", "m", **where).estimate == one(rows, "accuracy_shift", arm="cut").estimate == -1

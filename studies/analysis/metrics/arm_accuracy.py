@@ -49,6 +49,8 @@ def _change(pairs: Pairs, metric: str, side: Side, was: Bools, now: Bools, used:
     lost, gained = (int(np.count_nonzero(used & one)) for one in (was & ~now, ~was & now))
     request = pairs.request(metric, statistic, side)
     assert isinstance(request.result, Measure)
+    if pairs.was_chosen_by(side):
+        return request
     if request.result.weights is None and pairs.independent(statistic):
         return replace(request, p=mcnemar_p(lost, gained))
     return replace(request, result=replace(request.result, tested=True), note=f"{request.note} {BY_CASE}".strip())

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from studies.analysis import left_out
+from studies.analysis import left_out, wording
 from studies.analysis.preferred import Preferred
-from studies.analysis.ratings import Ratings
+from studies.analysis.ratings import Ratings, Side
 from studies.analysis.refits import preferred_without_each, scoring_spread
 from studies.analysis.views import WEIGHTED, Request, View
 from studies.stats import soft_labels
@@ -47,13 +47,20 @@ def requests(view: View) -> Iterator[Request]:
             values, notes = outcome.values[view.rows], []
             if view.weights is not None:
                 values, notes = np.where(view.weights > 0, values, np.nan), [WEIGHTED]
-            if outcome.metric != "top_choice" and (note := left_out.unanswered(view, side)):
+            if note := _shared_tops(view, side) if outcome.metric == "top_choice" else left_out.unanswered(view, side):
                 notes.append(note)
             statistic = outcome.mean(values)
             versions = [outcome.mean(np.where(np.isnan(values), np.nan, one[view.rows])) for one in outcome.versions]
             spread = scoring_spread(view, statistic, versions, view.weights)
             measure = Measure(statistic, view.cases, view.weights, spread=spread)
             yield Request(outcome.metric, measure, side.name, note=" ".join(notes))
+
+
+def _shared_tops(view: View, side: Side) -> str:
+    preferred = [view.ratings.preferred[item] for item in view.items[side.tries > 0].tolist()]
+    if shared := sum(one is not None and not one.top for one in preferred):
+        return f"{wording.LEAVES_OUT} {wording.counted(shared, 'item')} whose label has no single top option."
+    return ""
 
 
 def outcomes_of(ratings: Ratings, rater: str) -> list[Outcome]:

@@ -13,6 +13,7 @@ from studies.analysis.arm_terms import ARMS, RELEVANCE
 from studies.analysis.labels import MODELS
 from studies.analysis.ratings import Ratings, Side
 from studies.analysis.results import Analysis
+from studies.analysis.strata import CORRECT_READS
 from studies.services.releases.differences import Difference
 
 INFERENCE = frozenset(["ci_low", "ci_high", "ci_method", "ci_low_raters", "ci_high_raters", "p", "p_adjusted"])
@@ -121,6 +122,18 @@ def _scores_single_reads(row: Difference, evidence: Evidence) -> bool:
     return bool((side.tries > 1).any() or ((side.tries > 0) != side.attempted).any() or side.human)
 
 
+def _predicts_failures(row: Difference, evidence: Evidence) -> bool:
+    side = evidence.side(row)
+    return side is not None and row.key["metric"].startswith("ppi_") and bool((side.tries > side.reads.reads).any())
+
+
+def _is_self_chosen(row: Difference, evidence: Evidence) -> bool:
+    sides = (evidence.side(row, column) for column in ("rater", "versus"))
+    in_such_a_stratum = f"{CORRECT_READS}=" in row.key["stratum"] and row.key["metric"] in ARMS
+    undefined = row.computed is not None and row.computed["estimate"] is None
+    return in_such_a_stratum and undefined and any(side and side.human for side in sides)
+
+
 def _is_given_more_widely(row: Difference, evidence: Evidence) -> bool:
     if row.given is not None or row.computed is None:
         return False
@@ -172,6 +185,18 @@ CORRECTIONS = [
         "metrics",
         "The panel of models is compared between arms over just the models that read both items.",
         _pairs_the_panel,
+    ),
+    Correction(
+        "0.2.0",
+        "metrics",
+        "A prediction-powered rate is for all items. Those on which the model gave no answer were left out.",
+        _predicts_failures,
+    ),
+    Correction(
+        "0.2.0",
+        "metrics",
+        "In a stratum chosen by the clinicians' correct reads, their change from the baseline is undefined.",
+        _is_self_chosen,
     ),
     Correction("0.2.0", "metrics", "The figure rests on labels that were corrected.", _rests_on_a_corrected_label),
 ]
