@@ -38,9 +38,11 @@ def find_header(top: list[NumberedRow], is_heading: Callable[[str], bool]) -> Nu
     by_shape = next(filter(is_full, wide))
     by_words = max(top, key=lambda row: (known(row), is_full(row)))
     if not known(by_words):
-        other = wide[0]
+        other = wide[0] if wide[0] is not by_shape else _last_in_words(wide)
     elif known(by_words) > known(by_shape) + 1 or (known(by_words) > known(by_shape) and widest == 1):
         return by_words
+    elif by_words[0] < by_shape[0] and by_words in wide and not known(by_shape) and _has_digit(by_shape[1][:1]):
+        return by_words  # A column has no heading, and the first full row begins with an id.
     else:
         other = by_words
     if other is by_shape:
@@ -52,6 +54,16 @@ def find_header(top: list[NumberedRow], is_heading: Callable[[str], bool]) -> Nu
         question="Which row holds the headings?",
         sets={str(number): {"header_row": number} for number, _ in (by_shape, other)},
     )
+
+
+def _has_digit(cells: list[str]) -> bool:
+    return any(map(str.isdigit, "".join(cells)[:1000]))
+
+
+def _last_in_words(wide: list[NumberedRow]) -> NumberedRow:
+    """The second row, if it alone has no digit, and so the first may be a byline. Otherwise the first."""
+    has_digit = [_has_digit(cells) for _, cells in wide[1:]]
+    return wide[1] if len(has_digit) > 2 and not has_digit[0] and all(has_digit[1:]) else wide[0]
 
 
 def under_groups(headings: list[str], above: list[str]) -> list[str]:

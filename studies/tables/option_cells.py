@@ -10,7 +10,6 @@ from studies.tables.faults import Ambiguous, quoted
 from studies.tables.source import Record, Source
 
 NOTHING_TICKED = ("none of these", "none of the above", "none")
-_LABEL_STUDIO = ("choices", "rating", "number")
 _SEPARATOR = re.compile(r"([;|,\n])")
 
 
@@ -23,12 +22,10 @@ def _folded(text: str) -> str:
 def unwrapped(cell: str) -> list[str] | None:
     """The values in a list, or in one of Label Studio's cells: `{"choices": ["a", "b"]}`, `[{"rating": 4}]`."""
     found = structure_in(cell)
-    if isinstance(found, list) and len(found) == 1 and isinstance(found[0], dict):
-        found = found[0]
-    if isinstance(found, dict) and len(found) == 1 and next(iter(found)) in _LABEL_STUDIO:
-        [value] = found.values()
-        if isinstance(value, list) or type(value) in (int, float):
-            found = value if isinstance(value, list) else [value]
+    if isinstance(found, dict) and isinstance(found.get("choices"), list):
+        found = found["choices"]
+    elif isinstance(found, list) and len(found) == 1 and isinstance(found[0], dict):
+        found = [found[0][name] for name in ("rating", "number") if name in found[0]] or found
     return list(map(as_text, found)) if isinstance(found, list) else None
 
 

@@ -31,7 +31,7 @@ _READ_DETAILS = (
     "model.in_panel",
 )
 _READ_CELLS = ("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose", *_READ_DETAILS)
-_ANSWER_DETAILS = ("reason", "score", "position", "probabilities")
+_ANSWER_DETAILS = ("reason", "score", "position", "probabilities", "first_outcome")
 _MOST_REMEMBERED = 10_000
 
 
@@ -63,6 +63,7 @@ class AnswerRow:
     scores: dict[str, float] | None = None
     positions: dict[str, int] | None = None
     probabilities: dict[str, float] | None = None
+    first_outcome: str = ""
 
 
 @dataclass(slots=True)
@@ -216,6 +217,7 @@ class ReadGatherer:
         if position := values.count(self._source, record, "position"):
             answer.positions = {part: position} | (answer.positions or {})
         answer.probabilities = answer.probabilities or _probabilities(record)
+        answer.first_outcome = answer.first_outcome or record.one_of("first_outcome", OUTCOMES)
 
 
 def _free_text(record: Record, name: str) -> str:

@@ -32,8 +32,8 @@ _OTHER_WORD = re.compile(
     "|panel|overall|result|outcome|decision|diagnosis|expected|actual|true|label|answer|score|rating|count"
     "|pregnant|smoker|diabetes|diabetic|admitted|died|dead|alive|male|female|weight|height|bmi|is|has|included?|excluded?"
 )
-#: Surnames too, and so never certain.
-_NAMES_TOO = ("Gold", "Key", "Max", "Min", "SD")
+#: Names or initials too, and so never certain.
+_NAMES_TOO = ("Gold", "Key", "Max", "Min", "SD", "NO", "NR")
 _RATER = re.compile(rf"({RATER_WORDS}|dr|prof|nurse|expert|radiologist|pathologist)(_|\d|$)|r_?\d+$")
 _MODEL = re.compile(r"(^|_)(ai|llm|model|(chat)?gpt|claude|gemini|(med)?gemma|llama|mistral|qwen|deepseek)(_|\d|$)")
 

@@ -1,5 +1,6 @@
 import os
 import re
+from urllib.parse import urlencode
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -60,16 +61,49 @@ def test_planning_in_a_study_starts_from_its_own_figures(as_role):
     assert initial == {"reads": 2, "arms": 1, "rate": 75, "kappa": 0.95}
 
 
-def test_a_sheet_is_guessed_confirmed_and_gives_the_published_figure(client):
+def test_a_sheet_is_shown_confirmed_and_gives_the_published_figure(client):
     guess = upload(client, JUDGES)
-    assert "The sheet has a column for each rater" in text_of(guess)
+    assert "What kind of scale is this?" in text_of(guess)
+    assert [role for _, role in guess.context["preview"].columns] == ["Case id", *["Rater"] * 4]
     assert not Page(guess).cells
     response = client.get(guess.request["PATH_INFO"], {"level": "interval"})
     page = Page(response)
     assert page.cell("icc_2_1")["text"].startswith("0.29")
-    assert "The 6 items were each rated by 4 of 4 raters" in text_of(response)
+    assert "The 6 items were each rated by 4 raters" in text_of(response)
     assert b"ICC(2,1)" in client.get(page.images[0]).content
     assert "icc_3_k" in client.get(next(link for link in page.links if "metrics.csv" in link)).text
+
+
+def answer(client, page, value):
+    """Presses one of a question's buttons."""
+    sent = [*page.context["carried"], ("about", page.context["choice"].option), ("answer", value)]
+    return client.get(f"{page.request['PATH_INFO']}?{urlencode(sent)}", follow=True)
+
+
+def test_questions_are_answered_one_click_each_and_figures_wait_for_the_confirmation(client):
+    rows = "case,Zoë,Bo,Ward\n1,mild,mild,east\n2,severe,moderate,west\n3,moderate,moderate,east\n4,mild,mild,west\n"
+    page = upload(client, rows.encode("mac_roman"))
+    assert "Western, Mac: “Zoë”" in text_of(page)
+    for value in ("mac_roman", "1", "ordinal"):
+        page = answer(client, page, value)
+        assert not Page(page).cells
+    assert page.context["preview"].columns == [
+        ("case", "Case id"),
+        ("Zoë", "Rater"),
+        ("Bo", "Rater"),
+        ("Ward", "Left out"),
+    ]
+    sent = {field.name: field.value() for field in page.context["form"] if field.value()}
+    results = Page(client.get(page.request["PATH_INFO"], sent))
+    assert float(results.cell("percent_agreement")["estimate"]) == 0.75
+    assert client.get(results.images[0]).status_code == 200
+
+
+def test_a_sheet_can_be_turned_the_other_way_round(client):
+    address = upload(client, b"id,Ann,Bo\n1,x,x\n2,y,y\n3,y,y\n").request["PATH_INFO"]
+    as_read = {"layout": "wide", "id": "id", "ratings": ["Ann", "Bo"]}
+    assert "3 items, and the raters “Ann”, “Bo”" in text_of(client.get(address, as_read))
+    assert "2 items, and the raters “1”, “2”, “3”" in text_of(client.get(address, as_read | {"layout": "rater-rows"}))
 
 
 def test_ordered_words_ask_for_their_order_and_two_raters_are_enough(client):

@@ -74,3 +74,22 @@ def test_what_is_not_a_whole_date_is_refused(cell):
 @pytest.mark.parametrize("cell", ["2025-04-23T16:30:00+02:00", "2025-04-23 14:30", "4/23/2025 2:30 PM"])
 def test_times_are_given_in_utc(cell):
     assert column(cell).moment(cell, 2).isoformat() == "2025-04-23T14:30:00+00:00"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2025/03/24 4:30:00 PM GMT+1",
+        "2025/03/24 10:30:00 a.m. EST",
+        "3/24/25 15:30:00",
+        "2025-03-24T15:30:00.000000Z",
+        "2025-03-24 21:00:00 +0530",
+        "Mon Mar 24 2025 16:30:00 GMT+0100 (Central European Standard Time)",
+        "March 24, 2025 at 3:30 PM",
+        "1742830200",
+        "1742830200000",
+    ],
+)
+def test_survey_tools_timestamps(cell):
+    moment = Notation("sent", lambda: [cell], ImportOptions(), Findings()).moment(cell, 2)
+    assert moment.isoformat() == "2025-03-24T15:30:00+00:00"

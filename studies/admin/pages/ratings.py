@@ -11,14 +11,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from studies.admin.frame import caller, posted, refusals_on, site_page
-from studies.admin.results_forms import RatingsFileForm, SheetForm
+from studies.admin.ratings_forms import RatingsFileForm, SheetForm, as_query
 from studies.admin.results_frame import block_response, file_response
 from studies.analysis.rows import MetricRow
-from studies.errors import Invalid, NotFound
+from studies.errors import NotFound
 from studies.services import rating_files
 from studies.services.dashboard import downloads
 from studies.services.dashboard.content import Block
 from studies.tables.faults import Ambiguous
+from studies.tables.sheet_options import SheetOptions
 
 if TYPE_CHECKING:
     from studies.services.agree import RatingSheet
@@ -54,49 +55,47 @@ def sheet_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _sheet_page(request: HttpRequest, path: Path) -> HttpResponse:
-    form = _form(request, path)
-    context: dict[str, Any] = {"form": form, "title": TITLE, "files": request.path, "query": request.GET.urlencode()}
-    try:
-        if not form.is_bound:
-            context["sheet"] = sheet = _read(path, {})
-            levels = {question.measured_at() for question in sheet.data.spec.questions}
-            form.initial["level"] = levels.pop() if len(levels) == 1 else ""
-        elif form.is_valid():
-            context["sheet"] = sheet = _read(path, form.options())
-            context["report"] = _report(path, sheet)
-    except Ambiguous as doubt:
-        context["fault"] = f"{doubt} Choose the {doubt.option} below: {', '.join(doubt.choices)}."
-    except Invalid as refusal:
-        context["fault"] = str(refusal)
+    """Figures are shown only after the form was sent: not at first, and not on the answer to a question."""
+    from studies.services import agree  # On use, so that other pages don't load pandas.
+
+    sent = SheetForm(request.GET)
+    preview = agree.preview_sheet(path, sent.options() if sent.is_valid() else SheetOptions())
+    choice = preview.refusal.choice if isinstance(preview.refusal, Ambiguous) else None
+    if choice and sent.is_valid() and request.GET.get("about") == choice.option:
+        answered = sent.options().changed(**choice.sets.get(request.GET.get("answer", ""), {}))
+        return redirect(f"{request.path}?{as_query(answered).urlencode()}&confirm=1")
+    shown = preview.options
+    if preview.sheet and len(levels := {one.measured_at() for one in preview.sheet.data.spec.questions}) == 1:
+        shown = shown.changed(level=shown.level or levels.pop())
+    given = as_query(sent.options() if sent.is_valid() else SheetOptions())
+    context: dict[str, Any] = {
+        "title": TITLE,
+        "sent": sent,
+        "form": SheetForm.showing(shown, preview.headings, preview.sheets),
+        "preview": preview,
+        "choice": choice,
+        "carried": [(name, value) for name, values in given.lists() for value in values],
+        "files": request.path,
+        "query": given.urlencode(),
+    }
+    if preview.sheet and sent.is_valid() and request.GET and not {"confirm", "about"} & request.GET.keys():
+        context["report"] = _report(path, preview.sheet)
     return render(request, "admin/results/ratings_sheet.html", context)
 
 
 @site_page("ratings/<slug:token>/<slug:key>.<slug:file_format>", "ratings_file")
 def sheet_file(request: HttpRequest, token: str, key: str, file_format: str) -> HttpResponse:
+    from studies.services import agree
+
     with rating_files.on_disk(caller(request), token) as path:
-        form = _form(request, path)
+        form = SheetForm(request.GET)
         if not form.is_valid() or key not in ("agreement", "metrics"):
             raise NotFound("There is no such download.")
-        report = _report(path, _read(path, form.options()))
+        report = _report(path, agree.read_ratings(path, form.options()))
     if key == "metrics":
         content = downloads.metrics_file(report.rows, file_format, simulated=False)
         return file_response(content, "ratings-metrics", file_format, simulated=False)
     return block_response(request, report.block, file_format, "ratings")
-
-
-# These import on use, so that other pages don't load pandas.
-
-
-def _form(request: HttpRequest, path: Path) -> SheetForm:
-    from studies.services.dashboard.sheet import headings_of
-
-    return SheetForm(request.GET or None, headings_of(path, request.GET.get("sheet", "")))
-
-
-def _read(path: Path, options: dict[str, Any]) -> "RatingSheet":
-    from studies.services import agree
-
-    return agree.read_ratings(path, agree.SheetOptions(**options))
 
 
 def _report(path: Path, sheet: "RatingSheet") -> Report:

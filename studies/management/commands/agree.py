@@ -10,13 +10,11 @@ from studies.analysis.rows import MetricRow
 from studies.errors import Invalid
 from studies.management import base
 from studies.management.files import whole_file
+from studies.management.option_flags import add_flags, options_from
 from studies.services.dashboard import downloads
 from studies.tables.faults import Ambiguous
+from studies.tables.sheet_options import SheetOptions
 from studies.tables.writing import write_table
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 class Command(base.Command):
@@ -26,18 +24,9 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("file", type=Path, help="CSV, TSV, XLSX, JSON, JSONL or Parquet")
-        add("--level", choices=["nominal", "ordinal", "interval", "ratio"], default="", help="the scale's level")
-        add("--order", type=names, default=(), metavar="A,B,C", help="every possible rating, lowest first")
         add("--format", choices=["text", "csv", "jsonl"], default="text", help="csv and jsonl give every metric")
         add("--figure", type=Path, metavar="FILE", help="also draw a forest plot, as .svg, .png or .pdf")
-        add("--layout", choices=["long", "wide"], default="", help="a row for each rating, or a column for each rater")
-        add("--id", default="", metavar="COLUMN", help="the column of ids")
-        add("--rater", default="", metavar="COLUMN", help="the column that names the rater, in a long sheet")
-        add("--ratings", type=names, default=(), metavar="A,B", help="the columns that hold ratings")
-        add("--models", type=names, default=(), metavar="A,B", help="the raters that are models")
-        add("--missing", type=names, metavar="NA,99", help="what stands for no rating, besides an empty cell")
-        add("--sheet", default="", help="the sheet of a workbook")
-        add("--decimal", choices=["point", "comma"], default="", help="the decimal mark in 1,234 and 1.234")
+        add_flags(parser, SheetOptions, but=("dates",))
 
     def handle(self, **given: Any) -> None:
         # Imported here, so that listing the commands doesn't load pandas.
@@ -47,14 +36,10 @@ class Command(base.Command):
         figure = given["figure"]
         if figure and figure.suffix[1:].lower() not in charts.CONTENT_TYPES:
             raise Invalid("The figure's name must end in .svg, .png or .pdf.")
-        same = {name: given[name] for name in ("level", "order", "layout", "models", "missing", "sheet", "decimal")}
-        options = agree.SheetOptions(
-            id_column=given["id"], rater_column=given["rater"], rating_columns=given["ratings"], **same
-        )
         try:
-            sheet = agree.read_ratings(given["file"], options)
+            sheet = agree.read_ratings(given["file"], options_from(SheetOptions, given))
         except Ambiguous as doubt:
-            raise Invalid(f"{doubt} Add --{doubt.option} with one of: {', '.join(doubt.choices)}.") from None
+            raise Invalid(doubt.for_the_command()) from None
         except OSError as error:
             raise Invalid(f"{given['file']} can't be read: {error.strerror}.") from None
         for line in sheet.reading + sheet.notes:

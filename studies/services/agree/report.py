@@ -42,13 +42,37 @@ def _figures(row: MetricRow) -> str:
     return f"{row.estimate:.2f}" + (f" (95% CI {row.ci_low:.2f} to {row.ci_high:.2f})" if row.ci_method else "")
 
 
+def _panel(sheet: RatingSheet) -> list[str]:
+    """Whom the paragraph is about: the clinicians; or else, a sheet's only two raters; or else its models."""
+    types = sheet.data.reads.groupby("rater", observed=True)["rater_type"].first()
+    clinicians = list(types.index[types == "clinician"])
+    if len(clinicians) > 1:
+        return clinicians
+    models = list(types.index[types == "model"])
+    return models if len(types) > 2 and len(models) > 1 else list(types.index)
+
+
+def _is_among(row: MetricRow, panel: list[str], sheet: RatingSheet) -> bool:
+    if row.versus:
+        return len(panel) == 2 and (row.rater in panel and (row.versus in panel or len(sheet.data.rater_names) == 2))
+    are_models = set(sheet.data.reads.loc[sheet.data.reads["rater"].isin(panel), "rater_type"]) == {"model"}
+    return row.rater == ("models" if are_models else CLINICIANS)
+
+
 def methods_paragraph(sheet: RatingSheet, rows: list[MetricRow]) -> str:
     data = sheet.data
-    each = data.reads[data.reads["repeat"] == 1].groupby("item").size()
+    panel = _panel(sheet)
+    reads = data.reads[(data.reads["repeat"] == 1) & data.reads["rater"].isin(panel)]
+    each = reads.groupby("item").size()
     spread = f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()}"
-    sentences = [f"The {len(data.items):,} items were each rated by {spread} of {len(data.rater_names)} raters."]
+    raters = (
+        f"{spread} of {len(panel)} raters" if sheet.names_raters and each.min() < len(panel) else f"{spread} raters"
+    )
+    sentences = [f"The {len(each):,} items were each rated by {raters}."]
+    if others := [name for name in data.rater_names if name not in panel]:
+        sentences.append(f"The ratings of {', '.join(others)} are not part of these figures.")
     shown = [row for row in headline(sheet, rows) if row.arm == data.arm_names[0] and row.estimate is not None]
-    shown = [row for row in shown if row.rater == CLINICIANS or len(data.rater_names) == 2]
+    shown = [row for row in shown if _is_among(row, panel, sheet)]
     cited: list[MetricRow] = []
     for question in data.spec.questions:
         own = _worth_citing(question, {row.metric: row for row in shown if row.question == question.key})

@@ -7,18 +7,24 @@ from pathlib import Path
 import pandas as pd
 
 from studies.analysis.data import StudyData
+from studies.analysis.labels import CLINICIANS
 from studies.analysis.results import Analysis
 from studies.analysis.rows import MetricRow
 from studies.errors import Invalid
 from studies.kinds import ItemFacts, QuestionSpec
-from studies.services.agree import layout
-from studies.services.agree.options import SheetOptions
+from studies.services.agree.cells import Cells, ask_about_odd_rows, read_cells
+from studies.services.agree.columns import settle_columns
+from studies.services.agree.layouts import settle_layout
+from studies.services.agree.ratings import to_ratings
 from studies.services.agree.scales import read_scale
 from studies.spec import StudySpec
-from studies.tables.faults import Findings, listed, quoted
-from studies.tables.options import ImportOptions
-from studies.tables.reading import Table, plain_name
+from studies.tables.faults import listed, quoted
+from studies.tables.reading import plain_name
+from studies.tables.sheet_options import LAYOUTS, SheetOptions
 
+#: The metrics that don't depend on who gave which rating.
+FROM_COUNTS = {"rate", "mean_score", "percent_agreement", "unanimous", "fleiss_kappa", "krippendorff_alpha"}
+FROM_COUNTS |= {"gwet_ac1", "gwet_ac2", "icc_1_1", "icc_1_k"}
 MOST_QUESTIONS = 200
 #: Every two raters are compared, so memory grows with the square of the ratings of an item.
 MOST_PAIRS = 10_000_000
@@ -27,35 +33,43 @@ MOST_PAIRS = 10_000_000
 @dataclass(frozen=True)
 class RatingSheet:
     data: StudyData
-    header: list[str]
-    #: The options as given, with the guessed layout and columns filled in.
+    #: The options as given, with the layout and the columns filled in.
     options: SheetOptions
     notes: list[str]
 
     @property
+    def names_raters(self) -> bool:
+        """A table of counts doesn't say who gave which rating."""
+        return self.options.layout != "counts"
+
+    @property
     def reading(self) -> list[str]:
         """How the sheet was understood, in sentences for the user to confirm."""
-        options, data = self.options, self.data
-        shape = "a column for each rater" if options.layout == "wide" else "a row for each rating"
-        ids = f"ids in {quoted(options.id_column)}" if options.id_column else "no ids"
-        lines = [f"The sheet has {shape}, {ids}, {len(data.items):,} items, and the raters {listed(data.rater_names)}."]
+        data = self.data
+        raters = f", and the raters {listed(data.rater_names)}" if self.names_raters else ""
+        lines = [f"The sheet has {LAYOUTS[self.options.layout].description}: {len(data.items):,} items{raters}."]
         for question in data.spec.questions:
             codes = question.codes(ItemFacts())
-            scale = "The scale" + f" of {quoted(question.key)}" * (len(data.spec.questions) > 1)
+            scale = f"The scale of {quoted(question.key)}" if len(data.spec.questions) > 1 else "The scale"
             lines.append(f"{scale} is {question.measured_at()}: {listed(codes) if codes else 'any number'}.")
         return lines
 
 
 def read_ratings(path: Path, options: SheetOptions) -> RatingSheet:
-    findings = Findings()
-    table = Table(path, ImportOptions(sheet=options.sheet), findings, layout.is_heading)
-    # A workbook's numbers are a kind of text that knows its decimal mark, and `strip` would make them plain.
-    rows = {row: [cell if cell == cell.strip() else cell.strip() for cell in cells] for row, cells in table.rows()}
-    if not rows:
-        raise Invalid("The file has headings, but no ratings.")
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=table.header, dtype=object)
-    options = layout.settle(cells, options, findings)
-    reads = layout.to_reads(cells, options, findings)
+    """Raises `Ambiguous` for the first thing that is neither certain nor in `options`."""
+    cells = read_cells(path, options)
+    return ratings_in(cells, settle_roles(cells, options))
+
+
+def settle_roles(cells: Cells, options: SheetOptions) -> SheetOptions:
+    """`options`, with what the rows and the columns are."""
+    ask_about_odd_rows(cells, options)
+    return settle_columns(cells, settle_layout(cells, options))
+
+
+def ratings_in(cells: Cells, options: SheetOptions) -> RatingSheet:
+    reads, findings = to_ratings(cells, options), cells.findings
+    are_counts = LAYOUTS[options.layout].holds_counts
     if reads["question"].nunique() > MOST_QUESTIONS:
         raise Invalid(f"The sheet has more than {MOST_QUESTIONS} questions, which is the limit.")
     if (reads.groupby(["case", "arm", "variant", "question"]).size() ** 2).sum() > MOST_PAIRS:
@@ -64,12 +78,15 @@ def read_ratings(path: Path, options: SheetOptions) -> RatingSheet:
     frames = []
     for name, ratings in reads.sort_values("row", kind="stable").groupby("question", sort=False):
         key = _key(str(name), taken=set(questions))
-        questions[key], values = read_scale(key, ratings, options, findings)
+        questions[key], values = read_scale(key, ratings, options, findings, options.ratings if are_counts else ())
         frames.append(ratings.assign(question=key, value=ratings["value"].map(values)).dropna(subset="value"))
     if not frames or (reads := pd.concat(frames))["rater"].nunique() < 2:
         raise Invalid("Agreement needs ratings by at least two raters.")
     spec = StudySpec(slug="ratings", reads_per_item=1, questions=tuple(questions.values()))
-    return RatingSheet(StudyData.from_reads(spec, reads), table.header, options, findings.notes)
+    if options.layout == "counts":
+        # Each case may have had other raters, and so resampling the cases resamples them too.
+        spec = spec.model_copy(update={"clinicians_are": "fixed"})
+    return RatingSheet(StudyData.from_reads(spec, reads), options, findings.notes)
 
 
 def _key(name: str, taken: set[str]) -> str:
@@ -79,4 +96,7 @@ def _key(name: str, taken: set[str]) -> str:
 
 
 def sheet_metrics(sheet: RatingSheet) -> list[MetricRow]:
-    return Analysis(sheet.data).metrics()
+    rows = Analysis(sheet.data).metrics()
+    if sheet.names_raters:
+        return rows
+    return [row for row in rows if row.rater == CLINICIANS and not row.versus and row.metric in FROM_COUNTS]

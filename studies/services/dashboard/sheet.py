@@ -1,26 +1,12 @@
 """The table and figure for a sheet of ratings that belongs to no study. Importing it loads pandas."""
 
 from itertools import compress, groupby
-from pathlib import Path
 
 from studies.analysis import wording
 from studies.analysis.rows import MetricRow
-from studies.errors import Invalid
 from studies.services import agree
-from studies.services.agree.layout import is_heading
 from studies.services.dashboard.board import CLINICIANS, MODELS, forest_of, point
 from studies.services.dashboard.content import Block, Group, Line, Number, Table
-from studies.tables import reading
-from studies.tables.faults import Findings
-from studies.tables.options import ImportOptions
-
-
-def headings_of(path: Path, sheet: str) -> list[str]:
-    """For choosing columns, even where the ratings can't be made out. Empty if the file can't be read at all."""
-    try:
-        return reading.Table(path, ImportOptions(sheet=sheet), Findings(), is_heading).header
-    except Invalid:
-        return []
 
 
 def sheet_block(sheet: agree.RatingSheet, rows: list[MetricRow]) -> Block:

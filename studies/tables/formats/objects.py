@@ -18,7 +18,7 @@ def records_in(whole: Object, keys: str, is_heading: Callable[[str], bool]) -> l
         is_by_id = (keys or _outer_keys(whole, is_heading)) == "ids"
         return _by_id(whole) if is_by_id else _by_column(whole)
     lists = [value for value in values if isinstance(value, list) and _all_of(dict, value)]
-    if len(lists) == 1 and not {"case", "text"} & whole.keys():
+    if len(lists) == 1 and not {"case", "text"} & whole.keys() and sum(map(is_heading, whole)) < 3:
         return lists[0]
     if _all_of(list, values):
         if len(set(map(len, values))) > 1:

@@ -21,7 +21,8 @@ def take_rater_columns(source: Source, is_answer: Callable[[QuestionSpec, str], 
     raters, left_out = {}, []
     for heading in unused_headings(source):
         name, cells = _split(source, heading)[1], source.sample[heading]
-        if roles.is_no_rater(name) or plain_name(name) in strata or (cells and roles.is_prose(cells)):
+        is_prose = roles.is_prose(cells) and not _holds_answers(source, heading, is_answer)
+        if roles.is_no_rater(name) or plain_name(name) in strata or is_prose:
             left_out.append(heading)
         elif len(name) <= NAME_LENGTH and (cells or any(map(str.strip, source.distinct(heading)))):
             raters[heading] = name

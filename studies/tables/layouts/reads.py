@@ -39,6 +39,7 @@ OF_THE_ANSWER = {
     "part": "Part (sentence or option)",
     "value": "Answer",
     "outcome": "Outcome",
+    "first_outcome": "Outcome of the first attempt",
     "position": "Position on screen",
     "score": "Score",
     "reason": "Reason",

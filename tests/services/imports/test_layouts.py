@@ -63,3 +63,11 @@ def test_a_bad_read_keeps_the_items_of_the_same_file_out_too():
     study = make_study(protocol="triage")
     [fault] = try_import(study, "medperturb", MEDPERTURB.replace("30.5,41,1,0", "30.5,41,1,2")).faults
     assert (fault.row, fault.column, study.items.count()) == (2, "MANAGE_2", 0)
+
+
+def test_medpairs_later_heading_for_the_time_is_taken():
+    study = make_study(protocol="relevance", cases=1)
+    notes = import_file(
+        study, "centaur", "Origin,Duration (s),User ID,q1,q2,Batch\nc1,12.5,71,,high relevance,3\n"
+    ).notes
+    assert (exported_rows(study, "reads", "seconds"), notes) == ([("12.5",)], ["Left out: “Batch”."])
