@@ -7,20 +7,21 @@ to another clinician, who reads the item in full.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from annotator.accounts.models import User
 from studies.errors import Conflict
-from studies.kinds import ItemFacts, QuestionSpec
+from studies.kinds import ItemFacts, Option, QuestionSpec
 from studies.models import Answer, Item, Membership, Place, Purpose, Rater, Read, Study
-from studies.services import eligibility, events, leases, places
+from studies.services import bulk, eligibility, events, leases, places
 from studies.services.bulk import Among
 from studies.services.locks import lock_members, lock_study
 from studies.tables.formats.base import batches
+from studies.tables.item_rows import facts_of
 
 BATCH = 500
 
@@ -34,13 +35,23 @@ class Missing:
     """The reads that their own clinicians have been asked to complete."""
 
 
+class _Read(NamedTuple):
+    """Far lighter than the model, of which a large import would make many thousands."""
+
+    pk: UUID
+    item_id: int
+    rater_id: int
+    follow_up: str
+    locked_stage: int
+
+
 @dataclass
 class _Gap:
     """One item that is short of answers."""
 
     short: Counter[str] = field(default_factory=Counter)
     """By question key, how many more it needs."""
-    lacking: dict[Read, set[str]] = field(default_factory=dict)
+    lacking: dict[_Read, set[str]] = field(default_factory=dict)
     seated: set[UUID] = field(default_factory=set)
 
 
@@ -49,8 +60,12 @@ def missing_in(study: Study) -> Missing:
     for gap in _gaps(study):
         items += 1
         keys |= gap.short.keys()
-    awaited = _asked_to_complete(study).filter(rater__in=_at_work(study)).count()
-    return Missing(items, tuple(one.key for one in study.spec.questions if one.key in keys), awaited)
+    return Missing(items, tuple(one.key for one in study.spec.questions if one.key in keys), awaited_in(study))
+
+
+def awaited_in(study: Study) -> int:
+    at_work = eligibility.clinicians_at_work(study).values("rater")
+    return _asked_to_complete(study).filter(rater__in=at_work).count()
 
 
 @transaction.atomic
@@ -60,18 +75,17 @@ def collect(study: Study, by: User | None) -> int:
     lock_members(study)
     if study.state not in (Study.State.OPEN, Study.State.PAUSED):
         raise Conflict("Clinicians can give answers only in an open study. Open it first.")
-    at_work, versions = _at_work(study), dict(study.questions.values_list("key", "version"))
+    at_work = _at_work(study)
     asked: set[int] = set()
     # A place that comes free may be taken by another stored read, which leaves the item short still.
     while gaps := list(_gaps(study)):
-        changed = [read for gap in gaps for read in _follow_up(study, gap, at_work, versions)]
-        Read.objects.bulk_update(changed, ["follow_up", "asked"], batch_size=BATCH)
+        changed = [pair for gap in gaps for pair in _follow_ups(study, gap, at_work)]
         for batch in batches(changed, BATCH):
-            leases.free_places([read for read in batch if read.follow_up == Read.FollowUp.OTHER])
-            places.sync_places(study, Item.objects.filter(Among("pk", {read.item_id for read in batch})))
-        asked |= {read.item_id for read in changed}
+            _ask(study, dict(batch))
+        asked |= {read.item_id for read, _ in changed}
         if not changed:
             break
+        places.sync_places(study, study.items.filter(pk__in=study.reads.exclude(follow_up="").values("item")))
     if asked:
         events.log(study, by, "asked for missing answers", items=len(asked))
     return len(asked)
@@ -98,28 +112,33 @@ def end_follow_ups(study: Study) -> None:
         Read.objects.filter(pk__in=complete).update(follow_up="")
 
 
-def _follow_up(study: Study, gap: _Gap, at_work: set[int], versions: dict[str, int]) -> Iterator[Read]:
-    """Marks as few of the item's reads as will make up what it is short of."""
+def _follow_ups(study: Study, gap: _Gap, at_work: set[int]) -> Iterator[tuple[_Read, Read.FollowUp]]:
+    """For as few of the item's reads as will make up what it is short of."""
 
-    def can_complete(read: Read) -> bool:
-        unlocked = all(study.spec.question(key).stage > read.locked_stage for key in gap.lacking[read])
-        return unlocked and read.rater_id in at_work and read.follow_up != Read.FollowUp.OTHER
+    def can_complete(read: _Read) -> bool:
+        if read.rater_id not in at_work or read.follow_up == Read.FollowUp.OTHER:
+            return False
+        return all(study.spec.question(key).stage > read.locked_stage for key in gap.lacking[read])
 
     for read in sorted(gap.lacking, key=lambda read: (not can_complete(read), -len(gap.lacking[read]), read.rater_id)):
         wanted = any(gap.short[key] > 0 for key in gap.lacking[read])
-        if wanted and can_complete(read):
-            read.follow_up = Read.FollowUp.OWN
-            shown = study.spec.questions_for(read.item.arm.name, "clinician")
-            read.asked = {question.key: versions[question.key] for question in shown} | read.asked
+        if wanted and (can_complete(read) or read.pk in gap.seated):
             gap.short.subtract(gap.lacking[read])
-        elif wanted and read.pk in gap.seated:
-            read.follow_up = Read.FollowUp.OTHER
-            gap.short.subtract(gap.lacking[read])
+            yield read, Read.FollowUp.OWN if can_complete(read) else Read.FollowUp.OTHER
         elif read.pk not in gap.seated and not read.follow_up:
-            read.follow_up = Read.FollowUp.OTHER  # or it would take the place that comes free
-        else:
-            continue
-        yield read
+            yield read, Read.FollowUp.OTHER  # or it would take the place that comes free
+
+
+def _ask(study: Study, follow_ups: dict[_Read, Read.FollowUp]) -> None:
+    own = [read.pk for read, who in follow_ups.items() if who == Read.FollowUp.OWN]
+    handed_on = Read.objects.filter(pk__in=[read.pk for read, who in follow_ups.items() if who == Read.FollowUp.OTHER])
+    handed_on.update(follow_up=Read.FollowUp.OTHER)
+    leases.free_places(handed_on)
+    versions, changed = dict(study.questions.values_list("key", "version")), []
+    for pk, asked, arm in Read.objects.filter(pk__in=own).values_list("pk", "asked", "item__arm__name"):
+        shown = {question.key: versions[question.key] for question in study.spec.questions_for(arm, "clinician")}
+        changed.append(Read(pk=pk, asked=shown | asked, follow_up=Read.FollowUp.OWN))
+    bulk.update_rows(changed, ["asked", "follow_up"], key=["id"])
 
 
 def _gaps(study: Study) -> Iterator[_Gap]:
@@ -161,21 +180,25 @@ def _doubtful_items(study: Study) -> set[int]:
     return found
 
 
-def _lacking(study: Study, reads: QuerySet[Read]) -> dict[Read, set[str]]:
+def _lacking(study: Study, reads: QuerySet[Read]) -> dict[_Read, set[str]]:
     """The keys of the required questions that each read leaves unanswered, in whole or in part."""
-    given: dict[UUID, dict[str, Any]] = defaultdict(dict)
-    answers = Answer.objects.filter(read__in=reads, current=True)
-    for read_id, key, value in answers.values_list("read", "question__key", "value"):
-        given[read_id][key] = value
-    found = {}
-    for read in reads.select_related("item__arm").defer("item__text", "item__prompt", "draft"):
-        questions, facts = study.spec.questions_for(read.item.arm.name, "clinician"), read.item.facts
-        found[read] = {one.key for one in questions if one.required and _lacks(one, given[read.pk], facts)}
-    return found
+    given: dict[_Read, dict[str, Any]] = defaultdict(dict)
+    answered = reads.annotate(given=FilteredRelation("answers", condition=Q(answers__current=True)))
+    for *read, key, value in answered.values_list(*_Read._fields, "given__question__key", "given__value"):
+        given[_Read(*read)][key] = value
+    items = Item.objects.filter(Among("pk", {read.item_id for read in given}))
+    required = {}
+    for pk, arm, options, spans in items.values_list("pk", "arm__name", "options", "sentences"):
+        facts = facts_of({"options": options, "sentences": spans})
+        required[pk] = [(one, one.parts(facts)) for one in study.spec.questions_for(arm, "clinician") if one.required]
+    return {
+        read: {question.key for question, parts in required[read.item_id] if _lacks(question, parts, answers)}
+        for read, answers in given.items()
+    }
 
 
-def _lacks(question: QuestionSpec, given: dict[str, Any], facts: ItemFacts) -> bool:
-    parts, condition = question.parts(facts), question.show_if
+def _lacks(question: QuestionSpec, parts: tuple[Option, ...] | None, given: dict[str, Any]) -> bool:
+    condition = question.show_if
     if parts == () or (condition and given.get(condition.question) not in condition.answer):
         return False
     if question.key not in given:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from django.core.cache import cache
@@ -13,13 +13,15 @@ from django.utils import timezone
 from studies.models import Exposure, Item, Membership, Purpose, Rater, Read, Study
 from studies.services import eligibility, gates, places
 from studies.services.bulk import Among
-from studies.services.missing_answers import Missing, missing_in
+from studies.services.missing_answers import Missing, awaited_in, missing_in
 
 PACE_WINDOW = timedelta(days=7)
 FEWEST_FOR_A_FORECAST = 10
 FURTHEST_FORECAST_DAYS = 3650
 MOST_LISTED = 50_000
-KEEP_MISSING_SECONDS = 60
+KEEP_MISSING_SECONDS = 600
+#: These leave no item short of an answer.
+FREQUENT_EVENTS = ("exported a table", "read a table", "a clinician corrected a read")
 
 
 @dataclass(frozen=True)
@@ -146,13 +148,14 @@ def _missing(study: Study, all_read: bool) -> Missing:
     """Looking goes through every read, so it is kept for a while. What adds to it, such as an import, is logged."""
     if study.opened_at is None:
         return Missing()
-    latest = study.events.aggregate(latest=Max("pk"))["latest"]
+    latest = study.events.exclude(action__in=FREQUENT_EVENTS).aggregate(latest=Max("pk"))["latest"]
     key = f"missing:{study.pk}:{study.created_at.timestamp()}:{latest}:{all_read}"
     found: Missing | None = cache.get(key)
     if found is None:
         found = missing_in(study)
         cache.set(key, found, KEEP_MISSING_SECONDS)
-    return found
+        return found
+    return replace(found, awaited=awaited_in(study))
 
 
 def _forecast(study: Study, reads_left: int) -> Forecast | None:

@@ -10,7 +10,7 @@ from studies import access
 from studies.admin.frame import page_of, study_page
 from studies.admin.results_frame import file_response, freshness_context, render_results
 from studies.analysis import wording
-from studies.analysis.glossary import INTERVALS
+from studies.analysis.interval_terms import INTERVALS
 from studies.analysis.rows import MetricRow
 from studies.errors import NotFound
 from studies.models import Metric, Study

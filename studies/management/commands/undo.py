@@ -20,10 +20,12 @@ class Command(base.Command):
             undone = undoing.undo_import(undoing.import_in(study, import_id), None)
             self.stdout.write(" ".join(["Undone.", *undone.in_words]))
             return
-        jobs = undoing.undoable(study)
-        for job in jobs:
+        lines = []
+        for job in undoing.undoable(study):
             effect = undoing.preview(job)
             said = f"It can't be undone. {effect.obstacle}" if effect.obstacle else " ".join(effect.in_words)
-            self.stdout.write(f"{job.pk}\t{job.created_at:%Y-%m-%d %H:%M}\t{job.title}\t{said}")
-        if not jobs:
+            lines.append(f"{job.pk}\t{job.created_at:%Y-%m-%d %H:%M}\t{job.title}\t{said}")
+        if lines:
+            self.stdout.write("\n".join(lines))
+        else:
             self.note("There is no import to undo.")

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from studies.errors import Conflict, Invalid
@@ -137,6 +138,16 @@ def test_undoing_reads_frees_their_places_their_raters_and_their_members_cases()
     assert (study.reads.count(), Exposure.objects.count(), exported_rows(study, "labels", rater="llama")) == (0, 0, [])
     assert isinstance(claims.claim(member), Read)
     import_file(study, "reads", "case,rater,rater_type,visit\nc1,llama,model,no")
+
+
+def test_the_command_lists_imports_and_undoes_one(capsys):
+    study = make_study(cases=1)
+    import_file(study, "reads", "case,rater,visit\nc1,ana,no")
+    call_command("undo", study.slug)
+    import_id, *_, effect = capsys.readouterr().out.split("\t")
+    assert effect.startswith("This takes 1 read out")
+    call_command("undo", study.slug, import_id)
+    assert not study.reads.exists()
 
 
 def test_items_are_undone_only_while_nobody_has_read_them():
