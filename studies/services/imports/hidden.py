@@ -179,7 +179,7 @@ class HiddenRows:
             "value": [self._specs[key].collect(answer.cells) if answer.cells else None for _, key, answer in given],
         }
         answers = [answer for _, _, answer in given]
-        for name in ("outcome", "reason", "scores", "positions", "probabilities"):
+        for name in ("outcome", "first_outcome", "reason", "scores", "positions", "probabilities"):
             columns[name] = list(map(attrgetter(name), answers))
         bulk.insert_columns(Answer, columns, **common)
 

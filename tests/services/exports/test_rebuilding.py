@@ -117,6 +117,13 @@ def test_the_migration_tells_old_reads_rounds_from_the_log():
     assert study.reads.get(claimed_at=None).round is None
 
 
+def test_a_first_attempts_failure_travels_with_its_answer():
+    study = make_study(cases=2)
+    first, _ = (make_read(item, "m", {"visit": "no"}, type="model") for item in study.items.order_by("pk"))
+    first.answers.update(first_outcome="unparsed")
+    assert exported_rows(rebuilt(study, "reads"), "reads", "first_outcome") == [("unparsed",), ("",)]
+
+
 def test_a_model_that_was_removed_stays_out_of_the_rebuilt_panel():
     study = make_study(cases=1)
     for name, answer in (("kept", "yes"), ("also", "yes"), ("removed", "no")):
