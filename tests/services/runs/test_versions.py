@@ -9,6 +9,7 @@ from django.core.files.base import ContentFile
 from django.db import connection
 
 from studies.errors import Conflict
+from studies.kinds import KINDS
 from studies.llm import statements
 from studies.models import Answer, Endpoint, Job, Study
 from studies.services import definition, documents, endpoints, job_runner, jobs, model_raters, model_versions, runs
@@ -20,6 +21,8 @@ from tests.releases import everything_in, make_release
 
 YES = {"visit": "yes"}
 MANAGE = {"key": "manage", "kind": "yes_no", "text": "Can it be managed at home?"}
+LISTED = {"options": ["a", "b"]}
+SETTINGS = {"choice": LISTED, "checklist": LISTED, "sliders": LISTED, "grid": LISTED | {"scale": ["low", "high"]}}
 
 
 def change(study, **changes):
@@ -188,3 +191,12 @@ def test_an_upgrade_finds_the_first_attempts_and_forgets_false_findings(mock):
     assert sorted(Answer.objects.filter(current=True).values_list("first_outcome", flat=True)) == ["", "", "refused"]
     endpoint = Endpoint.objects.get()
     assert (endpoint.unsupported, endpoints.failed_test(endpoint, "x", "Tools")) == ({"x": ["seed"]}, False)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_rewording_is_noticed_in_every_kind_of_question(mock, kind):
+    question = {"key": "q", "kind": kind, "text": "How bad is it?", **SETTINGS.get(kind, {})}
+    study = study_with_model(mock, cases=1, questions=[question])
+    run(study)
+    assert change(study, questions=[question, MANAGE]) == "m"
+    assert change(study, questions=[question | {"text": "How urgent is it?"}]) == "m@2"
