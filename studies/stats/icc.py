@@ -18,22 +18,39 @@ from studies.stats.imagined import within_panel
 from studies.stats.statistic import NO_PAIRS, TAILS, Statistic, divide, stack, standardised
 from studies.stats.votes import Bools, Floats, Votes
 
+Forms = Callable[[Votes], dict[str, Statistic]]
+
 NOT_CROSSED = "This form needs units that were all read by the same raters."
 NO_SPREAD = "The units' scores do not vary enough to measure reliability."
 
 
 def intraclass(votes: Votes) -> dict[str, Statistic]:
-    """By metric name. Form 1 takes unequal reads; forms 2 and 3 use the units that every rater read."""
-    votes = votes.numeric
-    votes = votes.where((votes.reads > 1)[:, None])
-    found = {}
-    for forms, read in ((_one_way, votes), (_two_way, crossed(votes))):
-        for name, form in forms(votes).items():
-            if votes.scale.categorical:
-                found[name] = within_panel(form, partial(_form, forms, name), read)
-            else:
-                found[name] = replace(form, support=(votes.uncommon(form.used) * TAILS,))
-    return found
+    """By metric name."""
+    return one_way(votes) | two_way(votes)
+
+
+def one_way(votes: Votes) -> dict[str, Statistic]:
+    """Form 1, which takes unequal reads."""
+    votes = _paired(votes)
+    return _for_small_samples(_one_way, votes, votes)
+
+
+def two_way(votes: Votes) -> dict[str, Statistic]:
+    """Forms 2 and 3, over the units that every rater read."""
+    votes = _paired(votes)
+    return _for_small_samples(_two_way, votes, crossed(votes))
+
+
+def _paired(votes: Votes) -> Votes:
+    votes = votes if votes.scale.categorical else votes.numeric
+    return votes.where((votes.reads > 1)[:, None])
+
+
+def _for_small_samples(forms: Forms, votes: Votes, used: Votes) -> dict[str, Statistic]:
+    found = forms(votes)
+    if votes.scale.categorical:
+        return {name: within_panel(form, partial(_form, forms, name), used) for name, form in found.items()}
+    return {name: replace(form, support=(votes.uncommon(form.used) * TAILS,)) for name, form in found.items()}
 
 
 def crossed(votes: Votes) -> Votes:
@@ -46,7 +63,7 @@ def one_way_stand_in(name: str, whole: Votes) -> Callable[[Votes], Statistic]:
 
     The two-way forms themselves need every rater on every unit. For form 3, each rater's mean is taken off first.
     """
-    whole = crossed(whole.numeric.where((whole.numeric.reads > 1)[:, None]))
+    whole = crossed(_paired(whole))
     leniency = np.zeros(whole.raters.max(initial=0) + 1)
     if name.startswith("icc_3"):
         raters = whole.raters[whole.given]
@@ -59,7 +76,7 @@ def one_way_stand_in(name: str, whole: Votes) -> Callable[[Votes], Statistic]:
     return build
 
 
-def _form(forms: Callable[[Votes], dict[str, Statistic]], name: str, votes: Votes) -> Statistic:
+def _form(forms: Forms, name: str, votes: Votes) -> Statistic:
     return forms(votes)[name]
 
 

@@ -14,8 +14,8 @@ from scipy.special import chdtri
 from studies.stats.raters import MIN_RATERS
 from studies.stats.votes import Floats, Ints, Votes
 
-#: What a measure of agreement goes by.
-Measured = Literal["matches", "distance"]
+#: What a measure of agreement goes by: equal answers, squared distances, or those as a share of all the variance.
+Measured = Literal["matches", "distance", "variance"]
 
 #: The chance that clinicians differ by more than is allowed for.
 TAIL = 0.05
@@ -28,12 +28,12 @@ class Unseen(NamedTuple):
     distance: float = 0.0
 
     def fall(self, value: float, by: Measured) -> float:
-        """How far that would lower a measure whose best is 1. By distance, it is a share of variance: its odds fall."""
+        """How far that would lower a measure whose best is 1."""
         if not value > 0:
             return 0.0
-        if by == "matches":
-            return min((1 - value) * self.matches, value)
-        return value - value / (1 + (1 - value) * self.distance)
+        if by == "variance":
+            return value - value / (1 + (1 - value) * self.distance)
+        return min((1 - value) * (self.matches if by == "matches" else self.distance), value)
 
 
 def unseen_disagreement(votes: Votes) -> Unseen:

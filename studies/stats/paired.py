@@ -7,6 +7,7 @@ from scipy.special import chdtrc, xlogy
 
 from studies.stats.agreement import agreeing_pairs
 from studies.stats.comparison import matching_pairs, shared
+from studies.stats.imagined import MOST_VALUES, between_sides
 from studies.stats.statistic import Estimate, Statistic, mean_of, stack
 from studies.stats.votes import Bools, Floats, Ints, Votes
 
@@ -93,9 +94,17 @@ def table(before: Votes, after: Votes) -> Ints:
 
 def mutual_information(before: Votes, after: Votes) -> Statistic:
     """Given labels, the plug-in estimate in bits: H(before) + H(after) − H(before, after)."""
+    if len(before.scale.values) <= MOST_VALUES:
+        return between_sides(_information(before, after), _information, before, after)
+    found = _information(before, after)
+    return replace(found, support=(before.uncommon(found.used), after.uncommon(found.used)))
+
+
+def _information(before: Votes, after: Votes) -> Statistic:
+    """Of a long scale's table, only the cells that hold anything are terms."""
     size, used = len(before.scale.values), shared(before, after)
     codes = (before.codes * size + after.codes)[:, 0]
-    cells = np.unique(codes[used])
+    cells = np.arange(size**2) if size <= MOST_VALUES else np.unique(codes[used])
     rows, columns = (np.equal.outer(np.unique(part), part) * 1.0 for part in np.divmod(cells, size))
 
     def formula(sums: Floats) -> Floats:
@@ -104,9 +113,8 @@ def mutual_information(before: Votes, after: Votes) -> Statistic:
         return np.where(bits < 1e-13, 0, bits)
 
     terms = np.equal.outer(cells, codes) * used * 1.0
-    support = (before.uncommon(used), after.uncommon(used))
     bounds = (0, float(np.log2(max(size, 1))))
-    return Statistic(terms, formula, used, NO_LABELS, bounds=bounds, support=support, term_names=cells.tolist())
+    return Statistic(terms, formula, used, NO_LABELS, bounds=bounds, term_names=cells.tolist())
 
 
 def _entropy(shares: Floats) -> Floats:

@@ -5,6 +5,7 @@ OVER_CLINICIANS = "+clinicians"
 SPEAKS_ONLY = "It speaks only for"
 ONLY_THESE = f"{SPEAKS_ONLY} the clinicians who took part."
 TOO_FEW = "With so few clinicians, these figures speak only for them, and not for clinicians in general."
+SHARED_CASES = "Several pairs belong to one case, which p allows for."
 SAME_ORDER = "The clinicians read the arms in the same order, so the arm can't be told from its round."
 
 

@@ -75,8 +75,8 @@ class Statistic:
         return stack([rows.get(name, np.zeros(len(other.used))) for name in self.term_names])
 
     def slopes(self, sums: Floats) -> Floats:
-        """The formula's derivative by each sum; zero where it has none."""
-        steps = 1e-6 * np.maximum(np.abs(sums), 1)
+        """The formula's derivative by each sum; zero where it has none. From an empty sum, the step is half a unit."""
+        steps = np.where(sums == 0, 0.5, 1e-6 * np.maximum(np.abs(sums), 1))
         values = self.evaluate(sums[:, None] + np.hstack([np.diag(steps), -np.diag(steps)]))
         return np.nan_to_num((values[: len(sums)] - values[len(sums) :]) / (2 * steps))
 

@@ -46,7 +46,7 @@ def test_variants_pair_with_their_own_or_else_the_plain_baseline_and_the_test_wa
     frame = pd.DataFrame(replied(0, value, arm=arm, variant=variant)[0] for arm, variant, value in reads)
     found = between_arms(Analysis(StudyData.from_reads(build_spec({"slug": "s", "questions": [VISIT]}), frame)))
     assert one(found, "shift", "m", arm="new").estimate == 0.5
-    assert "several pairs belong to one case" in one(found, "symmetry", "m", arm="new").note
+    assert "Several pairs belong to one case" in one(found, "symmetry", "m", arm="new").note
 
 
 def test_a_pair_is_in_the_stratum_of_its_baseline():

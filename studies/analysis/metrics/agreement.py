@@ -50,9 +50,9 @@ class _Rows:
 
     def two_way(self, metric: str, statistic: Statistic) -> Request:
         """Form 3 ignores leniency, so it would not fall."""
-        request = self.of(metric, statistic, "distance" if metric.startswith("icc_2") else None)
+        request = self.of(metric, statistic, "variance" if metric.startswith("icc_2") else None)
         assert isinstance(request.result, Measure)
-        if not (self.side.human and statistic.n and self.view.absent is None):
+        if not (self.side.human and statistic.n):
             return request
         build, name = icc.one_way_stand_in(metric, self.side.reads), self.side.name
         spread = spread_in(self.view, lambda view: build(view.sides[name].reads), self.side, request.result.weights)
@@ -66,7 +66,7 @@ def _within(rows: _Rows) -> Iterator[Request]:
         yield rows.of("percent_agreement", agreement.percent_agreement(votes), "matches")
         yield rows.of("unanimous", agreement.unanimous(votes), "matches")
     if scale.categorical or scale.numeric:
-        yield rows.of("krippendorff_alpha", krippendorff_alpha(votes), "distance" if scale.ordered else "matches")
+        yield rows.of("krippendorff_alpha", krippendorff_alpha(votes), "variance" if scale.ordered else "matches")
     if scale.categorical:
         yield rows.of("fleiss_kappa", agreement.fleiss_kappa(votes), "matches", note=_why_kappa_is_low(rows.side))
         yield rows.of("gwet_ac1", agreement.gwet_ac1(votes), "matches")
@@ -77,12 +77,11 @@ def _within(rows: _Rows) -> Iterator[Request]:
             statistic = agreement.specific_agreement(votes, code)
             yield rows.of("specific_agreement", statistic, "matches", view.part_named(value))
     if scale.numeric:
-        for metric, statistic in icc.intraclass(votes).items():
-            yield (
-                rows.of(metric, statistic, "distance")
-                if metric.startswith("icc_1")
-                else rows.two_way(metric, statistic)
-            )
+        for metric, statistic in icc.one_way(votes).items():
+            yield rows.of(metric, statistic, "variance")
+    if scale.numeric and view.absent is None:
+        for metric, statistic in icc.two_way(votes).items():
+            yield rows.two_way(metric, statistic)
 
 
 def _why_kappa_is_low(side: Side) -> str:

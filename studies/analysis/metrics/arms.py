@@ -15,10 +15,9 @@ from studies.analysis.ratings import Side
 from studies.analysis.views import WEIGHTED, Request
 from studies.stats import adjusted, paired
 from studies.stats.estimation import Measure
+from studies.stats.scope import SHARED_CASES
 from studies.stats.statistic import Estimate, Statistic
 from studies.stats.votes import EMPTY, Floats, Ints, Votes
-
-SHARED_CASES = "several pairs belong to one case, and the test takes them as independent, so p may be too small."
 
 
 def shifts(pairs: Pairs) -> Iterator[Request]:
@@ -94,20 +93,25 @@ def flips(pairs: Pairs) -> Iterator[Request]:
 
 
 def _symmetry(pairs: Pairs, side: Side, found: Estimate, flipped: Statistic, note: str) -> Request:
-    warning = "" if pairs.independent(flipped) else SHARED_CASES
-    if side.human and pairs.weights is not None:
-        note = f"{note} The statistic is not weighted for the sampling.".strip()
-    if found.p is not None and pairs.panels_behind(side) and pairs.ratings.data.spec.clinicians_are != "fixed":
-        p, said = _labels_shift(pairs, side)
-        found, warning = replace(found, p=max(found.p, p), note=said), ""
+    """McNemar's and Bowker's tests know nothing of who read, of pairs that share a case, or of weights."""
+    notes = [note]
+    over_clinicians = bool(pairs.panels_behind(side)) and pairs.ratings.data.spec.clinicians_are != "fixed"
+    weighted, shared = side.human and pairs.weights is not None, not pairs.independent(flipped)
+    if shared:
+        notes.append(SHARED_CASES)
+    if weighted:
+        notes.append("The statistic is not weighted for the sampling, but p is.")
+    if found.p is not None and (over_clinicians or weighted or shared):
+        p, scope = _labels_shift(pairs, side)
+        said = "p is the larger of that test's and that of a shift in the labels."
+        found = replace(found, p=max(found.p, p), note=f"{found.note} {said} {scope}".strip())
     changed_first = np.argsort(-flipped.terms[1], kind="stable")
     units = changed_first[flipped.used[changed_first]]
-    return Request("symmetry", found, side.name, note=note, warning=warning, units=units, view=pairs)
+    return Request("symmetry", found, side.name, note=" ".join(filter(None, notes)), units=units, view=pairs)
 
 
 def _labels_shift(pairs: Pairs, side: Side) -> tuple[float, str]:
-    """McNemar's and Bowker's tests know nothing of who read. So some option's share of the labels must also shift over
-    cases and clinicians, with Bonferroni's correction over the options. Gives that p, and the row's note."""
+    """The p that no option's share of the labels shifts, by Bonferroni's correction; and whom that speaks for."""
     options = np.unique(np.concatenate([one.codes[one.given] for one in _both_labels(pairs, side.name)]))
     options = options[1:] if len(options) == 2 else options
 
@@ -119,8 +123,8 @@ def _labels_shift(pairs: Pairs, side: Side) -> tuple[float, str]:
 
     found = estimate_in(pairs, family)
     # Without variance there is no p: either no label of that option moved, or all of them did.
-    least = min(float(not one.value) if one.p is None else one.p for one in found)
-    return min(least * len(options), 1.0), found[0].note or "p allows for the choice of cases and of clinicians."
+    least = min(float(not one.value or one.low is None) if one.p is None else one.p for one in found)
+    return min(least * len(options), 1.0), found[0].note
 
 
 def _both_labels(pairs: Pairs, name: str) -> tuple[Votes, Votes]:

@@ -16,6 +16,7 @@ from studies.services.dashboard.content import Block, Cell, Content, Group, Line
 from studies.services.dashboard.sections import grades_origin
 from studies.services.dashboard.sections.grades_rows import GradeRows, Slice, slices_of
 from studies.services.sample_strata import frame_of
+from studies.stats.scope import SHARED_CASES
 
 JUDGING = {
     "pairwise_kappa": "Kappa with one clinician",
@@ -165,7 +166,7 @@ class Grading(GradeRows):
         return self._block("powered", "Prediction-powered grades", table, about=ABOUT_POWERED, folded="all")
 
     def _changes(self, finer: list[Slice]) -> Block:
-        """The test takes pairs as independent. Where a case has several, it is shown for each finer stratum instead."""
+        """Where a case has several pairs, the test is sharper in each finer stratum, so it is shown there instead."""
         columns, groups = ("flip_rate", "symmetry", "rejection_shift"), []
         for model in dict.fromkeys(one.model for one in self.slices):
             whole = [one for one in self.models if one.model == model]
@@ -175,7 +176,7 @@ class Grading(GradeRows):
                 for arm in self.arms:
                     tests = [self.find("symmetry", arm, one.stratum, grader) for one in whole]
                     has_parts = any(self.find("symmetry", arm, one.stratum, grader) for one in parts)
-                    split = has_parts and not any(test and not test.warned for test in tests)
+                    split = has_parts and not any(test and SHARED_CASES not in test.note for test in tests)
                     for one in parts if split else whole:
                         name = ", ".join(filter(None, [arm, one.detail]))
                         lines.append(Line(name, [cell(self.find(m, arm, one.stratum, grader)) for m in columns]))
