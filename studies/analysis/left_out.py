@@ -1,4 +1,7 @@
-"""What a figure leaves out, counted for its note; and how far the clinicians' missing labels could move it."""
+"""What a figure leaves out, counted for its note; and how far the clinicians' missing labels could move it.
+
+A view with an `absent` clinician only serves an interval, so it gets no notes.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +23,8 @@ Figure = Callable[[Side], Statistic]
 
 def unlabelled(view: "View", *sides: Side) -> str:
     """For a figure between labels: the units that every side has read, and some side has no label for."""
+    if view.absent is not None:
+        return ""
     read = np.all([side.attempted for side in sides], axis=0)
     lacking = [(side.name, read & (side.labels.reads == 0)) for side in sides if side.labels is not None]
     return _leaves_out(view, lacking, "no label")
@@ -28,6 +33,8 @@ def unlabelled(view: "View", *sides: Side) -> str:
 def unanswered(view: "View", *sides: Side) -> str:
     """For a figure over reads: the units that every side has read, and on which all of some side's reads failed
     or were skipped."""
+    if view.absent is not None:
+        return ""
     skipped = (view.ratings.data.skips > 0)[view.items] & view.ratings.lacking_clinicians_label[view.rows]
     lost = [(side.failed | (skipped & (side.role == "clinicians"))) & (side.reads.reads == 0) for side in sides]
     read = np.all([(side.tries > 0) | units for side, units in zip(sides, lost, strict=True)], axis=0)
@@ -36,7 +43,7 @@ def unanswered(view: "View", *sides: Side) -> str:
 
 def retried(view: "View", side: Side) -> str:
     """For a model's figure: the units on which it failed at first, and was asked again."""
-    if side.name not in view.ratings.retried:
+    if view.absent is not None or side.name not in view.ratings.retried:
         return ""
     if count := np.count_nonzero(view.ratings.retried[side.name][view.rows]):
         return f"On {_counted(view, count)} {side.name} failed at the first attempt. This uses its later replies."
@@ -74,7 +81,7 @@ class Missing:
 
     @property
     def note(self) -> str:
-        if not self.units.any():
+        if not self.units.any() or self.view.absent is not None:
             return ""
         clinicians = self.view.clinicians
         assert clinicians is not None
@@ -107,7 +114,7 @@ class Missing:
         return lowest, highest
 
     def note_with_bounds(self, figure: Figure) -> str:
-        if not self.units.any() or self.view.absent is not None:  # Only the whole view's note is shown.
+        if not self.units.any() or self.view.absent is not None:
             return ""
         low, high = (bound.weighted(self.view.weights) for bound in self.bounds(figure))
         return self.note_between(low, high)

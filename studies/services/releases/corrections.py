@@ -78,10 +78,8 @@ def _follows_up(row: Difference, evidence: Evidence) -> bool:
 
 def _has_other_voters(row: Difference, evidence: Evidence) -> bool:
     """The label is of the panel `models`, or draws on it, and some model failed or has no vote."""
-    ratings, rater = evidence.ratings(row), row.key["rater"]
-    if ratings is None:
-        return False
-    if rater != MODELS and not any(one.name == rater and MODELS in one.first_of for one in ratings.data.spec.panels):
+    ratings = evidence.ratings(row)
+    if ratings is None or not _draws_on_the_panel(ratings, row.key["rater"]):
         return False
     return ratings.models != ratings.panel_models or (MODELS in ratings.sides and ratings.sides[MODELS].failed.any())
 
@@ -100,6 +98,18 @@ def _rests_on_a_corrected_label(row: Difference, evidence: Evidence) -> bool:
     if metric == "labels_changed" and (ratings.units.scale.tolerance or ratings.question.show_if):
         return True  # The labels under the other rules aren't in the bundle.
     return any((question, name) in evidence.relabelled for question in questions for name in names)
+
+
+def _has_other_members(row: Difference, evidence: Evidence) -> bool:
+    """A side is the panel `models`, or draws on it, and some model has lost its vote."""
+    ratings = evidence.ratings(row)
+    if ratings is None or ratings.models == ratings.panel_models:
+        return False
+    return _draws_on_the_panel(ratings, row.key["rater"]) or _draws_on_the_panel(ratings, row.key["versus"])
+
+
+def _draws_on_the_panel(ratings: Ratings, name: str) -> bool:
+    return name == MODELS or any(one.name == name and MODELS in one.first_of for one in ratings.data.spec.panels)
 
 
 def _pairs_the_panel(row: Difference, evidence: Evidence) -> bool:
@@ -197,6 +207,12 @@ CORRECTIONS = [
         "metrics",
         "In a stratum chosen by the clinicians' correct reads, their change from the baseline is undefined.",
         _is_self_chosen,
+    ),
+    Correction(
+        "0.2.0",
+        "metrics",
+        "Removed models and earlier versions have no vote in the panel of models.",
+        _has_other_members,
     ),
     Correction("0.2.0", "metrics", "The figure rests on labels that were corrected.", _rests_on_a_corrected_label),
 ]
