@@ -85,6 +85,7 @@ class SheetForm(forms.Form):
     )
     encoding = forms.CharField(required=False)
     hidden = forms.ChoiceField(required=False, choices=[(value, value) for value in ("skip", "keep")])
+    spellings = forms.ChoiceField(required=False, choices=[(value, value) for value in ("same", "different")])
     json_keys = forms.ChoiceField(required=False, choices=[(value, value) for value in ("ids", "columns")])
 
     @classmethod
@@ -95,7 +96,7 @@ class SheetForm(forms.Form):
             form.fields[name].widget.choices = [("", "None"), *columns]
         form.fields["ratings"].widget.choices = columns
         form.fields["sheet"].widget.choices = [(name, name) for name in sheets or [options.sheet]]
-        for name in ("encoding", "hidden", "json_keys"):
+        for name in ("encoding", "hidden", "spellings", "json_keys"):
             del form.fields[name]
         if len(sheets) < 2 and not options.sheet:
             del form.fields["sheet"]

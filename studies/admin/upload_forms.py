@@ -20,6 +20,7 @@ _ANSWERED = {
     "encoding": "Encoding",
     "json_keys": "The keys of the JSON are",
     "hidden": "Hidden rows",
+    "spellings": "Names that differ only in capitals are",
     "answers": "Options are written as",
     "na": "NA stands for",
     "count_from": "Options count from",

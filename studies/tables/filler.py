@@ -59,7 +59,7 @@ def ask_about_rows(rows: Sequence[NumberedRow], options: FileOptions) -> None:
     numbers = [number for number, _ in doubtful]
     raise Ambiguous(
         f"{rows_named(numbers)} may hold a total, a heading or a note, and not data: "
-        f"{listed(filter(str.strip, doubtful[0][1]), 5)}.",
+        f"{listed((cell or '(empty)' for cell in doubtful[0][1]), 5)}.",
         "skip_rows",
         {"skip": "No: leave it out", "keep": "Yes: keep it"},
         question="Is this data?",

@@ -8,13 +8,14 @@ from studies.kinds.options import WHOLE_NUMBER_WITH_POINT
 from studies.tables.cells import as_text, structure_in
 from studies.tables.faults import Ambiguous, quoted
 from studies.tables.source import Record, Source
+from studies.tables.spellings import folded
 
 NOTHING_TICKED = ("none of these", "none of the above", "none")
 _SEPARATOR = re.compile(r"([;|,\n])")
 
 
 def _folded(text: str) -> str:
-    text = " ".join(text.split()).casefold()
+    text = folded(text)
     whole = WHOLE_NUMBER_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text
 
@@ -62,7 +63,7 @@ def as_code(
     by_code = [option for option in options if _folded(option.code) == wanted]
     by_wording = [option for option in options if option.label and _folded(option.label) == wanted]
     if len(by_wording) != 1 or by_wording[0] in by_code:
-        return text
+        return by_code[0].code if len(by_code) == 1 else text
     if not by_code:
         return by_wording[0].code
     heading = record.heading(name)

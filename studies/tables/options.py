@@ -17,6 +17,7 @@ class FileOptions(BaseModel):
     hidden: Literal["", "skip", "keep"] = Field(default="", description="What to do with a workbook's hidden rows.")
     skip_rows: list[int] = Field(default=[], description="Rows that hold no data, by their numbers.")
     keep_rows: list[int] = Field(default=[], description="Rows that hold data, though they look like totals or notes.")
+    spellings: Literal["", "same", "different"] = Field(default="", description="Whether Ann and ANN are one name.")
     decimal: Literal["", "point", "comma"] = Field(default="", description="The decimal mark in 1,234 and 1.234.")
     dates: Literal["", "dmy", "mdy"] = Field(default="", description="The order of day and month in 03/04/2025.")
 

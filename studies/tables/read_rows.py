@@ -153,7 +153,10 @@ class ReadGatherer:
             return self._latest[1]
         item, name = record.item_key(), record.identifier("rater", NAME_LENGTH)
         if not item.case or not name:
-            raise CellFault("rater" if item.case else "case", "The cell is empty.")
+            raise CellFault(
+                "rater" if item.case else "case", "The cell is empty. If the row holds no read, leave it out."
+            )
+        name = self._source.spelt(record, "rater", name)
         target = self._find_item(item)
         rater, rater_type = self._find_rater(name, record.one_of("rater_type", RATER_TYPES))
         repeat = values.count(self._source, record, "repeat") or 1

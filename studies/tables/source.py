@@ -16,6 +16,7 @@ from studies.tables.faults import BadFile, Findings, quoted
 from studies.tables.notation import Notation
 from studies.tables.options import ImportOptions
 from studies.tables.reading import Table
+from studies.tables.spellings import Spellings
 
 NAME_LENGTH = 100
 ID_LENGTH = 200
@@ -110,6 +111,14 @@ class Source:
         """Our own tables have no filler, and name options by their codes."""
         header = set(self.table.header)
         return "sentences.offsets" in header or {"rater_type", "purpose", "excluded", "read.confidence"} <= header
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.options, self.findings)
+
+    def spelt(self, record: Record, name: str, text: str) -> str:
+        """One spelling for what the cell `name` says: a rater's name, or an attribute's value."""
+        return text if self.is_our_export else self.spellings.settle(name, text, record.row, record.heading(name))
 
     def records(self) -> Iterator[Record]:
         return (record for record, _ in self.rows())

@@ -7,9 +7,11 @@ from studies.services.agree.cells import Cells
 from studies.services.agree.columns import DETAILS, details_of
 from studies.services.agree.layouts import two_part_headings
 from studies.tables import roles
-from studies.tables.faults import Ambiguous, Findings, listed, quoted
+from studies.tables.cells import SPREADSHEET_ERRORS
+from studies.tables.faults import Ambiguous, BadFile, Findings, listed, quoted
 from studies.tables.filler import RedcapForms
 from studies.tables.sheet_options import LAYOUTS, SheetOptions
+from studies.tables.spellings import Spellings
 
 MOST_COUNTED = 1_000_000
 
@@ -28,11 +30,11 @@ def to_ratings(cells: Cells, options: SheetOptions) -> pd.DataFrame:
 
 def _melted(cells: Cells, options: SheetOptions) -> pd.DataFrame:
     layout, frame = LAYOUTS[options.layout], _without_unopened_forms(cells, options)
-    rows = pd.DataFrame(index=frame.index)
+    rows, spellings = pd.DataFrame(index=frame.index), Spellings(options, cells.findings)
     if layout.row != "rater":
-        rows["case"] = frame[options.id] if options.id else frame.index.astype(str)
+        rows["case"] = _names(frame[options.id], spellings) if options.id else frame.index.astype(str)
     if layout.row != "case":
-        rows["rater"] = frame[options.rater] if options.rater else "row " + frame.index.astype(str)
+        rows["rater"] = _names(frame[options.rater], spellings) if options.rater else "row " + frame.index.astype(str)
     if layout.row == "case":
         kept = rows.index.isin(options.keep_rows) & (rows["case"] == "")
         rows.loc[kept, "case"] = "row " + rows.index[kept].astype(str)
@@ -58,6 +60,16 @@ def _melted(cells: Cells, options: SheetOptions) -> pd.DataFrame:
             cause = f"a rating needs its {name}. If the cells are merged, fill in each row."
             raise Invalid(f"Row {ratings.loc[blank, 'row'].min()}, column {column}: {cause}")
     return ratings
+
+
+def _names(column: "pd.Series[str]", spellings: Spellings) -> list[str]:
+    """A column of ids or of raters, with one spelling for each."""
+    heading = str(column.name)
+    errors = column[column.isin(SPREADSHEET_ERRORS)]
+    if not errors.empty:
+        cause = f"{errors.iloc[0]} is a spreadsheet's error. Mend the formula that gave it."
+        raise BadFile(cause, errors.index[0], heading)
+    return [spellings.settle(heading, name, row, heading) for row, name in zip(column.index, column, strict=True)]
 
 
 def _without_unopened_forms(cells: Cells, options: SheetOptions) -> pd.DataFrame:

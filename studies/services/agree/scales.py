@@ -18,6 +18,7 @@ from studies.tables.faults import Ambiguous, BadFile, Findings, listed, quoted
 from studies.tables.notation import Notation
 from studies.tables.option_cells import unwrapped
 from studies.tables.sheet_options import LEVELS, SheetOptions
+from studies.tables.spellings import folded
 
 NEVER_A_RATING = ("#n/a", "nan", "null")
 #: Among numbers, or yes and no, these mean that there is no rating.
@@ -62,8 +63,8 @@ class _Ratings:
                     self.numbers[cell] = text
 
     def among(self, marks: Iterable[str]) -> set[str]:
-        folded = {mark.casefold() for mark in marks}
-        return {cell for cell in self.places if cell.casefold() in folded or self.numbers.get(cell) in folded}
+        wanted = {mark.casefold() for mark in marks}
+        return {cell for cell in self.places if cell.casefold() in wanted or self.numbers.get(cell) in wanted}
 
     def refusal(self, cell: str, cause: str) -> BadFile:
         return BadFile(f"{quoted(cell)} {cause}", *self.places[cell])
@@ -81,7 +82,7 @@ def read_scale(
     if not cells:
         raise Invalid(f"There is no rating for {key}.")
     words = [cell for cell in cells if cell not in found.numbers]
-    spelt = {cell: SPELLINGS.get(found.texts[cell].casefold()) for cell in cells}
+    spelt = {cell: SPELLINGS.get(folded(found.texts[cell])) for cell in cells}
     if words and not options.order and all(spelt.values()):
         return YesNo(key=key), {cell: str(value) for cell, value in spelt.items()}
     values = _one_spelling_each(found, cells)
@@ -120,12 +121,12 @@ def read_scale(
 
 def _one_spelling_each(found: _Ratings, cells: list[str]) -> dict[str, str]:
     """`High` is `high`, and beside Yes and No, `Y` is `Yes`."""
-    folded = {cell: " ".join(found.texts[cell].casefold().split()).rstrip(".") for cell in cells}
-    short = {word[0]: word for word in ("yes", "no")} if {"yes", "no"} & set(folded.values()) else {}
+    plain = {cell: folded(found.texts[cell]) for cell in cells}
+    short = {word[0]: word for word in ("yes", "no")} if {"yes", "no"} & set(plain.values()) else {}
     first: dict[str, str] = {}
-    for cell in sorted(cells, key=lambda cell: folded[cell] in short):
-        first.setdefault(short.get(folded[cell], folded[cell]), found.texts[cell])
-    return {cell: found.numbers.get(cell) or first[short.get(folded[cell], folded[cell])] for cell in cells}
+    for cell in sorted(cells, key=lambda cell: plain[cell] in short):
+        first.setdefault(short.get(plain[cell], plain[cell]), found.texts[cell])
+    return {cell: found.numbers.get(cell) or first[short.get(plain[cell], plain[cell])] for cell in cells}
 
 
 def _are_measurements(numbers: set[str]) -> bool:

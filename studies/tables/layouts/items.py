@@ -36,6 +36,7 @@ SYNONYMS = {
 }
 #: a to z, and then aa, ab…, as a spreadsheet names its columns.
 OPTION_CODES = [first + second for first in ("", *"abcdefg") for second in ascii_lowercase][:200]
+_LONGEST_STRATUM = 40
 _PLAIN_NAMES = {plain_name(name): name for name in MEANINGS}
 #: Only our own exports write these.
 _EXPORTED = ("sample.stratum", "sample.chance", "sample.drawn", "source.arm", "source.variant", "source.stale")
@@ -82,7 +83,11 @@ def items(source: Source) -> Iterator[Record]:
     """A footnote or a total would become an item without a text, so a phrase that stands alone is asked about."""
     may_have_notes = {"case", "text"} <= source.columns.keys() and not source.is_our_export
     doubtful, id_lengths = [], set()
+    attributes = [name for name in source.columns if name.startswith("attr.")]
     for record in source.records():
+        for name in attributes:
+            if 0 < len(value := record.cells[name].strip()) <= _LONGEST_STRATUM:
+                record.cells[name] = source.spelt(record, name, value)
         if may_have_notes and record.cells["text"].strip():
             id_lengths.add(len(record.cells["case"].split()))
         elif may_have_notes and not record.cells["case"].strip().isdecimal():

@@ -129,6 +129,8 @@ def choose_columns(source: Source) -> None:
     match_columns(source, lambda name: _recognise(source, name, is_long), [*OF_THE_READ, *OF_THE_ANSWER, "rater.NAME"])
     if "repeat" not in source.columns:
         source.columns |= by_synonym(source, {"repeat": " ".join(_REDCAP_INSTANCE)})
+    if next(source.table.rows(), None) is None:
+        return  # The import says that there are no rows.
     columns, has = source.columns, f"It has {listed(source.table.header)}."
     if "case" not in columns:
         raise BadFile(f"The file has no case column. {has} Say which of them holds the case.")

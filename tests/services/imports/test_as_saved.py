@@ -222,3 +222,13 @@ def test_medperturbs_later_tables():
     ]
     expected = [("31", "clinician", "1", "yes"), ("m", "model", "1", "no"), ("m", "model", "2", "yes")]
     assert values(study, "rater", "rater_type", "repeat", "value") == expected
+
+
+@pytest.mark.parametrize(("spellings", "count"), [("same", 1), ("different", 2)])
+def test_names_that_differ_only_in_capitals_are_asked_about(spellings, count):
+    study = make_study()
+    files = {"items": "case,attr.site\n1,North\n2,NORTH\n", "reads": "case,rater,visit\n1,Ann,Yes.\n2,ann.,no\n"}
+    for layout, content in files.items():
+        assert try_import(study, layout, content).choice.option == "spellings"
+        import_file(study, layout, content, spellings=spellings)
+    assert (len(set(exported_rows(study, "items", "attr.site"))), study.raters.count()) == (count, count)
