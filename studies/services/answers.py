@@ -1,6 +1,6 @@
 """A clinician's answers, between their validated form and their rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -74,9 +74,9 @@ def question_rows(study: int) -> QuerySet[Question]:
     return Question.objects.filter(study=study)
 
 
-def store(read: Read, answers: Mapping[str, Given]) -> None:
-    """Writes the answers as the read's current revision."""
-    ids = {row.key: row.pk for row in question_rows(study=read.study_id)}
+def store(read: Read, answers: Mapping[str, Given], questions: Sequence[Question] = ()) -> None:
+    """Writes the answers as the read's current revision. A caller who has the study's `questions` saves a query."""
+    ids = {row.key: row.pk for row in questions or question_rows(study=read.study_id)}
     rows = [
         Answer(
             read_id=read.pk,

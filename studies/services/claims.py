@@ -123,8 +123,9 @@ def _resume(member: Membership, *, adjudicating: bool) -> Read | None:
 def _present_again(member: Membership, read: Read) -> None:
     """The draft loses the answers whose meaning has changed, and a page with older questions is now behind."""
     drafted, asked = read.draft.get("answers"), read.asked
-    for key in reworded.changed_in(read, drafted):
-        del read.draft["answers"][key]
+    if drafted:
+        for key in reworded.changed_in(read, drafted, answers.question_rows(study=read.study_id)):
+            del drafted[key]
     _present(member, read)
     if read.asked != asked:
         read.draft_version += 1
@@ -133,10 +134,12 @@ def _present_again(member: Membership, read: Read) -> None:
     update(read, "state", "lease_until", "asked", "order", "draft", "draft_version")
 
 
-def _to_complete(member: Membership) -> Read | None:
+def _to_complete(member: Membership) -> Read | NoRead | None:
     read = missing_answers.next_for(member)
-    if read is None or eligibility.is_in_review(read.item):
+    if read is None:
         return None
+    if eligibility.is_in_review(read.item):
+        return NoRead.IN_REVIEW
     read.study = member.study
     read.order = _orders(read, answers.questions_of(read)) | read.order
     update(read, "order")

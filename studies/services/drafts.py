@@ -103,7 +103,7 @@ def lock_stage(
         raise Conflict("There is no such stage to lock. The last stage is sent by submitting.")
     if stage > read.locked_stage:
         require_version(read, version)
-    reworded.require_same_meaning(read, raw)
+    reworded.require_same_meaning(read, raw, answers.question_rows(study=read.study_id))
     given = answers.validate(read, raw, up_to_stage=stage)
     read.locked = {key: asdict(answer) for key, answer in given.items()}
     read.locked_stage = max(stage, read.locked_stage)

@@ -41,6 +41,7 @@ def give_consent(member: Membership, version: str) -> None:
 @transaction.atomic
 def save_profile(member: Membership, *, clinical_role: str, specialty: str, years_in_practice: int | None) -> None:
     """The profile is the account's, so that the next study only asks them to confirm it."""
+    lock_member(member)
     user = member.user
     user.clinical_role, user.specialty, user.years_in_practice = clinical_role, specialty, years_in_practice
     user.save(update_fields=["clinical_role", "specialty", "years_in_practice"])
@@ -48,7 +49,9 @@ def save_profile(member: Membership, *, clinical_role: str, specialty: str, year
     member.save(update_fields=["profiled_at"])
 
 
+@transaction.atomic
 def note_instructions_seen(member: Membership) -> None:
+    lock_member(member)
     member.briefed_at = timezone.now()
     member.save(update_fields=["briefed_at"])
 
@@ -57,8 +60,10 @@ def survey_is_due(member: Membership) -> bool:
     return member.study.spec.survey and member.survey is None and gates.reads_done(member) > 0
 
 
+@transaction.atomic
 def save_survey(member: Membership, *, ambiguity: int, comment: str) -> None:
     """`ambiguity` runs from 1 (not at all) to 5 (extremely)."""
+    lock_member(member)
     if not survey_is_due(member):
         raise Conflict("There is no survey for you to answer in this study.")
     member.survey = {"ambiguity": ambiguity, "comment": comment}

@@ -1,13 +1,12 @@
 """Answers that would mean something else now, because their question changed while the read was open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from studies.errors import Invalid
 from studies.kinds import KINDS, ItemFacts, QuestionSpec
 from studies.kinds.quantity import Quantity
-from studies.models import Read, Wording
-from studies.services import answers
+from studies.models import Question, Read, Wording
 
 CHANGED = "this question was changed while you had the item open. Please answer it again."
 
@@ -16,17 +15,20 @@ class Reworded(Invalid):
     """`fields` names the questions to answer again."""
 
 
-def require_same_meaning(read: Read, raw: Any) -> None:
-    if keys := changed_in(read, raw):
+def require_same_meaning(read: Read, raw: Any, rows: Sequence[Question]) -> None:
+    if keys := changed_in(read, raw, rows):
         raise Reworded(fields=dict.fromkeys(keys, CHANGED))
 
 
-def changed_in(read: Read, raw: Any) -> list[str]:
-    """The keys of the answers in `raw` that said one thing as the read showed them, and don't say it now."""
+def changed_in(read: Read, raw: Any, rows: Sequence[Question]) -> list[str]:
+    """The keys of the answers in `raw` that said one thing as the read showed them, and don't say it now.
+
+    `rows` are the study's questions, which know their current versions.
+    """
     if not isinstance(raw, Mapping):
         return []
     changed = []
-    for row in answers.question_rows(study=read.study_id):
+    for row in rows:
         shown_version = read.asked.get(row.key, row.version)
         if shown_version == row.version or row.key not in raw or row.key in read.locked:
             continue

@@ -80,7 +80,8 @@ def submit(member: Membership, read: Read, submission: Submission) -> bool:
         raise Conflict("You have been withdrawn from this study, so this read is not stored.")
     if submission.as_draft() != read.draft:
         drafts.require_version(read, submission.version)
-    reworded.require_same_meaning(read, submission.answers)
+    questions = answers.question_rows(study=read.study_id)
+    reworded.require_same_meaning(read, submission.answers, questions)
     given = _validate(read, submission)
     drafts.note_time(read, submission.seconds)
     _lock_for_escalation(read)
@@ -89,7 +90,7 @@ def submit(member: Membership, read: Read, submission: Submission) -> bool:
     read.confidence, read.comment = submission.confidence, clean_note("comment", submission.comment)
     read.submitted_at = timezone.now()
     _end(read, Read.State.SUBMITTED)
-    answers.store(read, given)
+    answers.store(read, given, questions)
     _follow_up(member, read)
     return _counts(read)
 

@@ -83,7 +83,8 @@ def _reads_left(member: Membership, done: int) -> int:
     cap = gates.cap_of(member)
     if cap is not None:
         left = max(0, min(left, cap - done))
-    return left + mine.counted().filter(follow_up=Read.FollowUp.OWN).count()
+    to_complete = mine.counted().filter(follow_up=Read.FollowUp.OWN, item__in=member.study.items.readable())
+    return left + to_complete.count()
 
 
 def _count_offers(member: Membership, places: QuerySet[Place]) -> int:

@@ -105,21 +105,31 @@ def test_a_correction_outlasts_a_reload_but_not_cancel(start_reading):
     assert stored() == [{"visit": "yes"}]
 
 
-def test_a_read_or_a_stage_whose_reply_was_lost_is_found_to_be_saved(start_reading):
+def test_a_stage_or_a_read_whose_reply_was_lost_is_found_to_be_saved(start_reading):
     def lose_the_reply(route):
         route.fetch()
         route.abort()
 
-    page = start_reading(open_study(questions=[VISIT, VISIT | {"key": "test", "stage": 2}]))
+    def fail_afterwards(route):
+        route.fetch()
+        route.fulfill(status=500)
+
+    page = start_reading(open_study(cases=3, questions=[VISIT, VISIT | {"key": "test", "stage": 2}]))
     page.evaluate("""() => {
         window.said = "";
         new MutationObserver(() => said += main.textContent).observe(main, {childList: true, subtree: true});
     }""")
-    for action in ("stage", "submit"):
-        page.route(f"**/{action}/", lose_the_reply, times=1)
+    for action, mishap in [
+        ("stage", lose_the_reply),
+        ("submit", lose_the_reply),
+        ("stage", None),
+        ("submit", fail_afterwards),
+    ]:
+        if mishap:
+            page.route(f"**/{action}/", mishap, times=1)
         answer(page, "n")
-    expect(page.get_by_role("status")).to_have_text("Read saved. Item 2")
-    assert stored() == [{"visit": "no", "test": "no"}]
+    expect(page.get_by_role("status")).to_have_text("Read saved. Item 3")
+    assert stored() == [{"visit": "no", "test": "no"}] * 2
     said = page.evaluate("said")
     assert "Not confirmed" in said
     assert "Not saved" not in said
@@ -129,7 +139,7 @@ def test_a_submit_that_never_arrived_is_found_not_to_be_saved(start_reading):
     page = start_reading(open_study())
     page.route("**/submit/", lambda route: route.abort(), times=1)
     press(page, "y", "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved: your submit didn't arrive")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved: your submit didn't go through")
     assert stored() == []
     answer(page)
     assert stored() == [{"visit": "yes"}]

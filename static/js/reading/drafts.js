@@ -26,11 +26,13 @@ let timer = null;
 const stageOf = (form) => form.querySelector("[name=stage]").value;
 const isBehind = () => draft.unconfirmed.length > 0 || !same(entries(), draft.saved);
 export const version = () => draft?.version;
+export const isInDoubt = () => Boolean(draft?.doubt);
 
 export function begin(form) {
   const { read, study, draft: url, version, wordings, seconds } = form?.dataset ?? {};
   if (read && read === draft?.read && stageOf(form) === draft.stage) {
     // The same answers have come back with their faults.
+    draft.doubt = false;
     if (wordings !== draft.wordings) Object.assign(draft, { wordings, version: Number(version) });
     keep();
     return resume();
@@ -97,10 +99,11 @@ export function keep() {
   return store(`unsent:${read}:${TAB}`, isBehind() ? unsent : null);
 }
 
-/** A submit got no reply. The next save finds out whether it arrived. */
-export function doubt() {
+/** A submit got no reply, or an error. The next save finds out whether it was stored. */
+export function doubt({ status, isPlain, text }) {
+  const cause = status === 503 && isPlain ? text : status ? "The server had a problem." : "No reply came.";
   showState("Not confirmed", { troubled: true });
-  showTrouble("No reply came, so this isn't confirmed yet. Your answers are still here, and it is safe to send them again.");
+  showTrouble(`${cause} This isn't confirmed yet. Your answers are still here, and it is safe to send them again.`);
   draft.doubt = true;
   saveIn(QUIET_MS);
 }
@@ -115,6 +118,7 @@ export async function catchUp(reply, { submitting = false } = {}) {
   }
   if (!form) return giveUp(reply);
   if (wentAhead || form.dataset.wordings !== draft.wordings) return askForReload(wentAhead);
+  if (Number(form.dataset.version) < draft.version) return resume(); // a slow reply, overtaken by a merge
 
   const theirs = entries(form);
   keep();
@@ -184,7 +188,7 @@ function accepted(version, sent, hadNews) {
   if (version < draft.version) return; // a slow reply, overtaken by a merge
   Object.assign(draft, { version, saved: sent, unconfirmed: [] });
   if (draft.warned) clearTrouble();
-  if (draft.doubt && !draft.paused) showTrouble("Not saved: your submit didn't arrive. Your answers are still here. Try again.");
+  if (draft.doubt && !draft.paused) showTrouble("Not saved: your submit didn't go through. Your answers are still here. Try again.");
   const wasTroubled = document.querySelector("#save-state.troubled");
   Object.assign(draft, { warned: false, doubt: false });
   keep();

@@ -105,16 +105,16 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig }
   drafts.resume();
   const reply = replyOf(xhr.status, xhr.responseText, (name) => xhr.getResponseHeader(name));
   const submitting = form.id === "answers" && drafts.version() !== undefined;
-  // A proxy's 502 or 504, like silence, says nothing of what the server did.
-  const mayHaveArrived = sentOnline && [0, 502, 504].includes(reply.status);
+  // A server can fail after it has stored the read, while it looks for the next one.
+  const mayBeStored = reply.status >= 500 || (reply.status === 0 && (sentOnline || drafts.isInDoubt()));
   if (reply.status === 200 && "flags" in form.dataset) {
     byId("flag-button").textContent = "Flagged";
     showState(reply.text);
     announce(reply.text);
   } else if (submitting && (reply.hasNewerAnswers || reply.ended)) {
     setTimeout(() => drafts.catchUp(reply, { submitting })); // once htmx is free to send again
-  } else if (submitting && mayHaveArrived) {
-    drafts.doubt();
+  } else if (submitting && mayBeStored) {
+    drafts.doubt(reply);
   } else {
     explain(reply, drafts.keep());
   }
