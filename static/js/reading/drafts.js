@@ -86,7 +86,10 @@ export function resume() {
 
 /** The answers are submitted or locked, or the clinician has given them up. */
 export function end() {
-  if (draft) store(`unsent:${draft.read}:${TAB}`, null);
+  if (!draft) return;
+  for (const [name, unsent] of recallAll(`unsent:${draft.read}`)) {
+    if (name.endsWith(TAB) || same(unsent.entries, entries())) store(name, null);
+  }
   draft = null;
 }
 
