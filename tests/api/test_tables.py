@@ -38,7 +38,7 @@ def test_pages_give_the_rows_of_the_export(study, rated, researcher, table):
     ("extension", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet), ("xlsx", pd.read_excel)]
 )
 def test_an_export_is_a_file_whatever_accept_asks_for(rated, researcher, extension, read):
-    frame = read(io.BytesIO(download(researcher, f"export/reads.{extension}?rater=cy", Accept="text/csv")))
+    frame = read(io.BytesIO(download(researcher, f"export/reads.{extension}?rater=R03", Accept="text/csv")))
     assert list(zip(frame["case"], frame["value"], strict=True)) == [("c1", "no"), ("c2", "no"), ("c3", "no")]
 
 
@@ -49,7 +49,7 @@ def test_a_row_added_between_pages_repeats_and_hides_nothing(study, researcher):
 
 
 def test_the_next_page_keeps_the_filters(rated, researcher):
-    assert [row["rater"] for row in researcher.rows("reads/?rater=ben&limit=1")] == ["ben"] * 3
+    assert [row["rater"] for row in researcher.rows("reads/?rater=R02&limit=1")] == ["R02"] * 3
 
 
 def test_the_next_page_stays_on_https_behind_a_proxy(researcher, settings):

@@ -152,7 +152,8 @@ def test_the_old_sheet_cannot_bring_a_purged_case_back():
     import_file(study, "items", sheet)
     purge.purge_case(study, "1", None, confirm="1")
     report = try_import(study, "items", sheet + "1,summary,Cough\n", conflicts="update")
-    assert [(conflict.row, "purged" in conflict.cause) for conflict in report.conflicts] == [(2, True), (4, True)]
+    assert [(row.row, "purged" in row.cause) for row in report.left_out] == [(2, True), (4, True)]
+    assert "purged" in try_import(study, "items", "case,text\n1,Another text\n", conflicts="update").refusal()
     assert "purged" in try_import(study, "reads", "case,rater,visit\n1,Ann,yes\n").refusal()
     assert not study.items.filter(text="Cough").exists()
 
