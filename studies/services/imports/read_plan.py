@@ -59,6 +59,7 @@ class ReadPlan:
         self._said: set[str] = set()
 
     def check(self, records: Iterator[Record], on_batch: Callable[[int], None]) -> None:
+        self._source.spellings.know("rater", self.raters.stored)
         gatherer = ReadGatherer(self._source, self._find_item, self.raters.find)
         for batch in batches(records, 5000):
             for record in batch:

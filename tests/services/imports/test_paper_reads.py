@@ -100,6 +100,13 @@ def test_a_withdrawn_raters_reads_dont_count_again_with_a_later_file():
     assert progress.study_progress(study).reads_left == 4
 
 
+def test_another_spelling_of_a_stored_rater_is_a_question():
+    study, file = make_study(cases=1), "case,rater,visit\nc1,ANA,no"
+    import_file(study, "reads", "case,rater,visit\nc1,Ana,no")
+    assert try_import(study, "reads", file).choice.option == "spellings"
+    assert import_file(study, "reads", file, spellings="same").answers.new == 0
+
+
 def test_a_mended_file_corrects_a_typo_as_a_revision_and_can_be_undone():
     study = make_study(cases=1, reads_per_item=1, questions=[VISIT, URGENT])
     import_file(study, "reads", "case,rater,visit,urgent\nc1,ana,no,no")
