@@ -56,7 +56,7 @@ class ReleaseForm(PlainForm):
             text = self.fields["text"]
             text.label, text.initial = "Include the items' texts, although they are patient data", False
             text.help_text = "Only if your approval lets you share them. The release verifies without them."
-        if not ids_like_identifiers(study):
+        if data is None or not ids_like_identifiers(study):  # The box comes with the refusal that names it.
             del self.fields["case_ids"]
 
     def options(self) -> ReleaseOptions:

@@ -48,6 +48,14 @@ def reviewed(items: QuerySet[Item]) -> QuerySet[Item]:
     return items.filter(Exists(scanned), ~Exists(flagged))
 
 
+def publishable(items: QuerySet[Item]) -> QuerySet[Item]:
+    """`reviewed`, and made from no item that awaits review: a rewrite can hide an identifier from the scan."""
+    waiting = Finding.objects.filter(cleared=False, item__state=Item.State.LIVE)
+    in_source = waiting.filter(item=OuterRef("source"))
+    in_its_source = waiting.filter(item=OuterRef("source__source"))
+    return reviewed(items).filter(~Exists(in_source), ~Exists(in_its_source))
+
+
 def screened(items: QuerySet[Item]) -> QuerySet[Item]:
     """Those that may go to any endpoint: `reviewed`, and of no study with patient data."""
     return reviewed(items).filter(study__in=studies_without_patient_data().values("pk"))

@@ -1,9 +1,11 @@
 import pytest
 from django.urls import reverse
 
-from studies.models import Finding
+from studies.models import Finding, ModelCall
 from studies.services import identifiers
 from tests.factories import make_item, make_member, make_study
+from tests.mock_model import MockModel
+from tests.model_runs import results, run, study_with_model
 
 pytestmark = pytest.mark.django_db
 
@@ -64,3 +66,19 @@ def test_only_the_studys_coordinators_may_review(client, study):
     assert client.get(url(study)).status_code == 403
     client.force_login(make_member(make_study(), "coordinator").user)
     assert client.post(url(study), {"do": "clear all", "newest": 99}).status_code == 404
+
+
+def test_a_models_read_outlasts_a_redaction_and_its_call_still_opens(client):
+    with MockModel(lambda call: '{"visit": "yes", "note": "Okafor is ill."}') as mock:
+        study = study_with_model(mock, endpoint={"patient_data": True}, cases=0)
+        make_item(study, "c1", text="Mrs Okafor coughs.")
+        run(study)
+    client.force_login(make_member(study, "coordinator").user)
+    newest = client.get(url(study)).context["newest"]
+    client.post(url(study), {"do": "redact all", "newest": newest})
+    call = ModelCall.objects.get()
+    page = client.get(reverse("admin:model-call", args=[study.slug, call.rater_id, call.pk])).text
+    assert "[name] is ill." in page
+    assert "Okafor" not in page
+    assert run(study, "reparse").state == "done"
+    assert results(study) == ["yes"]

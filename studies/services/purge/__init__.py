@@ -114,7 +114,7 @@ def _remove_leftovers(family: list[Study], held_by: list[str]) -> list[str]:
     for study in family:
         leftovers.remove_unnamed_files(folder_of(study), older_than=timedelta(0))
     if copies := leftovers.remove_upgrade_copies(family[0].created_at):
-        events.log(None, None, "removed the database's copies from before upgrades, for a purge", copies=copies)
+        events.log(None, None, "purged the copies made before upgrades", copies=copies)
     if leftovers.wipe_database(whatever_its_size=True):
         return held_by
     held_by = [UNUSED_SPACE, *held_by]

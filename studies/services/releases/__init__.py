@@ -29,6 +29,11 @@ def start_release(
         raise Invalid(fields={"name": f"use up to {NAME_LENGTH} letters, digits, dots, - and _, as in v1.0."})
     if options.replies and not options.text:
         raise Conflict("Raw requests to a model hold the items' texts. Include the texts, or leave out the replies.")
+    if options.replies and (document := study.documents.exclude(findings=0).first()):
+        raise Conflict(
+            f"Raw requests may quote the reference document “{document.name}”, whose likely identifiers await review. "
+            "Review it, or leave out the replies."
+        )
     if study.releases.filter(name__iexact=name).exists():
         raise Conflict(f"There is already a release {name}, and a release never changes. Choose another name.")
     if not study.items.live().filter(review=Item.Review.APPROVED).exists():

@@ -48,13 +48,17 @@ def public_settings(settings: Any, spec: StudySpec, options: ReleaseOptions) -> 
         if isinstance(value, list):
             return [public(one, field) for one in value]
         if isinstance(value, dict):
-            if field == "examples" and (not options.text or find_identifiers(value.get("text", ""))):
+            if field == "examples" and (not options.text or may_identify(value)):
                 answers = value.get("answers", {})
                 value = {"text": LEFT_OUT, "answers": answers | dict.fromkeys(answers.keys() & written, LEFT_OUT)}
             return {name: public(one, name) for name, one in value.items()}
         return without_emails(value) if isinstance(value, str) and field not in _NAMES_SOMETHING else value
 
     return public(settings)
+
+
+def may_identify(example: dict[str, Any]) -> bool:
+    return bool(find_identifiers(example.get("text", "")))
 
 
 def written_keys(spec: StudySpec) -> set[str]:

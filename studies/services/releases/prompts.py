@@ -6,7 +6,7 @@ from studies.llm import template
 from studies.models import ModelCall, Study
 from studies.services import model_versions
 from studies.services.exports.base import Selection
-from studies.services.releases.options import LEFT_OUT, ReleaseOptions
+from studies.services.releases.options import ReleaseOptions
 from studies.services.releases.privacy import without_emails
 from studies.services.releases.withheld import Withheld
 from studies.services.runs import transcripts
@@ -23,7 +23,7 @@ def prompt_files(
         parts = [("System message", model.system), ("Template", model.prompt or template.DEFAULT)]
         parts += [(f"Added to the system message in the arm {arm.name}", arm.system) for arm in spec.arms]
         parts += model_versions.earlier_wording(study, name)
-        if options.text and all(example.text != LEFT_OUT for example in model.examples):
+        if options.text and name not in withheld.models:
             parts += _first_request(study, name, withheld)
         text = "\n\n".join(f"=== {title} ===\n{body}" for title, body in parts if body)
         files[name] = f"models/{number:02}-{name}.txt", without_emails(text) + "\n"

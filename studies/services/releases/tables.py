@@ -142,6 +142,7 @@ def raters(study: Study, options: ReleaseOptions, renamed: Mapping[str, str]) ->
 def replies(study: Study, withheld: Withheld) -> Table:
     """Not the endpoint's errors or its envelope, which can name the operator's account."""
     calls = ModelCall.objects.filter(item__in=Selection(study).items()).order_by("item", "pk")
+    calls = calls.exclude(rater__name__in=withheld.models)
     rows = calls.values_list("item", *_CALL, "sent_at").iterator(200)
     columns = [*_CALL.values(), Column("sent_at", meaning="ISO 8601, in UTC.")]
     public = (row for item, *row in rows if item not in withheld.ids)

@@ -9,6 +9,7 @@ from studies.models import Finding, Item, Study
 from studies.services import identifiers
 from studies.services.attributes import analysed
 from studies.services.patient_data import holds_patient_data
+from studies.services.releases.privacy import may_identify
 from studies.text.identifiers import find_identifiers
 
 _LONG_NUMBER = re.compile(r"\d{6}")
@@ -20,17 +21,23 @@ class Withheld:
 
     ids: frozenset[int]
     keys: frozenset[tuple[str, ...]]
+    #: The models that were shown a worked example with a likely identifier, and may repeat it.
+    models: frozenset[str]
 
     @classmethod
     def of(cls, study: Study) -> "Withheld":
         items = study.items.exported()
-        waiting = items.exclude(pk__in=identifiers.reviewed(items).values("pk")).exclude(case__purged_at__isnull=False)
+        waiting = items.exclude(pk__in=identifiers.publishable(items).values("pk")).exclude(
+            case__purged_at__isnull=False
+        )
         rows = list(waiting.values_list("pk", "case__name", "arm__name", "variant"))
-        return cls(frozenset(row[0] for row in rows), frozenset(row[1:] for row in rows))
+        models = study.raters.filter(settings__isnull=False).values_list("name", "settings")
+        shown = (name for name, settings in models if any(map(may_identify, (settings or {}).get("examples", ()))))
+        return cls(frozenset(row[0] for row in rows), frozenset(row[1:] for row in rows), frozenset(shown))
 
     def has(self, row: dict[str, str]) -> bool:
         """For a row of any table that names its item."""
-        return (row["case"], row["arm"], row["variant"]) in self.keys
+        return (row["case"], row["arm"], row["variant"]) in self.keys or row.get("rater") in self.models
 
 
 def refuse_identifiers_in_results(study: Study, *, case_ids: bool) -> None:

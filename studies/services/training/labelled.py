@@ -95,12 +95,9 @@ class Material:
 
     @cached_property
     def items(self) -> QuerySet[Item]:
-        """Without those in which likely identifiers await review. A graded reply goes with its request."""
+        """Without those in which likely identifiers await review, and what was made from them."""
         identifiers.scan_items(self.candidates)
-        items = identifiers.reviewed(self.candidates)
-        if self.labelled_in != self.study:
-            items = items.exclude(source__in=identifiers.findings_of(self.study).filter(cleared=False).values("item"))
-        return items.select_related("case", "arm").order_by("pk")
+        return identifiers.publishable(self.candidates).select_related("case", "arm").order_by("pk")
 
     def raters(self, setting: str) -> list[str]:
         named = names_in(getattr(self.recipe, setting))

@@ -7,11 +7,11 @@ import pytest
 from django.core.management import call_command
 
 from studies.errors import Conflict
-from studies.services import definition, identifier_review, identifiers, releases
+from studies.services import identifier_review, identifiers, releases
 from studies.services.releases.verifying import verify
 from tests.factories import VISIT, make_item, make_read, make_study
 from tests.mock_model import MockModel
-from tests.model_runs import run, study_with_model
+from tests.model_runs import edit_model, run, study_with_model
 from tests.releases import everything_in, make_release, saved, table_of, voted_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -40,16 +40,19 @@ def test_nothing_said_by_or_of_an_unreviewed_item_is_released_whatever_is_asked_
         words = {"prompt": NUMBER, "keys": {"why": NUMBER}, "attributes": {"note": NUMBER}}
         flagged = make_item(study, "c1", text=f"A cough. SSN {NUMBER}.", **words)
         make_item(study, "c2", text="A harmless rash.")
+        make_item(study, "c1", arm="summary", source=flagged, text="His number starts zqfive three six.")
         run(study)
-    model = {"name": "e", "endpoint": "lab", "model": "x", "examples": [example]}
-    definition.change_study(study, None, models=[*study.definition["models"], model])
+        edit_model(study, examples=[example])
+        run(study)
     make_read(flagged, "R1", {"visit": "yes", "why": NUMBER}, comment=NUMBER)
     everything = {"text": True, "comments": True, "replies": True}
 
     release = make_release(study, **everything)
     assert NUMBER not in everything_in(release)
-    assert [row["text"] for row in table_of(release, "items")] == ["", "A harmless rash."]
-    assert "The texts of 1 item, in which likely identifiers awaited review" in everything_in(release)
+    assert "zqfive" not in everything_in(release)
+    assert [row["case"] for row in table_of(release, "replies")] == ["c2"]
+    assert [row["text"] for row in table_of(release, "items")] == ["", "A harmless rash.", ""]
+    assert "The texts of 2 items, in which likely identifiers awaited review" in everything_in(release)
     assert verify(saved(release, tmp_path)).faults == []
 
     identifier_review.clear(study, identifiers.findings_of(study), None)
