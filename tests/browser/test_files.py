@@ -120,3 +120,24 @@ def test_a_coordinator_goes_from_a_messy_workbook_to_an_open_study(live_server, 
     assert exported_rows(study, "items", "case") == [("007",), ("012",)]
     assert (study.places.count(), study.members.filter(is_clinician=True).count()) == (6, 3)
     assert {name: found for name, found in faults.items() if found} == {}
+
+
+def test_a_sheet_of_ratings_is_confirmed_by_touch_before_any_figure(live_server, new_page, sign_in):
+    sheet = (
+        "No.,Zoë,Bo,Panel grade,Comments\n1,1,2,1,\n2,3,3,3,Blurred\n3,5,4,5,\n4,2,2,2,\n5,4,5,4,\nTotal,15,16,15,\n"
+    )
+    page = new_page(viewport={"width": 390, "height": 720}, has_touch=True)
+    sign_in(page, make_member(make_study(), "coordinator").user)
+    page.goto(f"{live_server.url}/admin/ratings/")
+    file = {"name": "grades.csv", "mimeType": "", "buffer": sheet.encode("cp1252")}
+    page.get_by_label("Your sheet of ratings").set_input_files(file)
+    page.get_by_role("button", name="Read the sheet").tap()
+    for answer in ("Western, Windows: “Zoë”", "but not “Panel grade”", "Ordered categories"):
+        expect(page.get_by_role("button", name=answer)).to_be_visible()
+        assert accessibility_faults(page) == []
+        page.get_by_role("button", name=answer).tap()
+    expect(page.get_by_role("columnheader", name="Left out Panel grade")).to_be_visible()
+    expect(page.get_by_role("rowheader", name="7 Left out")).to_be_visible()
+    expect(page.locator("#methods")).to_have_count(0)
+    page.get_by_role("button", name="Show the results").tap()
+    expect(page.locator("#methods")).to_contain_text("5 items were each rated by 2 raters")

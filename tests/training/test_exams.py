@@ -49,3 +49,8 @@ def test_more_than_26_options_come_in_and_go_out_in_their_order():
 def test_an_answer_beyond_the_options_is_refused():
     [fault] = try_import(make_study(protocol="exam"), "exam", json.dumps(MMLU | {"answer": 2}) + "\n").faults
     assert fault.column == "answer"
+
+
+def test_numbers_that_may_be_positions_or_texts_are_refused():
+    report = try_import(make_study(protocol="exam"), "exam", "question,A,B,answer\nHow many lungs?,2,3,2\n")
+    assert "positions or their texts" in report.refusal()

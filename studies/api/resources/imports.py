@@ -50,6 +50,14 @@ class Options(ImportOptions, Body):
 
     _whole_row = field_validator("header_row", mode="before")(WHOLE.func)
 
+    @field_validator("skip_rows", "keep_rows", mode="before")
+    @classmethod
+    def _whole_rows(cls, rows: Any) -> Any:
+        """JSON Schema counts 2.0 as an integer."""
+        if not isinstance(rows, list):
+            return rows
+        return [int(row) if isinstance(row, float) and row.is_integer() else row for row in rows]
+
     @model_validator(mode="after")
     def _is_text(self) -> "Options":
         texts = [value for _, value in self if isinstance(value, str)]

@@ -1,6 +1,7 @@
 """A sheet's results in words: the headline rows, and a paragraph for a paper's methods."""
 
-from studies.analysis.glossary import INTERVALS, METRICS
+from studies.analysis import interval_terms
+from studies.analysis.glossary import METRICS
 from studies.analysis.labels import CLINICIANS
 from studies.analysis.rows import MetricRow
 from studies.kinds import ItemFacts, QuestionSpec
@@ -89,11 +90,8 @@ def methods_paragraph(sheet: RatingSheet, rows: list[MetricRow]) -> str:
         ]
         arm = f" in the {data.arm_names[0]} arm" * (len(data.arm_names) > 1)
         sentences.append(f"{scale}. Over the {n:,} items{arm} with two or more ratings, {'; '.join(results)}.")
-    if methods := dict.fromkeys(INTERVALS[row.ci_method] for row in cited if row.ci_method):
-        sentences.append(
-            f"Intervals come from {DRAWS:,} Poisson bootstrap resamples of the cases, with the raters held fixed: "
-            f"{', and '.join(methods)}."
-        )
+    if methods := interval_terms.in_words(row.ci_method for row in cited):
+        sentences.append(f"{methods} They use {DRAWS:,} bootstrap draws.")
     if any(row.warned for row in cited):
         sentences.append("Cases, or uncommon ratings, were few enough that some intervals may be too narrow.")
     return " ".join(sentences)

@@ -151,6 +151,9 @@ class _Answers:
         headings = {plain_name(self._source.columns.get(name, "")) for name in ("choices", "answer")}
         if headings in ({"choices", "answer"}, {"options", "answer_index"}):
             del fits["1"]  # MMLU and MMLU-Pro count from 0.
+        elif fits["letter"] < fits["text"] == max(fits["0"], fits["1"]):
+            cause = "The right answers may be the options' positions or their texts. Give each as a letter."
+            raise BadFile(cause, column=self._source.columns["answer"])
         best = max(fits, key=fits.__getitem__)
         if best == "0" and fits["0"] == fits.get("1"):
             raise Ambiguous(

@@ -198,6 +198,9 @@ def _renumbered(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     for record in records:
         answer = tuple(record.cells.get(name, "").strip() for name in ("case", "arm", "variant", "rater", "question"))
         instance = (*answer, record.cells["repeat"].strip())
+        if not record.cells.get("value", "").strip():
+            yield Record(record.row, record.cells | {"repeat": "1"}, record.headings)  # A blank form is no go.
+            continue
         if instance not in repeats:
             goes[answer] += 1
             repeats[instance] = goes[answer]
