@@ -15,7 +15,7 @@ FEWEST_OUTPUT_TOKENS = 16  # The API refuses a lower limit.
 
 
 def write(request: Request) -> Json:
-    body = _extra_parameters(request) | {
+    body: Json = _extra_parameters(request) | {
         "model": request.model,
         "input": [entry for turn in request.messages for entry in _entries(turn)],
         "max_output_tokens": max(request.max_tokens, FEWEST_OUTPUT_TOKENS),
@@ -93,7 +93,7 @@ def _ending(body: Json) -> tuple[Finish, str]:
 
 def _asides(output: list[Json]) -> list[str]:
     """Summaries of the model's thinking, and what it said between tools."""
-    parts = []
+    parts: list[Json] = []
     for entry in output:
         if entry["type"] == "reasoning":
             parts += entry.get("summary") or entry.get("content") or []
