@@ -44,7 +44,7 @@ def over_clinicians(family: Callable[[V], Iterable[Request]], view: V) -> list[R
     for number, jackknife in waiting.values():
         request = requests[number]
         assert isinstance(request.result, Measure)
-        spread = for_the_study(view, jackknife.spread(), request.panels)
+        spread = for_the_study(view, jackknife.spread(_teams(view, request)), request.panels)
         tested = request.result.tested or (request.p is not None and not spread.fixed)
         requests[number] = replace(request, result=replace(request.result, spread=spread, tested=tested))
     return requests
@@ -80,12 +80,28 @@ def for_the_study(view: View, spread: Spread, panels: Sequence[str] = ()) -> Spr
 
 def _jackknife(view: View, request: Request) -> Jackknife:
     assert isinstance(request.result, Measure)
-    items = (request.view or view).items
-    readers = view.readers[items if request.units is None else items[request.units]]
+    readers = view.readers[_items(view, request)]
     if set(request.panels) != set(clinicians_of(view.ratings).reads):
-        members = np.concatenate([members for panel in request.panels for members in view.members(panel)])
+        members = _members(view, request.panels)
         readers = np.where(np.isin(readers, members), readers, EMPTY)
     return Jackknife(request.result.statistic, readers, request.result.cases, request.result.weights)
+
+
+def _members(view: View, panels: Sequence[str]) -> list[int]:
+    return [member for panel in panels for members in view.members(panel) for member in members.tolist()]
+
+
+def _items(view: View, request: Request) -> Ints:
+    items = (request.view or view).items
+    return items if request.units is None else items[request.units]
+
+
+def _teams(view: View, request: Request) -> Ints:
+    """The readers of each arm are a team. So are those of each panel, where two are compared."""
+    items = _items(view, request)
+    if len(request.panels) < 2:
+        return view.teams[items]
+    return view.teams[items] * 2 + np.isin(view.readers[items], _members(view, request.panels[:1]))
 
 
 def _positions(view: View, whole: Request, reduced: Request) -> Ints | None:

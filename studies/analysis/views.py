@@ -14,7 +14,7 @@ from studies.analysis.labels import CLINICIANS
 from studies.analysis.ratings import Ratings, Side
 from studies.stats.estimation import Measure
 from studies.stats.statistic import Estimate, Statistic
-from studies.stats.votes import Floats, Ints, Votes
+from studies.stats.votes import EMPTY, Floats, Ints, Votes
 
 WEIGHTED = "Over the drawn items, weighted by their chances of selection."
 
@@ -128,6 +128,17 @@ class View:
     def readers(self) -> Ints:
         """For each of the study's items, the clinicians who read it in view, and then `EMPTY`."""
         return clinicians_of(self.ratings).by_item(self.items, *self.rows_read)
+
+    @cached_property
+    def teams(self) -> Ints:
+        """In the shape of `readers`: which of `rows_read` each one read. All are zero where somebody read two."""
+        teams, arms = np.zeros((2, *self.readers.shape), dtype=int)
+        for number, rows in enumerate(self.rows_read if len(self.rows_read) > 1 else ()):
+            own = clinicians_of(self.ratings).by_item(self.items, rows)
+            read = (self.readers[:, :, None] == own[:, None, :]).any(axis=2) & (self.readers != EMPTY)
+            teams[read] = number
+            arms += read
+        return np.asarray(teams * (arms < 2).all(axis=1, keepdims=True))
 
     @cached_property
     def each_left_out(self) -> list[Self]:

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from studies.stats.imagined import within_panel
-from studies.stats.statistic import NO_PAIRS, Imagined, Statistic, beyond_chance, mean_of, stack
-from studies.stats.votes import Floats, Ints, Scale, Votes
+from studies.stats.statistic import NO_PAIRS, Statistic, beyond_chance, mean_of, stack
+from studies.stats.votes import Floats, Scale, Votes
 
 
 def agreeing_pairs(votes: Votes) -> Floats:
@@ -40,23 +40,14 @@ def specific_agreement(votes: Votes, option: int) -> Statistic:
     For yes and no these are positive and negative agreement (Cicchetti and Feinstein, 1990).
     """
     chosen, reads = votes.counts[option], votes.reads
-
-    def terms(chosen: Floats, reads: Ints | int) -> Floats:
-        return stack([chosen * (reads - 1), chosen * (chosen - 1)])
-
-    def imagine() -> Imagined:
-        """A unit on which half of the reads give the option, and one on which all do."""
-        usual = int(np.median(reads[reads > 1]))
-        return Imagined(terms(np.array([usual // 2]), usual), terms(np.array([usual]), usual))
-
     return Statistic(
-        terms(chosen, reads),
+        stack([chosen * (reads - 1), chosen * (chosen - 1)]),
         lambda sums: sums[1] / sums[0],
         (reads > 1) & (chosen > 0),
         "No unit with two or more reads has this answer.",
         shape="share",
         bounds=(0, 1),
-        imagined=imagine,
+        is_mean=True,
         mass=reads * (reads - 1),
     )
 

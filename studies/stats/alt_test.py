@@ -39,13 +39,15 @@ class AltTest:
         return self.winning_rate >= PASS_MARK
 
 
-def alt_test(model: Votes, attempted: Bools, panel: Votes, cases: Ints, epsilon: float) -> AltTest:
+def alt_test(
+    model: Votes, attempted: Bools, panel: Votes, cases: Ints, epsilon: float, weights: Floats | None = None
+) -> AltTest:
     """Leaves out each clinician in turn, and scores them and the model against the others.
 
     Wm is 1 where the model's score is at least the clinician's, and Wh the reverse. A one-sided t-test for each
     clinician asks whether the mean of Wh − Wm is below epsilon, and Benjamini-Yekutieli corrects over clinicians.
     A unit that the model `attempted` without giving a label is a loss. Units of one case are averaged before the
-    t-test, since they are not independent.
+    t-test, since they are not independent. `weights` are one over each unit's chance of selection.
     """
     units, alone, others = panel.each_left_out
     kept = np.flatnonzero(attempted[units] & (others.reads > 0))
@@ -60,19 +62,27 @@ def alt_test(model: Votes, attempted: Bools, panel: Votes, cases: Ints, epsilon:
         own = alone.raters[:, 0] == rater
         case = np.unique(cases[units[own]], return_inverse=True)[1]
         lead = np.bincount(case, leads[own]) / np.bincount(case)
+        if weights is not None:
+            lead = _as_if_unweighted(lead, np.bincount(case, weights[units[own]]) / np.bincount(case))
         most = max(most, len(lead))
         if len(lead) >= MIN_CASES:
             p.append(_below(lead, epsilon))
             tested |= own
     won = sum(value <= LEVEL for value in adjust(p, "benjamini_yekutieli"))
-    where = units[tested], alone.raters[tested, 0], cases
+    where = units[tested], alone.raters[tested, 0], cases, np.ones(len(cases)) if weights is None else weights
     advantage, advantage_spread = _mean_over_clinicians(model_wins[tested] * 1.0, *where, "share")
     mean_lead, lead_spread = _mean_over_clinicians(leads[tested], *where, "gap")
     return AltTest(len(p), won, most, advantage, mean_lead, advantage_spread, lead_spread)
 
 
+def _as_if_unweighted(values: Floats, weights: Floats) -> Floats:
+    """Values whose plain mean, and its standard error, are those of the weighted mean."""
+    mean = np.average(values, weights=weights)
+    return np.asarray(mean + (values - mean) * weights / weights.mean())
+
+
 def _mean_over_clinicians(
-    values: Floats, units: Ints, raters: Ints, cases: Ints, shape: Shape
+    values: Floats, units: Ints, raters: Ints, cases: Ints, weights: Floats, shape: Shape
 ) -> tuple[Statistic, Spread]:
     """The mean of each clinician's mean, from a value for each read."""
     names, raters = np.unique(raters, return_inverse=True)
@@ -86,14 +96,16 @@ def _mean_over_clinicians(
         shape=shape,
         bounds=(0 if shape == "share" else -1, 1),
     )
-    loads = 1 / (np.bincount(raters)[raters] * len(names))
+    loads = weights[units] / (np.bincount(raters, weights[units])[raters] * len(names))
     # Each read against the unit's others, or where it is the only one, against the mean.
     reads, totals = np.bincount(units)[units], np.bincount(units, values)[units]
     others = np.where(reads > 1, (totals - values) / np.maximum(reads - 1, 1), loads @ values)
     return statistic, spread_of((values - others) * loads, raters, cases[units], loads, reads == 1)
 
 
-def best_constant(attempted: Bools, panel: Votes, cases: Ints, epsilon: float) -> tuple[str, AltTest]:
+def best_constant(
+    attempted: Bools, panel: Votes, cases: Ints, epsilon: float, weights: Floats | None = None
+) -> tuple[str, AltTest]:
     """The answer that does best when given to every unit, and its test. If that passes, passing means little."""
     values, counts = np.unique(panel.codes[panel.given], return_counts=True)
     candidates = values[np.argsort(-counts, kind="stable")[:10]]
@@ -103,8 +115,8 @@ def best_constant(attempted: Bools, panel: Votes, cases: Ints, epsilon: float) -
     tests = []
     for code in candidates:
         constant = replace(Votes.from_matrix(panel.scale, np.full(len(panel), code)), types=panel.types)
-        tests.append((panel.scale.values[code], alt_test(constant, attempted, panel, cases, epsilon)))
-    return max(tests, key=lambda test: (test[1].won, test[1].advantage.value))
+        tests.append((panel.scale.values[code], alt_test(constant, attempted, panel, cases, epsilon, weights)))
+    return max(tests, key=lambda test: (test[1].won, test[1].advantage.weighted(weights)))
 
 
 def _by_distance(votes: Votes) -> bool:

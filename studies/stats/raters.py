@@ -123,16 +123,20 @@ class Jackknife:
         self.changes[:, version] = (parts - self.parts) * self.weights
         self.lost[:, version] = self.statistic.reported & ~counted
 
-    def spread(self) -> Spread:
+    def spread(self, teams: Ints | None = None) -> Spread:
+        """`teams`, in the shape of the readers, tells apart those who do different jobs, such as reading two arms."""
         present = self.readers != EMPTY
-        readers = np.maximum(present.sum(axis=1), 1)
-        changes = self.changes * present
-        # Fewer reads change a unit in ways that are nobody's doing: a vote of two splits more often than one of three.
-        # So each reader's change is measured from the unit's mean change, unless the unit needs every one of them.
-        fragile = (self.lost | ~present).all(axis=1)
-        changes -= np.where(fragile, 0, changes.sum(axis=1) / readers)[:, None]
-        units, versions = np.nonzero(present & (self.statistic.reported | (changes * present).any(axis=1))[:, None])
-        loads = (self.weights / readers)[units]
-        return spread_of(
-            changes[units, versions], self.readers[units, versions], self.cases[units], loads, fragile[units]
-        )
+        teams = np.zeros(present.shape, dtype=int) if teams is None else teams
+        changes, sole = self.changes * present, np.zeros(present.shape, dtype=bool)
+        for team in range(teams.max(initial=0) + 1):
+            members = present & (teams == team)
+            # Fewer reads change a unit in ways that are nobody's doing, such as making its vote less sure. So each
+            # reader's change is measured from their team's mean change, unless the unit needs every one of them.
+            needed = (self.lost | ~members).all(axis=1)
+            mean = (changes * members).sum(axis=1) / np.maximum(members.sum(axis=1), 1)
+            changes -= members * np.where(needed, 0, mean)[:, None]
+            sole |= members & needed[:, None]
+        counted = present & (self.statistic.reported | changes.any(axis=1))[:, None]
+        units = np.nonzero(counted)[0]
+        loads = self.weights[units] / present.sum(axis=1)[units]
+        return spread_of(changes[counted], self.readers[counted], self.cases[units], loads, sole[counted])

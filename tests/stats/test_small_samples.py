@@ -6,6 +6,7 @@ from scipy import stats
 
 from studies.stats import agreement, comparison
 from studies.stats.alpha import krippendorff_alpha
+from studies.stats.alt_test import alt_test
 from studies.stats.icc import intraclass
 from studies.stats.statistic import mean_of
 from tests.stats.tables import estimated, from_cross_table, votes_of
@@ -38,3 +39,14 @@ def test_a_large_stratum_with_no_sampled_miss_is_not_taken_to_have_none():
     unseen = 36 * stats.gamma.ppf(0.975, 1)
     assert found.value == 0
     assert found.high == pytest.approx(unseen / (unseen + 160), abs=0.06)
+
+
+def test_the_stand_in_test_weights_a_stratified_sample():
+    """The model matches the clinicians on the 90 items that were sure to be drawn, and on none of the 10 others."""
+    panel = votes_of([[1, 1, 1]] * 100, 2)
+    model = votes_of([[1]] * 90 + [[2]] * 10, 2)
+    given, weights = (model, np.ones(100, dtype=bool), panel, np.arange(100), 0.2), np.repeat([1.0, 9.0], [90, 10])
+    assert alt_test(*given).passed
+    weighted = alt_test(*given, weights)
+    assert not weighted.passed
+    assert weighted.advantage.weighted(weights) == pytest.approx(0.5)

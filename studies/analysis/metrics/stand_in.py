@@ -41,7 +41,7 @@ def requests(view: View) -> Iterator[Request]:
 def _alt_test(
     view: View, model: Side, labels: Votes, clinicians: Side, constants: dict[bytes, tuple[str, AltTest]]
 ) -> Iterator[Request]:
-    given = model.attempted, clinicians.reads, view.cases, view.ratings.question.alt_test.epsilon
+    given = model.attempted, clinicians.reads, view.cases, view.ratings.question.alt_test.epsilon, view.weights
     test = alt_test.alt_test(labels, *given)
     if not test.tested:
         missing = (
@@ -58,7 +58,7 @@ def _alt_test(
     yield Request(
         "alt_test_winning_rate", Estimate(test.winning_rate, test.tested), model.name, CLINICIANS, note=verdict
     )
-    advantage = Measure(test.advantage, view.cases, spread=for_the_study(view, test.advantage_spread))
+    advantage = Measure(test.advantage, view.cases, view.weights, spread=for_the_study(view, test.advantage_spread))
     yield Request("alt_test_advantage", advantage, model.name, CLINICIANS, n=test.tested)
     note = (
         f"The winning rate of always answering “{answer}”, on the same units. As a count of tests it has no interval."
@@ -76,12 +76,12 @@ def _verdict(view: View, model: Side, test: AltTest, answer: str, constant: AltT
     if constant.passed:
         doubt = f"This study cannot tell, since always answering “{answer}” passes the test: "
     elif test.passed and spread.known and not spread.fixed:
-        lead = estimate(Measure(test.lead, view.cases, spread=spread), resampler_of(view.ratings.data))
+        lead = estimate(Measure(test.lead, view.cases, view.weights, spread=spread), resampler_of(view.ratings.data))
         if lead.high is None or lead.high >= view.ratings.question.alt_test.epsilon:
             doubt = "This study cannot tell for clinicians in general, who may lead the model by more than epsilon: "
     if not spread.known and not spread.fixed:
         scope = speaks_for(spread.raters)
-    where = "" if view.weights is None else " on the drawn items, unweighted"
+    where = "" if view.weights is None else " on the drawn items, weighted by their chances of selection"
     return f"{doubt}{outcome}{where}; {_under_triage(view, model)} {scope}".strip()
 
 
