@@ -148,6 +148,8 @@ GRADES = "1,1,2\n2,3,3\n3,5,4\n4,2,2\n5,4,5\n6,1,1\n"
         ("id,Ann,Bo,GPT-4o\n1,yes,no,no\n2,no,no,yes\n", {"models": ["GPT-4o"]}),
         ("id,rater,value\n1,Ann,x\n1,Bo,y\n1,majority,x\n", {"sources": ["majority"]}),
         ("id,rater,value\n1,Ann,x\n1,Bo,y\n2,ANN,x\n2,Bo,x\n", {"spellings": "same"}),
+        ("form_complete,id,Ann,Bo\n2,1,1.5,2.5\n2,2,7.5,7.0\n2,3,4.0,4.5\nn,3,3,3\n", {"skip_rows": [5]}),
+        ("rater,c1,c2,c3,c4\nAnn,1,2,3,4\nBo,1,2,2,4\nSumme,2,4,5,8\n", {"skip_rows": [4]}),
         ("Name,Q1,Q2,Q3\nAnn,yes,no,no\nBo,yes,no,yes\n", {"layout": "rater-rows"}),
         ("naevus,melanoma,other\n4,0,0\n1,3,0\n0,0,4\n2,1,1\n", {"layout": "counts"}),
         ("id,Ann_pain,Ann_mood,Bo_pain,Bo_mood\n1,x,y,x,y\n2,y,y,x,x\n", {"layout": "rater-question"}),

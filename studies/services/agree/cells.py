@@ -97,7 +97,7 @@ def ask_about_odd_rows(cells: Cells, options: SheetOptions) -> None:
     if (first := headings[0]) not in labels:
         # It may hold ratings, among which a gap or a slip is nothing odd.
         last_rows = frame[first].tail(_LAST_ROWS)
-        odd |= _oddly_labelled(frame[first]) & set(last_rows.index[last_rows.str.contains(r"^[^\W\d]\w")])
+        odd |= _oddly_labelled(frame[first]) & set(last_rows.index[last_rows.str.contains(r"^[^\W\d]")])
         odd -= set(frame.index[frame[first].str.casefold().isin(["na", "nan"])])
         if cells.is_unique(first) and not np.isfinite(number_in(frame[first].iloc[len(frame) // 2])):
             odd |= _unlabelled(frame[first])
@@ -128,18 +128,21 @@ def _unlabelled(labels: "pd.Series[str]") -> set[int]:
 
 def _adding_up(frame: pd.DataFrame) -> set[int]:
     """The first row or one of the last, if in most columns of numbers it is the sum or the mean of the others."""
-    if len(frame) < 4:
+    if len(frame) < 3:
         return set()
     columns = [list(frame[heading]) for heading in frame]
     numbers = [np.array(list(map(number_in, column))) for column in columns]
     found = set()
-    for at in {0, *range(max(3, len(frame) - _LAST_ROWS), len(frame))}:
-        matches = [
+    for at in {0, *range(max(2, len(frame) - _LAST_ROWS), len(frame))}:
+        signs = [
             _sums_up(column[at], own[:at] if at else own[1:])
             for column, own in zip(columns, numbers, strict=True)
             if np.isfinite(own[at])
         ]
-        if sum(matches) >= max(2, len(matches) - 1):
+        matches = [sign for sign in signs if sign is not None]
+        # Over two rows, a few columns may add up by chance.
+        fewest = 4 if at == 2 or len(frame) == 3 else 2
+        if sum(matches) >= max(fewest, len(matches) - 1):
             found.add(frame.index[at])
     return found
 
@@ -151,11 +154,14 @@ def number_in(cell: str) -> float:
     return as_number(digits.replace(",", "."))
 
 
-def _sums_up(cell: str, others: Any) -> bool:
-    value = number_in(cell)
-    others = others[np.isfinite(others)]
-    if np.count_nonzero(others) < 2 or others.min() == others.max():
-        return False
+def _sums_up(cell: str, others: Any) -> bool | None:
+    """Whether the cell is the sum or the mean of the others. None where an ordinary rating would be so too."""
+    value, others = number_in(cell), others[np.isfinite(others)]
+    if not len(others):
+        return None
+    if np.isclose(value, others.sum()):
+        return True if np.count_nonzero(others) > 1 else None
     decimals = len(re.split("[.,]", cell)[-1]) if re.search("[.,]", cell) else 0
-    is_mean = decimals > 0 and abs(value - others.mean()) <= 0.5 * 10**-decimals + 1e-9
-    return is_mean or bool(np.isclose(value, others.sum()))
+    if abs(value - others.mean()) > (0.5 * 10**-decimals if decimals else 0) + 1e-9:
+        return False
+    return True if decimals and value not in others else None
