@@ -84,6 +84,17 @@ def _within(rows: _Rows) -> Iterator[Request]:
             yield rows.two_way(metric, statistic)
 
 
+def allowing_for_leniency(view: View, request: Request, panel: Side) -> Request:
+    """For a rater's agreement with single clinicians. Just one of each pair is a clinician, so it would fall half as
+    far as their agreement with each other."""
+    measure = request.result
+    assert isinstance(measure, Measure)
+    if view.absent is not None or not measure.statistic.n:
+        return request
+    fall = leniency.unseen_disagreement(panel.reads).fall(measure.statistic.weighted(measure.weights), "matches")
+    return replace(request, result=replace(measure, if_less_alike=-fall / 2))
+
+
 def _why_kappa_is_low(side: Side) -> str:
     totals = side.reads.counts.sum(axis=1)
     share = totals.max() / max(totals.sum(), 1)
