@@ -70,7 +70,7 @@ class Quantity(QuestionSpec):
         return not self.mixed_units
 
     def fixed_once_answered(self) -> tuple[Any, ...]:
-        return self.kind, self.type == "date"
+        return self.kind, self.type == "date", "".join(self.unit.split()).casefold()
 
     def clean_cell(self, raw: Any, item: ItemFacts) -> str:
         """An integer question takes any number: 2.5 is still an answer, which the tolerance judges."""

@@ -40,9 +40,10 @@ def requests(view: View) -> Iterator[Request]:
     for rater in view.sides.values():
         if rater.labels is None:
             continue
-        for versus, reference in references(view, rater):
+        for number, (versus, reference) in enumerate(references(view, rater)):
             scoring = Scoring(view, rater, versus, reference)
-            yield from _overall(scoring)
+            if number == 0:  # A side has one accuracy: against the key, if there is one.
+                yield from _overall(scoring)
             if view.ratings.units.declared:
                 yield from _by_option(scoring)
                 yield from _triage(scoring)

@@ -12,6 +12,8 @@ from studies.services.dashboard.content import Block, Content, Number, Sentence,
 READS = ("agreement_gap", "pairwise_agreement", "pairwise_kappa")
 LABELS = ("agreement", "cohen_kappa", "weighted_kappa")
 ATTEMPTED = ("accuracy", "no_label")
+#: The `versus` of a figure against the key.
+KEY = ""
 UNLABELLED = (
     "Some items have no label from a model, since it failed or its repeats split. Accuracy counts those as not right. "
     "The other figures leave them out, so don't rank models by them."
@@ -35,19 +37,21 @@ CLAIMS = {
 def build(board: Board) -> Content | None:
     # The gap is to a second clinician's read.
     has_gap = not all(board.is_read_once(one) for one in board.questions if board.rows(READS[0], one))
-    unlabelled = any(_without_labels(board, question) for question in board.questions)
+    unlabelled = any(_without_labels(board, question, CLINICIANS) for question in board.questions)
+    keyed_and_unlabelled = any(_without_labels(board, question, KEY) for question in board.questions)
     reads = _table(board, READS if has_gap else READS[1:])
     labels = _table(board, (*ATTEMPTED, *LABELS) if unlabelled else LABELS)
     if not reads.groups:
         return None
     gaps = board.forest(reads, "agreement_gap", "Agreement gap (percentage points)", [0])
-    blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS * has_gap)]
+    notes = [UNLABELLED] if keyed_and_unlabelled else []
+    blocks = [Block("reads", "One read against one read", reads, gaps, ABOUT_READS if has_gap else "", notes)]
     if labels.groups and unlabelled:  # The figures that count every item lead.
         chart = board.forest(labels, "accuracy", "Items whose label agrees with the clinicians' (%)", spans=[0, 1])
         blocks.insert(0, Block("labels", "Label against label", labels, chart, ABOUT_LABELS, [UNLABELLED]))
     elif labels.groups:
         kappas = board.forest(labels, "cohen_kappa", "Cohen's kappa with the clinicians' label", [0], [1])
-        blocks.append(Block("labels", "Label against label", labels, kappas, ABOUT_LABELS))
+        blocks.append(Block("labels", "Label against label", labels, kappas, ABOUT_LABELS, notes))
     return Content(blocks, in_short={question.key: list(_in_short(board, question)) for question in board.questions})
 
 
@@ -67,14 +71,14 @@ def _has_met(board: Board, question: QuestionSpec, rater: str) -> bool:
     return bool(row and row.n)
 
 
-def _without_labels(board: Board, question: QuestionSpec) -> list[MetricRow]:
-    """The `no_label` rows of the models that split or failed on an item that the clinicians labelled."""
-    rows = board.rows("no_label", question, versus=CLINICIANS, part="")
+def _without_labels(board: Board, question: QuestionSpec, reference: str) -> list[MetricRow]:
+    """The `no_label` rows of the models that split or failed on an item that has this reference."""
+    rows = board.rows("no_label", question, versus=reference, part="")
     return [row for row in rows if board.is_model(row.rater) and row.estimate]
 
 
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
-    unlabelled = _without_labels(board, question)
+    unlabelled = _without_labels(board, question, CLINICIANS)
     for row in unlabelled:
         if right := board.find("accuracy", question, row.rater, CLINICIANS):
             opening = f"“{row.rater}” gives the clinicians' label on ", Number(right)
@@ -94,7 +98,7 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
             yield f"{opening}: the gap is ", Number(same[0]), "."
         else:
             yield (" ".join([f"{opening}.", *filter(None, (wording.left_out(row.note) for row in same))]),)
-    if len(rows) > 1 and not unlabelled:
+    if len(rows) > 1 and not unlabelled and not _without_labels(board, question, KEY):
         best = max(rows, key=lambda row: row.estimate or 0)
         yield f"The highest estimate is for “{best.rater}”, with a gap of ", Number(best), "."
 
