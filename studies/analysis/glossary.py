@@ -2,7 +2,6 @@
 
 from studies.analysis import arm_terms, audit_terms, preference_terms, reply_terms
 from studies.analysis.grade_terms import GRADES
-from studies.analysis.interval_terms import INTERVALS as INTERVALS
 from studies.analysis.term import Term as Term
 from studies.analysis.tuning_terms import TUNING
 

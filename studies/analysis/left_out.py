@@ -45,7 +45,7 @@ def retried(view: "View", side: Side) -> str:
     """For a model's figure: the units on which it failed at first, and was asked again."""
     if view.absent is not None or side.name not in view.ratings.retried:
         return ""
-    if count := np.count_nonzero(view.ratings.retried[side.name][view.rows]):
+    if count := int(view.ratings.retried[side.name][view.rows].sum()):
         return f"On {_counted(view, count)} {side.name} failed at the first attempt. This uses its later replies."
     return ""
 

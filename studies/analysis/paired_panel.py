@@ -39,7 +39,7 @@ def over_common_models(sides: dict[str, Side], ratings: Ratings, rows: Ints, par
         panel,
         reads=units.from_texts(np.where(values[partners] != "", values[rows], ""), rows),
         labels=units.from_texts(labels, rows),
-        attempted=common.any(axis=1),
+        attempted=common.sum(axis=1) > 0,
         failed=votes.reads < voters,
         tries=common.sum(axis=1),
     )

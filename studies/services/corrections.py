@@ -1,7 +1,7 @@
 """Correcting an imported read. The answers that it had stay on record, as an earlier revision."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.db import transaction
@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 
 from annotator.accounts.models import User
 from studies.errors import Conflict, NotFound
-from studies.kinds import QuestionSpec, clean_answers
+from studies.kinds import QuestionSpec, RaterType, clean_answers
 from studies.models import Answer, Item, Read, Study
 from studies.services import events, marks, missing_answers, places
 from studies.services.locks import lock_members, lock_study
@@ -35,7 +35,8 @@ def imported_read(study: Study, read_id: UUID) -> Read:
 def questions_of(read: Read) -> list[QuestionSpec]:
     """Those that it answers, and those that it could."""
     spec = read.study.spec
-    keys = {*read.asked, *(one.key for one in spec.questions_for(read.item.arm.name, read.rater.type))}
+    could_answer = spec.questions_for(read.item.arm.name, cast(RaterType, read.rater.type))
+    keys = {*read.asked, *(one.key for one in could_answer)}
     return [question for question in spec.questions if question.key in keys]
 
 

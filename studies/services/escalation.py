@@ -1,6 +1,7 @@
 """What follows a split on a question marked `escalate`: further reads, one at a time, then an adjudicator."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -66,7 +67,7 @@ def split_questions(study: Study, item: Item) -> list[QuestionSpec]:
         return []
     decisions = Answer.objects.filter(read__in=item.reads.counted().filter(purpose=Purpose.ADJUDICATION), current=True)
     decisions = decisions.filter(outcome=Answer.Outcome.ANSWERED).order_by("read__submitted_at")
-    decided = dict(decisions.values_list("question__key", "value"))
+    decided: dict[str, Any] = dict(decisions.values_list("question__key", "value"))
     return [one for one in split if one.key not in decided and not _is_ruled_out(study, one, item, reads, decided)]
 
 

@@ -148,7 +148,7 @@ def _redact_items(study: Study, items: QuerySet[Item], is_wanted: Callable[[Find
 
 
 def _with_variants(items: list[Item]) -> set[int]:
-    return set(Item.objects.filter(source__in=items).values_list("source", flat=True))
+    return set(filter(None, Item.objects.filter(source__in=items).values_list("source", flat=True)))
 
 
 def _keep_pairs(item: Item, old_text: str) -> None:

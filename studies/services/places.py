@@ -11,6 +11,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from studies.kinds.scoring import sufficient_keys
 from studies.models import Exposure, Item, Place, Purpose, Rater, Read, Sample, Study
+from studies.models.reads import ReadQuerySet
 from studies.services import bulk, escalation, leases, replies
 from studies.services.bulk import Among
 from studies.services.locks import lock_members, lock_study
@@ -156,7 +157,7 @@ def _drop_items(ids: list[int], keep: set[int]) -> None:
         Place.objects.filter(item__in=dropped).delete()
 
 
-def note_paper_reads(study: Study, reads: QuerySet[Read]) -> None:
+def note_paper_reads(study: Study, reads: ReadQuerySet) -> None:
     """These imported reads have just become members'. Call it with the members locked.
 
     They have seen those cases, and a read of the same item that they once left unfinished can't be taken up again.
@@ -166,7 +167,7 @@ def note_paper_reads(study: Study, reads: QuerySet[Read]) -> None:
     _expose(study, reads)
 
 
-def _expose(study: Study, reads: QuerySet[Read]) -> None:
+def _expose(study: Study, reads: ReadQuerySet) -> None:
     """A member whose reads came from a file has seen those cases."""
     imported = reads.submitted().filter(claimed_at=None, rater__user__isnull=False)
     # Without a round, once only: a second exposure would bar the case in a later round too.

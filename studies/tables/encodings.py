@@ -55,7 +55,7 @@ def is_text(start: bytes) -> bool:
 
 def encoding_of(file: BinaryIO, chosen: str = "") -> str:
     """The encoding that reads the whole file. A byte-order mark outranks the one that was chosen."""
-    encoding = json.detect_encoding(file.read(4))  # Which form of Unicode it is, if it is Unicode.
+    encoding: str = json.detect_encoding(file.read(4))  # Which form of Unicode it is, if it is Unicode.
     unmarked = encoding == "utf-8"
     if unmarked and chosen:
         encoding = chosen

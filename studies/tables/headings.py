@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from studies.tables import limits
@@ -72,7 +72,7 @@ def under_groups(headings: list[str], above: list[str]) -> list[str]:
     if len(set(given)) == len(given):
         return headings
     padded = (above + [""] * len(headings))[: len(headings)]
-    groups = accumulate(padded, lambda group, cell: cell.strip() or group)
+    groups: Iterator[str] = accumulate(padded, lambda group, cell: cell.strip() or group)
     joined = [f"{group} {one}" if given.count(one) > 1 else one for group, one in zip(groups, headings, strict=True)]
     return joined if len(set(filter(str.strip, joined))) == len(given) else headings
 

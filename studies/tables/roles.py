@@ -123,7 +123,8 @@ def ask_about_columns(
     ways: list[Sequence[str]] = [list(doubts), []]
     if 1 < len(doubts) < 4:
         ways += [[heading] for heading in doubts]
-    choices, sets = {}, {}
+    choices: dict[str, str] = {}
+    sets = {}
     for without in ways:
         if len(taken := [heading for heading in columns if heading not in without]) >= fewest:
             name = str(len(choices) + 1)

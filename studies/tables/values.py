@@ -54,7 +54,7 @@ def answer_cells(
         raise CellFault("part" if part and "part" in record.headings else name, _said_of(question, fault)) from None
     choices = question.choices(facts)
     is_measured = question.measured_at() == "interval" and not choices
-    if question.measured_at() and len(wrapped := unwrapped(cell) or ()) == 1 and not _is_answer(question, cell, facts):
+    if question.measured_at() and len(wrapped := unwrapped(cell) or []) == 1 and not _is_answer(question, cell, facts):
         [cell] = wrapped
     if is_measured and cell.strip().lower() in ("nan", "nat"):  # An empty cell, as pandas and MATLAB write it.
         source.findings.note("NaN was taken as an empty cell.", record.row)

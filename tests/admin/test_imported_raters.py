@@ -61,7 +61,7 @@ def test_no_page_or_table_gives_a_researcher_an_imported_name(on_paper, as_role)
         shown[address] = researcher.get(address, headers=bearer(researcher.member)).getvalue().decode()
         links = map(unescape, re.findall(r'(?:href|src)="([^"#]+)"', shown[address]))
         waiting += [link for link in links if link.startswith(url("study", study))]
-    assert [address for address, text in shown.items() if "Zq" in text] == []
+    assert [address for address, text in shown.items() if any(name in text for name in NAMES)] == []
     for part in ("results/", "results/metrics/", "results/items/", "items/", "reads/", "metrics/", "checks/"):
         assert any(part in address and "R01" in text for address, text in shown.items()), part
 

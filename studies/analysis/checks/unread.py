@@ -1,7 +1,7 @@
 """Checks on the items and reads that the clinicians' figures leave out."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -96,7 +96,7 @@ def _contrast(data: StudyData, ratings: Mapping[str, Ratings], left: Bools, read
         table = pd.crosstab(is_left[known], values[items][known])
         if len(table) == 2 and 1 < len(table.columns) <= MOST_VALUES:
             theirs, others = (table.loc[side] / table.loc[side].sum() for side in (True, False))
-            value = (theirs - others).idxmax()
+            value: Any = (theirs - others).idxmax()
             sentence = f"{trait} is “{value}” for {theirs[value]:.0%} of them, against {others[value]:.0%}"
             found.append(Contrast(independence_p(table.to_numpy()), sentence))
     return min(found)._replace(p=min(found).p * len(found)) if found else None

@@ -68,7 +68,7 @@ def _share(
 def _without_a_label(model: str, lacking: Bools) -> str:
     if not lacking.any():
         return ""
-    items = wording.counted(np.count_nonzero(lacking), "item")
+    items = wording.counted(int(lacking.sum()), "item")
     return f"{wording.LEAVES_OUT} {items} with no label from {model}: nothing says that those are right."
 
 

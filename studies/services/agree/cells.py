@@ -101,7 +101,7 @@ def ask_about_odd_rows(cells: Cells, options: SheetOptions) -> None:
         odd -= set(frame.index[frame[first].str.casefold().isin(["na", "nan"])])
         if cells.is_unique(first) and not np.isfinite(number_in(frame[first].iloc[len(frame) // 2])):
             odd |= _unlabelled(frame[first])
-    rows = [(row, list(frame.loc[row])) for row in sorted(odd)]
+    rows = [(row, [str(cell) for cell in frame.loc[row]]) for row in sorted(odd)]
     if first in labels:  # Alone among the ids, a footnote holds no rating and does no harm.
         rows = [(row, its) for row, its in rows if list(filter(None, its)) != [frame.loc[row, first]]]
     filler.ask_about_rows(rows, options)

@@ -78,7 +78,7 @@ def _without_unopened_forms(cells: Cells, options: SheetOptions) -> pd.DataFrame
         return cells.frame
     rows = cells.frame.to_numpy(copy=True)
     for number, row in zip(cells.frame.index, rows, strict=True):
-        for note, positions in list(forms.unopened(row)):
+        for note, positions in list(forms.unopened(row.tolist())):
             cells.findings.note(note, number)
             row[positions] = ""
     return pd.DataFrame(rows, cells.frame.index, cells.frame.columns, dtype=object)

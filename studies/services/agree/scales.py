@@ -53,7 +53,7 @@ class _Ratings:
     def __init__(self, ratings: pd.DataFrame, options: SheetOptions, findings: Findings) -> None:
         first = ratings.drop_duplicates("value")
         self.places = dict(zip(first["value"], zip(first["row"], first["column"], strict=True), strict=True))
-        self.texts = {cell: wrapped[0] if len(wrapped := unwrapped(cell) or ()) == 1 else cell for cell in self.places}
+        self.texts = {cell: wrapped[0] if len(wrapped := unwrapped(cell) or []) == 1 else cell for cell in self.places}
         self.numbers: dict[str, str] = {}
         notations: dict[str, Notation] = {}
         for cell, (row, column) in self.places.items():

@@ -210,7 +210,7 @@ def tidy_up() -> None:
     if old.filter(result__refused=True).exists():  # A sweep with nothing to do writes nothing.
         _forget_faults(old)
     ended = Job.objects.filter(kind="import", state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    hidden = Exists(Item.objects.filter(job=OuterRef("pk"), state=Item.State.HIDDEN))
-    hidden |= Exists(Read.objects.filter(job=OuterRef("pk"), state=Read.State.HIDDEN))
-    for job in ended.filter(hidden).exclude(lease_until__gt=timezone.now()):
+    hidden_items = Exists(Item.objects.filter(job=OuterRef("pk"), state=Item.State.HIDDEN))
+    hidden_reads = Exists(Read.objects.filter(job=OuterRef("pk"), state=Read.State.HIDDEN))
+    for job in ended.filter(hidden_items | hidden_reads).exclude(lease_until__gt=timezone.now()):
         discard_hidden(job)

@@ -81,7 +81,8 @@ def _has_other_voters(row: Difference, evidence: Evidence) -> bool:
     ratings = evidence.ratings(row)
     if ratings is None or not _draws_on_the_panel(ratings, row.key["rater"]):
         return False
-    return ratings.models != ratings.panel_models or (MODELS in ratings.sides and ratings.sides[MODELS].failed.any())
+    some_failed = MODELS in ratings.sides and bool(ratings.sides[MODELS].failed.any())
+    return some_failed or ratings.models != ratings.panel_models
 
 
 def _rests_on_a_corrected_label(row: Difference, evidence: Evidence) -> bool:

@@ -81,8 +81,8 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     unlabelled = _without_labels(board, question, CLINICIANS)
     for row in unlabelled:
         if right := board.find("accuracy", question, row.rater, CLINICIANS):
-            opening = f"“{row.rater}” gives the clinicians' label on ", Number(right)
-            yield *opening, " of the items that it read, and no label on ", Number(row), "."
+            start = f"“{row.rater}” gives the clinicians' label on "
+            yield start, Number(right), " of the items that it read, and no label on ", Number(row), "."
     scored = [row for row in board.rows("accuracy", question, versus=CLINICIANS, part="") if board.is_model(row.rater)]
     if unlabelled and len(scored) > 1:
         best = max(scored, key=lambda row: row.estimate or 0)
