@@ -34,7 +34,7 @@ def test_a_number_leads_to_just_the_items_that_it_counts(as_role):
     assert cases("percent_agreement")[0] == "c1"
     assert cases("under_triage", "m") == ["c0", "c1"]
     assert cases("confusion", "m", part="no -> yes")[0] == "c2"
-    assert sorted(cases("agreement", "A", versus="C")) == ["c0", "c1", "c2"]
+    assert sorted(cases("agreement", "R01", versus="R03")) == ["c0", "c1", "c2"]  # A and C, to a researcher
     text = text_of(client.get(page.cell("under_triage", "m")["link"]))
     assert "Under-triage: 50.0%" in text
     assert "Vignette 0 in baseline. 100.0% No Yes ×3" in text
