@@ -79,7 +79,7 @@ def why_late(entry: Event) -> str:
 
 def _about_person(since: QuerySet[Event], users: QuerySet[User]) -> Event | None:
     user = users.first()
-    return user and since.filter(detail__email=user.email).first()
+    return since.filter(detail__email=user.email).first() if user else None
 
 
 def _about_items(since: QuerySet[Event], study: Study, ids: list[int]) -> Event | None:

@@ -38,13 +38,16 @@ class Overtaken(Exception):
         """All else that was sent, as names and values for hidden inputs. The form is now up to date."""
         assert isinstance(self.form.data, QueryDict)
         shown = {one.saved.name for one in self.changed}
+        # A hidden field that has a saved value, such as a revision's number, is brought up to date too.
+        renewed = {field.name: str(field.initial) for field in self.form.hidden_fields() if field.initial is not None}
+        replaced = {TOKEN, LOG_MARK, DRAWN_FROM, *renewed}
         rest = [
             (name, value)
             for name, values in self.form.data.lists()
             for value in values
-            if name not in (TOKEN, LOG_MARK, DRAWN_FROM) and not any(is_input_of(field, name) for field in shown)
+            if name not in replaced and not any(is_input_of(field, name) for field in shown)
         ]
-        return [*rest, (DRAWN_FROM, urlencode(saved_digests(self.form)))]
+        return [*rest, *renewed.items(), (DRAWN_FROM, urlencode(saved_digests(self.form)))]
 
 
 def is_input_of(field: str, name: str) -> bool:

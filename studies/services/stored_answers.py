@@ -24,9 +24,9 @@ def refuse_harm(study: Study, before: StudySpec, after: StudySpec) -> None:
         if new is None or new.fixed_once_answered() != old.fixed_once_answered():
             if has_answers(study, old.key):
                 raise Conflict(
-                    f"The question {old.key!r} has answers, so it can't be removed, and its kind and option codes are "
-                    "fixed, as is the order of options that run from lowest to highest. You can reword it, or add a "
-                    "new question."
+                    f"The question {old.key!r} has answers, so it can't be removed, and its kind, unit and option "
+                    "codes are fixed, as is the order of options that run from lowest to highest. You can reword it, "
+                    "or add a new question."
                 )
             if new is not None:
                 _refuse_unfit_keys(study, new)

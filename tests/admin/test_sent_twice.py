@@ -20,7 +20,7 @@ from studies.admin.site import site
 from studies.models import Role, Study
 from studies.services import entries, members
 from tests.admin.browsing import text_of, url
-from tests.admin.tabs import Tab
+from tests.admin.tabs import Form, Tab
 from tests.api import walk_rules
 from tests.api.world import build_world, undone
 from tests.factories import make_member, make_study
@@ -28,6 +28,7 @@ from tests.services.test_concurrency import together
 
 pytestmark = pytest.mark.django_db
 
+UNDRAWN = "a form that no page draws for this study, if the address has one"
 #: What to type, by page, where a form can't be sent as it is drawn.
 TYPED = {
     "new_study": {"title": "Twice", "protocol": "triage", "patient_data": "no"},
@@ -40,7 +41,8 @@ TYPED = {
     "upload": {"layout": "items", "file": ("more.csv", b"text\nA rash.\n")},
     "model-document-add": {"file": ("guide.txt", b"Rest and fluids.")},
     "model-add": {"name": "second", "model": "y"},
-    "withdraw_clinician": {"reason": "Asked to."},
+    "withdraw_clinician": {"reason": "Asked to.", "kind": "quality"},
+    "withdraw_other": {"reason": "Asked to.", "kind": "consent"},
     "resolve_flag": {"resolution": "Seen."},
     "new_release": {"name": "v2"},
     "plan": {"aims": "To compare."},
@@ -55,15 +57,15 @@ def everything_stored():
 
 
 def every_button(client, world):
-    """Each kind of button once, from every page of the admin."""
+    """Each kind of button once, from every page of the admin. Then a bare form for each address that none led to."""
     site.get_urls()  # It imports the pages.
-    seen = set()
+    seen, addresses = set(), {}
     for page in PAGES:
         name = f"admin:{page.name}"
         values = world.values | walk_rules.VALUES.get(name, {})
         address = reverse(name, kwargs={key: value for key, value in values.items() if f":{key}>" in page.route})
         address += f"?{walk_rules.QUERIES.get(name, '')}"
-        response = client.get(address)
+        addresses[page.name], response = address, client.get(address)
         if response.streaming or not response.get("Content-Type", "").startswith("text/html"):
             continue
         for form in Tab(client, address, response).forms:
@@ -73,6 +75,11 @@ def every_button(client, world):
                 if match.namespace == "admin" and kind not in seen:
                     seen.add(kind)
                     yield match.url_name, form, label
+
+    token = Tab(client, url("new_study")).forms[0].data["csrfmiddlewaretoken"]
+    for page in sorted(addresses.keys() - {page for page, _ in seen}):
+        address = addresses[page]
+        yield page, Form(client, address, address, {"csrfmiddlewaretoken": token}, {UNDRAWN: (address, {})}), UNDRAWN
 
 
 def typed_into(page):
@@ -88,10 +95,12 @@ def test_every_admin_form_sent_twice_acts_once_and_gets_the_same_reply():
     for page, form, label in buttons:
         with undone():
             first = form.press(label, typed_into(page), follow=False)
+            if first.streaming or "Content-Disposition" in first:
+                continue  # A download is logged each time.
             after_one = everything_stored()
             second = form.press(label, typed_into(page), follow=False)
             assert everything_stored() == after_one, (page, label)
-        assert first.status_code in (200, 302), (page, label, text_of(first))
+        assert first.status_code in (200, 302) or label == UNDRAWN, (page, label, text_of(first))
         assert (second.status_code, second.get("Location")) == (first.status_code, first.get("Location")), (page, label)
         if after_one != at_first:
             acted.add(page)

@@ -66,6 +66,8 @@ def test_schemathesis_finds_nothing(schema):
 
         def send(case):
             throttles.counts.clear()  # Each request is also tried without its token, as a stranger.
+            if case.headers:
+                case.headers.pop("If-Match", None)  # A made-up version is always stale, and would stop the request.
             with undone():
                 response = case.call_and_validate(headers=headers, excluded_checks=excused)
             if response.status_code not in (401, 403, 404):

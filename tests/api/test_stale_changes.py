@@ -1,12 +1,17 @@
 """`ETag` and `If-Match`."""
 
 import json
+import re
+from unittest.mock import patch
 
 import pytest
 
+from studies.api.inputs import Body
+from studies.api.routing import JOB, MANAGE, ROUTES
 from studies.services import lifecycle
 from tests.api.caller import Caller
-from tests.factories import make_member, make_study
+from tests.api.world import build_world, undone
+from tests.factories import bearer, make_member, make_study
 from tests.services.test_concurrency import together
 
 
@@ -53,3 +58,17 @@ def test_of_simultaneous_changes_to_one_version_exactly_one_is_made():
         *(lambda one=one: send(one, "PATCH", "", {"title": str(id(one))}, version).status_code for one in callers)
     )
     assert sorted(replies) == [200, 412, 412, 412]
+
+
+@pytest.mark.django_db
+def test_every_change_to_a_study_is_refused_under_a_stale_tag(client):
+    world, replies = build_world(), {}
+    headers = bearer(world.users["coordinator"]) | {"If-Match": '"stale"'}
+    client.get("/api/v1/")  # It imports the routes.
+    for route in ROUTES:
+        if route.method != "GET" and route.scope in (MANAGE, JOB):
+            address = re.sub(r"<\w+:(\w+)>", lambda name: str(world.values[name[1]]), route.path)
+            with undone(), patch.object(route.body or Body, "read"):  # Any body passes: it is never used.
+                replies[route.name] = client.generic(route.method, f"/api/v1/{address}", headers=headers).status_code
+    assert len(replies) > 50
+    assert {name: status for name, status in replies.items() if status != 412} == {}

@@ -89,7 +89,7 @@ def with_row_moved(data: QueryDict, move: str) -> QueryDict:
                 for part in ("label", "code", "pinned"):
                     moved.pop(f"{target}-{part}", None)
                     if f"{source}-{part}" in data:
-                        moved[f"{target}-{part}"] = data[f"{source}-{part}"]
+                        moved.setlist(f"{target}-{part}", data.getlist(f"{source}-{part}"))
     return moved
 
 
