@@ -5,10 +5,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
@@ -90,8 +93,22 @@ def _migrate(*, has_data: bool) -> None:
     if connection.vendor == "sqlite" and has_data:
         _copy_embedded_database()
     with _other_machines_waiting():
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if connection.introspection.table_names():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        else:
+            _create_tables()
     connection.close()
+
+
+def _create_tables() -> None:
+    """Makes an empty database's tables as they are today, which is much quicker than replaying every migration."""
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in [recorder.Migration, *apps.get_models()]:
+            editor.create_model(model)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in MigrationLoader(None).graph.nodes
+        )
 
 
 @contextmanager

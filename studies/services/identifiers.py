@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
 from studies.models import Finding, Item, Scan, Study
+from studies.services.attributes import naming_people
 from studies.services.patient_data import studies_without_patient_data
 from studies.text.identifiers import RULES_DIGEST, Found, Kind, find_identifiers
 from studies.text.known_identifiers import with_known
@@ -71,10 +72,8 @@ def scan_items(items: QuerySet[Item]) -> int:
         batch = Item.objects.filter(pk__in=ids[start : start + BATCH])
         if stale := [item.pk for item in _stale(batch)]:
             with transaction.atomic():
-                locked = list(
-                    Item.objects.filter(pk__in=stale).select_for_update(no_key=True).order_by("pk").only(*SCANNED)
-                )
-                _scan(locked)
+                locked = Item.objects.filter(pk__in=stale).select_for_update(no_key=True).order_by("pk")
+                _scan(list(locked.only("study", *SCANNED)))
     return flagged_among(items)
 
 
@@ -150,8 +149,11 @@ def _scan(items: list[Item]) -> None:
     for old in Finding.objects.filter(item__in=[item.pk for item in items]):
         before[old.item_id, Where(old.field, old.name), old.digest][old.start, old.end] = old.pk
     new, gone, inherited = [], [], _found_in_sources(items)
+    authors = _author_attributes(items)
     for item in items:
         for where, text in texts_of(item).items():
+            if where in authors[item.study_id]:
+                continue
             found = with_known(text, _find(where, text), inherited[item.pk]) if text else []
             digest = digest_of(text)
             # In a text that hasn't changed a finding keeps its row, and its decision. So does one that is no longer
@@ -165,6 +167,12 @@ def _scan(items: list[Item]) -> None:
         Finding.objects.filter(pk__in=gone[start : start + BATCH]).delete()
     Finding.objects.bulk_create(new, batch_size=2000)
     record_scans(items)
+
+
+def _author_attributes(items: list[Item]) -> dict[int, set[Where]]:
+    """By study. Such an attribute names the member who wrote the case, and no patient. No rater or release gets it."""
+    studies = Study.objects.filter(pk__in={item.study_id for item in items}).select_related("parent")
+    return {study.pk: {Where("attribute", name) for name in naming_people(study)} for study in studies}
 
 
 def _found_in_sources(items: list[Item]) -> dict[int, dict[str, Kind]]:

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from studies.api.errors import judged_by_what_is_stored
 from studies.api.inputs import Body, Count
 from studies.api.paging import Page, Paged, rows_by_id
 from studies.api.resources.members import Withdrawal
@@ -88,7 +89,8 @@ def correct_imported(call: Call, study: Study, imported_id: UUID, body: Correcti
     The answers that it had stay on record, as an earlier revision.
     """
     read = corrections.imported_read(study, imported_id)
-    corrections.correct_read(read, body.answers, call.user, body.revision)
+    with judged_by_what_is_stored():
+        corrections.correct_read(read, body.answers, call.user, body.revision)
     return _read(read)
 
 
