@@ -124,7 +124,7 @@ def test_the_endpoints_test_loads_a_tuned_model_with_its_adapter(trainer, monkey
 
     def load(source, adapter):
         loaded.append((source, adapter.read()))
-        return SimpleNamespace(answer=lambda request, messages: Reply("green", "stop"))
+        return SimpleNamespace(answer=lambda request, messages: Reply("green", "stop"), context=2048)
 
     monkeypatch.setattr("studies.llm.providers.tuned._load", load)
     monkeypatch.setattr(
