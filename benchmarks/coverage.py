@@ -14,6 +14,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import binom
 
 from benchmarks.coverage_designs import DESIGNS, Design
 from benchmarks.coverage_rows import NULL, rows_of, truth
@@ -39,6 +40,10 @@ def figure_of(row: MetricRow) -> str:
     return "|".join([row.metric, row.part, whose, row.versus])
 
 
+def _width(row: MetricRow) -> float:
+    return 0.0 if row.ci_low is None or row.ci_high is None else row.ci_high - row.ci_low
+
+
 def one_batch(design: Design, seed: int, number: int) -> dict[str, Counter[str]]:
     rng = np.random.default_rng([seed, zlib.crc32(name_of(design).encode()), number])
     found: dict[str, Counter[str]] = defaultdict(Counter)
@@ -52,9 +57,8 @@ def one_batch(design: Design, seed: int, number: int) -> dict[str, Counter[str]]
             if row.metric in NULL and row.p is not None:
                 counts.update(tests=1, alarms=int(row.p < 0.05))
         for row, before in zip(rows, plain, strict=False):
-            if row.ci_low is not None and before.ci_low is not None:
-                widths = {"width": row.ci_high - row.ci_low, "plain": before.ci_high - before.ci_low}
-                found[figure_of(row)].update(widths)
+            if _width(row) and _width(before):
+                found[figure_of(row)].update({"width": _width(row), "plain": _width(before)})
         if shifts := [row for row in rows if row.metric == "shift"]:
             clear = headline.clear_shifts(shifts, [row for row in rows if row.metric == "adjusted_shift"])
             found["headline"].update(tests=1, alarms=int(bool(clear)))
@@ -107,6 +111,14 @@ def report(tally: Tally) -> None:
         columns = ["".join(f"{share:.1%}" for share in one) for one in shares]
         widest = "".join(f"{ratio:.2f}" for ratio in sorted(_shares(cells, "width", "plain", 1e-9))[-1:])
         print(f"| `{metric}` | {' | '.join(columns)} | {widest} |")
+
+    judged = [counts for cells in by_metric.values() for counts in cells if counts["shown"] >= JUDGED_FROM]
+    shown, covered = np.array([[one["shown"], one["covered"]] for one in judged]).reshape(-1, 2).T
+    by_chance = binom.cdf(np.ceil(COVERAGE * shown) - 1, shown, 0.95).sum()
+    print(
+        f"\nOf {len(judged)} figures in their cells, {np.count_nonzero(covered < COVERAGE * shown)} cover in under "
+        f"{COVERAGE:.0%} of studies. If all truly covered in 95%, about {by_chance:.0f} would by chance."
+    )
 
 
 def main() -> None:

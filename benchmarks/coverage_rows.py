@@ -1,6 +1,6 @@
 """The metric rows of simulated studies, by the product's own code, and the truths that they should cover."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -19,7 +19,7 @@ from studies.stats.estimation import Measure
 
 #: A metric, its part, rater and versus.
 Key = tuple[str, ...]
-Plan = list[tuple[View, list[Callable[[Any], Iterator[Request]]]]]
+Plan = list[tuple[View, Sequence[Callable[[Any], Iterator[Request]]]]]
 #: No arm has an effect, so these are zero and their p-values can only raise false alarms.
 NULL = ("shift", "relative_shift", "shift_gap", "adjusted_shift", "symmetry")
 #: Here no model fails, so these would only repeat `accuracy` and `under_triage`, or be zero.
@@ -89,7 +89,8 @@ def _over_cases_alone(request: Request) -> Request:
 @cache
 def _in_the_population(population: Design) -> dict[Key, float]:
     data = simulate(population, np.random.default_rng(0), 1, fresh=True)
-    ratings, found = Analysis(data).ratings["q"], {}
+    ratings = Analysis(data).ratings["q"]
+    found: dict[Key, float] = {}
     for view, families in _plan(population, ratings, 0):
         for request in (one for family in families if family is not arms.shifts for one in family(view)):
             if isinstance(request.result, Measure):

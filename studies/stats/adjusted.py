@@ -49,7 +49,7 @@ def adjusted_shift(
     pairs = np.unique(rows, return_inverse=True)[1]
     weight = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].mean()
     within = _centred(np.column_stack([values[rows, slots], arm]), pairs) * np.sqrt(weight)[:, None]
-    effects = [raters]
+    effects: list[Ints] = [raters]
     if rounds is not None and np.ptp(rounds[rows, slots]):
         effects.append(np.unique(rounds[rows, slots], return_inverse=True)[1])
     net, rank = _without(effects, within, pairs, np.sqrt(weight))
@@ -87,7 +87,7 @@ def _spread(net: Floats, pairs: Ints, raters: Ints, cases: Ints) -> Spread:
     changes = np.bincount(cells, arm * errors) + np.bincount(cells, arm) * np.bincount(cells, errors) / np.maximum(
         others, 1
     )
-    loads = np.bincount(cells, arm**2)
+    loads = np.bincount(cells, arm**2).astype(float)
     return spread_of(changes / information, raters[firsts], cases[firsts], loads, np.ones(len(firsts), dtype=bool))
 
 

@@ -1,13 +1,14 @@
 """The alternative annotator test (Calderon, Reichart and Dror, ACL 2025)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from studies.stats.comparison import matching_pairs
 from studies.stats.raters import Spread, spread_of
 from studies.stats.significance import adjust, t_test_p
-from studies.stats.statistic import Shape, Statistic
+from studies.stats.statistic import Imagined, Shape, Statistic
 from studies.stats.votes import Bools, Floats, Ints, Votes
 
 MIN_CASES = 30
@@ -70,7 +71,7 @@ def alt_test(
             tested |= own
     won = sum(value <= LEVEL for value in adjust(p, "benjamini_yekutieli"))
     where = units[tested], alone.raters[tested, 0], cases, np.ones(len(cases)) if weights is None else weights
-    advantage, advantage_spread = _mean_over_clinicians(model_wins[tested] * 1.0, *where, "share")
+    advantage, advantage_spread = _mean_over_clinicians(model_wins[tested].astype(float), *where, "share")
     mean_lead, lead_spread = _mean_over_clinicians(leads[tested], *where, "gap")
     return AltTest(len(p), won, most, advantage, mean_lead, advantage_spread, lead_spread)
 
@@ -96,6 +97,9 @@ def _mean_over_clinicians(
         shape=shape,
         bounds=(0 if shape == "share" else -1, 1),
     )
+    if np.ptp(weights):  # A large stratum may hold units, unseen, on which every clinician has the lowest or highest.
+        extremes = (np.tile([1.0, end], len(terms) // 2)[:, None] for end in statistic.bounds)
+        statistic = replace(statistic, imagined=partial(Imagined, *extremes))
     loads = weights[units] / (np.bincount(raters, weights[units])[raters] * len(names))
     # Each read against the unit's others, or where it is the only one, against the mean.
     reads, totals = np.bincount(units)[units], np.bincount(units, values)[units]

@@ -69,15 +69,25 @@ def excess_flip(before: Votes, after: Votes, panel: bool) -> Statistic:
     Without an effect the expected value is zero, however noisy the reads.
     """
     same, pairs = after.matches(before), before.reads * after.reads
-    for slot in range(after.codes.shape[1] * panel):
-        own = before.where(before.given & (before.raters == after.raters[:, [slot]]))
-        if own.given.any():
-            same = same - after.where(np.arange(after.codes.shape[1]) == slot).matches(own)
-            pairs = pairs - own.reads
+    if panel:
+        units, was, now = _by_the_same_rater(before, after)
+        same = same - np.bincount(units, now.matches(was), len(same))
+        pairs = pairs - np.bincount(units, minlength=len(pairs))
     within = (agreeing_pairs(before) + agreeing_pairs(after)) / 2
     used = (before.reads > 1) & (after.reads > 1)
     reason = "No case has two reads in each arm, so there is no noise floor. A model needs two or more repeats."
     return mean_of(within - same / np.maximum(pairs, 1), used, "gap", reason)
+
+
+def _by_the_same_rater(before: Votes, after: Votes) -> tuple[Ints, Votes, Votes]:
+    """With a row for each rater who read a unit in both arms: the unit, and their two answers."""
+    size = max(before.raters.max(initial=0), after.raters.max(initial=0)) + 1
+    first, second = (np.nonzero(votes.given)[0] * size + votes.raters[votes.given] for votes in (before, after))
+    both, here, there = np.intersect1d(first, second, return_indices=True)
+    units = both // size
+    types = None if after.types is None else after.types[units]
+    was = Votes.from_matrix(before.scale, before.codes[before.given][here], types)
+    return units, was, Votes.from_matrix(after.scale, after.codes[after.given][there], types)
 
 
 def cell(before: Votes, after: Votes, was: int, now: int) -> Statistic:
