@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from studies.analysis import left_out
+from studies.analysis.metrics.agreement import allowing_for_leniency
 from studies.analysis.views import Request, View
 from studies.stats import comparison
 from studies.stats.statistic import Statistic
@@ -17,7 +18,8 @@ def requests(view: View) -> Iterator[Request]:
         if versus.human:
             yield view.general("agreement_gap", comparison.agreement_gap, rater, versus)
             note, reads = left_out.unanswered(view, rater, versus), (rater.reads, versus.reads)
-            yield view.request("pairwise_agreement", comparison.agreement(*reads), rater, versus, note=note)
+            pairwise = view.request("pairwise_agreement", comparison.agreement(*reads), rater, versus, note=note)
+            yield allowing_for_leniency(view, pairwise, versus)
             if scale.categorical:
                 yield view.request("pairwise_kappa", comparison.kappa(*reads), rater, versus, note=note)
         if rater.labels is not None and versus.labels is not None:
