@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from studies.services import answers
+from studies.services import answers, definition
 from tests.factories import make_item, make_member
 from tests.web.visitor import open_study
 
@@ -14,8 +14,10 @@ CODES = ["1", "2", "3", "0", "a", "b", "a.b", "value", "x y", "µ"]
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(codes=st.lists(st.sampled_from(CODES), min_size=2, max_size=7, unique=True), data=st.data())
-def test_a_shuffled_option_is_stored_under_its_own_code(visit, codes, data):
+def test_a_shuffled_option_is_stored_under_its_own_code(visit, monkeypatch, codes, data):
     """The clinician goes by the labels on the screen, and the test sends what the controls beside them hold."""
+    # A new study can't word an option as another's code, but a stored one may.
+    monkeypatch.setattr(definition, "refuse_unsound", lambda spec, before: None)
     labels = data.draw(st.permutations(codes))
     pinned = data.draw(st.sets(st.sampled_from(codes), max_size=2))
     options = [{"code": c, "label": label, "pinned": c in pinned} for c, label in zip(codes, labels, strict=True)]

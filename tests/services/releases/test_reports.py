@@ -159,7 +159,9 @@ def test_an_audits_report_gives_its_threshold_its_strata_and_the_tools_really_of
         documents.add_document(study, SimpleUploadedFile("a.txt", b"The formula."), None)
         import_file(study, "medcalc", as_csv([medcalc_row(3, "1.5")]))
         run(study, name="relabel")
-    assert "never offered" not in report_of(study, "v2")
+    before_the_document, with_it = report_of(study, "v2").split("relabel@2 is x")
+    assert "never offered the search tool" in before_the_document
+    assert "never offered" not in with_it
 
 
 def test_a_grading_studys_report_tells_of_the_replies_left_out_and_of_tuned_authors():
