@@ -106,8 +106,9 @@ def test_verification_approves_no_variant_that_a_coordinator_rejected_or_has_yet
 
 def test_a_release_does_not_say_who_wrote_a_case(monkeypatch):
     skip_drawing(monkeypatch)
-    study = voted_study(steps=[{"name": "verification", "hold": False}], patient_data=False)
-    study.items.update(attributes={"author": "Zqauthor", "asked": "zqmail@example.org", "site": "A"})
+    study = voted_study(steps=[{"name": "verification", "hold": False}])
+    study.items.update(attributes={"author": "Zqauthor", "site": "A"})
+    study.items.filter(case__name="c2").update(attributes={"asked": "zqmail@example.org"})
     release = make_release(study)
     assert not any(name in everything_in(release) for name in ("Zqauthor", "zqmail@"))
     assert table_of(release, "items")[0]["attr.site"] == "A"
