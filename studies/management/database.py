@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import cast
 
 from django.apps import apps
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.db import DEFAULT_DB_ALIAS, DatabaseError, OperationalError, connect
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
 from django.utils import timezone
 from filelock import FileLock
 
@@ -104,7 +106,8 @@ def _create_tables() -> None:
     """Makes an empty database's tables as they are today, which is much quicker than replaying every migration."""
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for model in [recorder.Migration, *apps.get_models()]:
+        editor.create_model(cast(type[Model], recorder.Migration))
+        for model in apps.get_models():
             editor.create_model(model)
         recorder.migration_qs.bulk_create(
             recorder.Migration(app=app, name=name) for app, name in MigrationLoader(None).graph.nodes
