@@ -152,7 +152,7 @@ def _scan(items: list[Item]) -> None:
     authors = _author_attributes(items)
     for item in items:
         for where, text in texts_of(item).items():
-            if where in authors[item.study_id]:
+            if where in authors.get(item.study_id, ()):
                 continue
             found = with_known(text, _find(where, text), inherited[item.pk]) if text else []
             digest = digest_of(text)
@@ -171,7 +171,8 @@ def _scan(items: list[Item]) -> None:
 
 def _author_attributes(items: list[Item]) -> dict[int, set[Where]]:
     """By study. Such an attribute names the member who wrote the case, and no patient. No rater or release gets it."""
-    studies = Study.objects.filter(pk__in={item.study_id for item in items}).select_related("parent")
+    with_attributes = {item.study_id for item in items if item.attributes}
+    studies = Study.objects.filter(pk__in=with_attributes).select_related("parent")
     return {study.pk: {Where("attribute", name) for name in naming_people(study)} for study in studies}
 
 

@@ -81,7 +81,9 @@ class Walker:
         assert not set(stop.arguments) - set(values), f"{stop.name} needs values for {stop.arguments} in world.py"
         url = reverse(stop.url_name, kwargs={name: values[name] for name in stop.arguments})
         url += f"?{rules.QUERIES[stop.name]}" if stop.name in rules.QUERIES else ""
-        body = json.dumps(rules.BODIES[stop.name]) if stop.name in rules.BODIES else ""
+        body = ""
+        if (sent := rules.BODIES.get(stop.name)) is not None:
+            body = json.dumps(sent(values) if callable(sent) else sent)
         self.client.cookies.clear()
         if caller in self.sessions:
             self.client.cookies[settings.SESSION_COOKIE_NAME] = self.sessions[caller]

@@ -108,7 +108,7 @@ BODIES = {
     "api:replace_step": {"name": "typos"},
     "api:join_sentences": {"offset": 1},
     "api:split_sentence": {"offset": 1},
-    "api:give_to_member": {"member": 1},
+    "api:give_to_member": lambda values: {"member": values["member_id"]},
     "api:correct_imported": {"answers": {}},
     "api:replace_model": {"name": "m", "endpoint": "lab", "model": "y"},
 }
