@@ -54,7 +54,7 @@ class Reader:
         self.caller, self.chance = Caller(make_member(study, role)), random.Random(chance.random())
         self.next = "next/" if role == "clinician" else "adjudications/next/"
         self.sheet, self.is_out = None, False
-        self.confirmed = {}
+        self.confirmed, self.rows = {}, {}
 
     def turn(self):
         time.sleep(self.chance.random() * 0.02)
@@ -79,7 +79,7 @@ class Reader:
 
     def _give(self, address, given):
         if send(self.caller, "POST", address, {"answers": given, "comment": "As I see it."}).status_code == 200:
-            self.confirmed[self.sheet["read"]] = given
+            self.confirmed[self.sheet["read"]] = {key: (self.rows.get(key), value) for key, value in given.items()}
 
     def _answers(self):
         given = {}
@@ -123,6 +123,10 @@ def keep_going(study, readers, chance):
         runs.start_run(study, "m", "run")
 
 
+def question_rows(study):
+    return dict(study.questions.values_list("key", "pk"))
+
+
 def assert_sound(study, readers):
     study.refresh_from_db()
     questions = {question.key: question for question in study.spec.questions}
@@ -134,9 +138,12 @@ def assert_sound(study, readers):
     confirmed = {read: given for reader in readers for read, given in reader.confirmed.items()}
     kept = Answer.objects.filter(read__in=confirmed, read__state=Read.State.SUBMITTED, current=True)
     kept = {(str(read), key): value for read, key, value in kept.values_list("read", "question__key", "value")}
+    rows = question_rows(study)
     for read, given in confirmed.items():
-        for key in given.keys() & questions.keys():
-            assert kept.get((read, key)) == given[key], (read, key)
+        for key, (row, value) in given.items():
+            # A question that was removed takes no answer, even if a whole study file then brings its key back.
+            if key in rows and rows[key] == row:
+                assert kept.get((read, key)) == value, (read, key)
 
     assert not study.places.exclude(read=None).exclude(read__state__in=["held", "submitted"], read__excluded="")
     if study.state == Study.State.CLOSED:
@@ -182,6 +189,8 @@ def test_no_interleaving_gives_an_error_an_invalid_answer_or_a_lost_read(seed, m
                 partial(act, caller, name, request, chance.random() * 0.02)
                 for caller, (name, request) in zip(coordinators, chosen.items(), strict=False)
             ]
+            for reader in readers:
+                reader.rows = question_rows(study)
             together(
                 *acts,
                 *(reader.turn for reader in readers if not reader.is_out),
