@@ -19,6 +19,12 @@ def by_t(value: float, variance: float, freedom: float, bounds: tuple[float, flo
     return max(value - half, bounds[0]), min(value + half, bounds[1]), p
 
 
+def by_arcsine(share: float, half_width: float) -> tuple[float, float]:
+    """A symmetric interval for a share, laid on the scale arcsin √p, where a share's variance is the same throughout."""
+    angle, reach = math.asin(math.sqrt(share)), half_width / (2 * math.sqrt(share * (1 - share)))
+    return math.sin(max(angle - reach, 0)) ** 2, math.sin(min(angle + reach, math.pi / 2)) ** 2
+
+
 def wilson(share: float, variance: float, cases: int) -> tuple[float, float]:
     """Wilson's interval at the effective sample size p(1 − p) / variance (after Korn and Graubard, 1998).
 

@@ -2,13 +2,16 @@
 
 With dⱼ the figure of clinician j of R, s² their variance, and c the mean jackknife covariance over cases between two
 clinicians' dⱼ: the variance is s²/R + max(c, 0), on (R − 1)(1 + R max(c, 0) / s²)² degrees of freedom.
+
+A share's variance shrinks towards 0 and 1, so a study that came out too high is also too sure of itself. A share's
+interval therefore takes in the one that the same variance gives on the arcsine scale, which reaches further inwards.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from studies.stats.intervals import by_t
+from studies.stats.intervals import by_arcsine, by_t, critical
 from studies.stats.own_figures import OwnFigures, Term
 from studies.stats.statistic import Estimate
 from studies.stats.votes import Floats, Ints, Numbers
@@ -44,8 +47,11 @@ def obuchowski_rockette(terms: Sequence[Term], cases: Ints, bounds: tuple[float,
     variance, freedom = variance_and_freedom(values.var(ddof=1), covariance, raters)
     if not variance > NO_VARIANCE:
         return None
-    value = float(values.mean())
-    low, high, p = by_t(value, float(variance), min(float(freedom), 1e9), bounds)
+    value, variance, freedom = float(values.mean()), float(variance), min(float(freedom), 1e9)
+    low, high, p = by_t(value, variance, freedom, bounds)
+    if bounds == (0, 1) and 0 < value < 1:
+        skewed = by_arcsine(value, critical(freedom) * variance**0.5)
+        low, high = min(low, skewed[0]), max(high, skewed[1])
     n = len(np.unique(terms[0].figures.units))
     return Estimate(value, n, low, high, METHOD, p if len(terms) > 1 else None, low, high)
 

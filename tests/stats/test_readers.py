@@ -154,3 +154,18 @@ def test_with_only_the_clinicians_variance_the_power_is_a_t_tests():
     assert power(0.8, variances, 25, 6, True, bounded=False) == pytest.approx(
         TTestIndPower().power(0.8, 25, 0.05), abs=0.02
     )
+
+
+def test_a_crossed_share_takes_in_the_arcsine_interval():
+    """Clinicians who differ only among themselves: the variance is that of their own shares."""
+    right = np.arange(40)[:, None] % 10 != np.arange(4)
+    right[4:10, 0] = False
+    own = right.mean(axis=0)
+    found = crossed.obuchowski_rockette([Term(own_means(*long(right)))], np.arange(40), (0, 1))
+    low, high = stats.t.interval(0.95, 3, own.mean(), stats.sem(own))
+    on_the_scale = stats.sem(own) / (2 * np.sqrt(own.mean() * (1 - own.mean())))
+    inward = np.sin(stats.t.interval(0.95, 3, np.arcsin(np.sqrt(own.mean())), on_the_scale)[0]) ** 2
+    assert (found.low, found.high) == pytest.approx((inward, high))
+    assert found.low < low
+    mirrored = crossed.obuchowski_rockette([Term(own_means(*long(~right)))], np.arange(40), (0, 1))
+    assert (mirrored.low, mirrored.high) == pytest.approx((1 - found.high, 1 - found.low))
