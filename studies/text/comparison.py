@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 WORD = re.compile(r"[^\W_]+")
 PIECE = re.compile(r"\s*(?:\d+(?:[.,]\d+)+|\w+(?:['\u2019]\w+)*|\S)|\s+")
+BLEU_ORDERS = (1, 2, 3, 4)
 
 
 class Similarity(NamedTuple):
@@ -40,8 +41,7 @@ def rouge_n(reference: str, candidate: str, n: int = 1) -> float:
 
 
 def _rouge_n(reference: list[str], candidate: list[str], n: int) -> float:
-    first, second = _grams(reference, n), _grams(candidate, n)
-    return 2 * (first & second).total() / max(first.total() + second.total(), 1)
+    return 2 * _in_common(reference, candidate, n) / max(_gram_count(reference, n) + _gram_count(candidate, n), 1)
 
 
 def rouge_l(reference: str, candidate: str) -> float:
@@ -58,20 +58,23 @@ def rouge_l_of_words(reference: list[str], candidate: list[str]) -> float:
 
 def bleu(reference: str, candidate: str) -> float:
     """SacreBLEU's sentence BLEU (Papineni et al., 2002; Post, 2018): up to 4-grams, smoothed exponentially."""
-    return min(float(_bleu().sentence_score(_tokenised(candidate), [_tokenised(reference)]).score) / 100, 1.0)
+    from sacrebleu.metrics.bleu import BLEU  # Here, since it is slow to load and few processes need it.
+
+    wanted, given = _tokenised(reference), _tokenised(candidate)
+    # SacreBLEU's own counting of n-grams is slower, and this runs for every variant.
+    matched = [_in_common(wanted, given, n) for n in BLEU_ORDERS]
+    totals = [_gram_count(given, n) for n in BLEU_ORDERS]
+    found = BLEU.compute_bleu(matched, totals, len(given), len(wanted), smooth_method="exp", effective_order=True)
+    return min(float(found.score) / 100, 1.0)
 
 
-def _tokenised(text: str) -> str:
+def _tokenised(text: str) -> list[str]:
     """By SacreBLEU's usual rules. None reaches across a space, so each word can come from their cache."""
-    return " ".join(map(_tokeniser(), text.rstrip().split(" ")))
-
-
-def cosine(first: str, second: str) -> float:
-    """Between the two vectors of word counts."""
-    return _cosine(words(first), words(second))
+    return " ".join(map(_tokeniser(), text.rstrip().split(" "))).split()
 
 
 def _cosine(first: list[str], second: list[str]) -> float:
+    """Between the two vectors of word counts."""
     a, b = Counter(first), Counter(second)
     squares = sum(n * n for n in a.values()) * sum(n * n for n in b.values())
     return sum(n * b[word] for word, n in a.items()) / math.sqrt(squares) if squares else 0.0
@@ -115,6 +118,16 @@ def tightened(changes: list[Change]) -> list[Change]:
     return [piece for piece in pieces if piece.text]
 
 
+def _in_common(first: list[str], second: list[str], n: int) -> int:
+    """How many n-grams the two share. One that is repeated counts as often as both have it."""
+    one, other = _grams(first, n), _grams(second, n)
+    return sum(min(one[gram], other[gram]) for gram in one.keys() & other.keys())
+
+
+def _gram_count(tokens: list[str], n: int) -> int:
+    return max(len(tokens) - n + 1, 0)
+
+
 def _grams(tokens: list[str], n: int) -> Counter[tuple[str, ...]]:
     return Counter(zip(*(tokens[start:] for start in range(n)), strict=False))
 
@@ -124,13 +137,6 @@ def _numbered(first: list[str], second: list[str]) -> tuple[list[int], list[int]
     numbers: dict[str, int] = {}
     one, other = ([numbers.setdefault(token, len(numbers)) for token in tokens] for tokens in (first, second))
     return one, other
-
-
-@cache
-def _bleu() -> Any:
-    from sacrebleu.metrics.bleu import BLEU  # slow to load, and few processes need it
-
-    return BLEU(effective_order=True, tokenize="none")
 
 
 @cache

@@ -7,7 +7,7 @@ from sacrebleu import sentence_bleu
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from studies.text.comparison import bleu, cosine, similarity, word_diff
+from studies.text.comparison import bleu, similarity, word_diff
 
 CAT = "The cat sat on the mat, and the dog slept.", "On the mat the cat sat; the the dog barked 2x."
 FEVER = "I've had a 38.5 fever for 3 days", "For three days I've had fever (38.5)"
@@ -33,7 +33,7 @@ def test_bleu_a_word_at_a_time_is_that_of_sacrebleu_on_the_whole_text(reference,
 
 def test_cosine_is_that_of_scikit_learn():
     counts = CountVectorizer(token_pattern=r"\w+").fit_transform(CAT)
-    assert cosine(*CAT) == pytest.approx(cosine_similarity(counts)[0, 1])
+    assert similarity(*CAT).cosine == pytest.approx(cosine_similarity(counts)[0, 1])
 
 
 def test_a_text_in_any_script_is_like_itself_and_unlike_nothing():

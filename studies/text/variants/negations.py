@@ -8,7 +8,7 @@ no not never without none neither nor cannot nothing deny denies denied denying 
 doesnt didnt cant wont isnt wasnt arent havent hasnt couldnt
 """
 CUES = frozenset(_CUES.split())
-_CUE = re.compile(rf"\b(?:{'|'.join(sorted(CUES))}|\w{{1,8}}n['\u2019]t)\b", re.I)
+_CUE = re.compile(rf"(?<!\w)(?:{'|'.join(sorted(CUES))}|\w{{1,8}}n['\u2019]t)\b", re.I)
 _SCOPE_ENDS = re.compile(
     r"[.;:!?\n()\u2013\u2014]| - |\b(?:but|however|although|though|except|because|so|which|since|until|yet)\b|"
     r"(?:,|\band\b) (?:and )?(?:i|he|she|they|it|my|his|her|the|there|just|only|no|not)\b",
