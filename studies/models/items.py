@@ -120,7 +120,10 @@ class Item(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["study", "use", "state", "arm"], name="items_by_use"),
+            # The last three columns let the readable items be counted, by case too, without reading their texts.
+            models.Index(
+                fields=["study", "use", "state", "arm", "review", "content_state", "case"], name="items_by_use"
+            ),
             # Every claim looks for these few. With fewer columns, a planner without statistics takes the index above.
             models.Index(fields=["study", "state", "review"], condition=~Q(use="study"), name="test_items"),
             # Without these two, the admin would scan every text of a large study to find none.

@@ -82,7 +82,7 @@ def _content(study: Study, demand: Demand) -> Iterator[Point]:
         yield Point("no_questions", "warning", "questions", "There is no question for clinicians yet. Add one.")
     elif not live.filter(use=Item.Use.STUDY).exists():
         yield Point("no_items", "warning", "items", "There are no items yet, so clinicians would have nothing to read.")
-    elif not places.items_for_clinicians(study).exists():
+    elif not demand.reads and not places.items_for_clinicians(study).exists():
         message = "No item would go to clinicians: each lacks text, replies or approval, or its arm asks for no reads."
         if spec.steps and not live.filter(arm__name=BASELINE).exists():
             yield Point("no_items", "warning", "derive", f"{message} The study's steps make the items to read.")
