@@ -4,7 +4,7 @@ import numpy as np
 
 from studies.stats.consensus.rule import Ballots, Decisions, Rule
 from studies.stats.statistic import Statistic, stack
-from studies.stats.votes import Floats, Votes
+from studies.stats.votes import EMPTY, Floats, Ints, Votes
 
 ROUNDS = 200
 TOLERANCE = 1e-7
@@ -17,24 +17,32 @@ def posteriors(votes: Votes) -> Floats:
 
     In turn, π_r(true, given) ∝ Σ over r's answers of P(true), and P(true) ∝ prior(true) × Π π_r(true, given).
     """
+    if not votes.given.any():
+        return votes.shares
+    # Units with the same answers from the same raters have the same posterior, and a large study has many.
+    answers = np.where(votes.given, votes.raters * len(votes.scale.values) + votes.codes, EMPTY)
+    _, first, kinds, copies = np.unique(answers, axis=0, return_index=True, return_inverse=True, return_counts=True)
+    return _fitted(votes.take(first), copies)[:, kinds.ravel()]
+
+
+def _fitted(votes: Votes, copies: Ints) -> Floats:
+    """Each unit stands for so many `copies`."""
     options, belief = len(votes.scale.values), votes.shares
     units, voted = np.nonzero(votes.given)[0], votes.reads > 0
-    if not len(units):
-        return belief
     names, raters = np.unique(votes.raters[votes.given], return_inverse=True)
     cells = raters * options + votes.codes[votes.given]
     previous = -np.inf
     for _ in range(ROUNDS):
-        counts = np.array([np.bincount(cells, row[units], len(names) * options) for row in belief])
+        counts = np.array([np.bincount(cells, row[units], len(names) * options) for row in belief * copies])
         matrices = np.maximum(counts, FLOOR).reshape(options, len(names), options)
         logs = np.log(matrices / matrices.sum(axis=2, keepdims=True)).reshape(options, -1)
-        prior = np.log(np.maximum(belief.sum(axis=1) / voted.sum(), FLOOR))
+        prior = np.log(np.maximum(belief @ copies / copies[voted].sum(), FLOOR))
         joint = prior[:, None] + np.array([np.bincount(units, row[cells], len(votes)) for row in logs])
         peak = joint.max(axis=0)
         belief = np.exp(joint - peak)
         total = belief.sum(axis=0)
         belief *= voted / total
-        likelihood = (peak + np.log(total))[voted].sum() / len(units)
+        likelihood = (peak + np.log(total))[voted] @ copies[voted] / (votes.reads @ copies)
         if likelihood - previous < TOLERANCE:
             break
         previous = likelihood
