@@ -1,15 +1,16 @@
 """How fast the statistics are, in seconds of processor time on one thread.
 
-    OPENBLAS_NUM_THREADS=1 python -m benchmarks.statistics_speed [alpha] [table] [tenfold] [stored]
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.statistics_speed [alpha] [table] [tenfold] [stages] [stored]
 
-The table runs from the reads to every label, metric and check, without the database. `stored` takes the same
-study through the command and SQLite, start-up included, and needs Linux.
+The table runs from the reads to every label, metric and check, without the database. `stages` says where that
+time goes. `stored` takes the same study through the command and SQLite, start-up included, and needs Linux.
 """
 
 import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import TypeVar
@@ -18,8 +19,13 @@ import krippendorff
 import numpy as np
 
 from benchmarks.simulated import simulate_study
+from benchmarks.survey import everything
 from benchmarks.tables import run
+from studies.analysis.metrics import FAMILIES
+from studies.analysis.metrics.between_arms import ARM_FAMILIES
+from studies.analysis.pairs import pairs_of
 from studies.analysis.results import Analysis
+from studies.analysis.slices import views_of
 from studies.spec import dump_spec
 from studies.stats.alpha import krippendorff_alpha
 from studies.stats.estimation import Measure, estimate
@@ -62,20 +68,27 @@ def alpha() -> None:
 
 
 def table(items: int = 10_000) -> None:
-    def everything(cases: int) -> tuple[int, float]:
-        study = simulate_study(cases, **DESIGN)
-
-        def work() -> int:
-            analysis = Analysis(study.data)
-            list(analysis.labels())
-            analysis.checks()
-            return len(analysis.metrics())
-
-        return timed(work)
-
-    everything(10)  # Loads SciPy and statsmodels.
-    rows, seconds = everything(items // 5)
+    everything(simulate_study(10, **DESIGN).data)  # Loads SciPy and statsmodels.
+    study = simulate_study(items // 5, **DESIGN)
+    rows, seconds = timed(lambda: everything(study.data))
     print(f"{items:,} items in 5 arms, 3 questions, 4 models, 18 clinicians: {rows:,} rows in {seconds:.1f} s")
+
+
+def stages() -> None:
+    """The second line is the least that these rows can cost: their values, with no interval and no test."""
+    everything(simulate_study(10, **DESIGN).data)  # Loads SciPy and statsmodels.
+    study = simulate_study(2000, **DESIGN)
+    analysis, loading = timed(lambda: Analysis(study.data))
+
+    def values() -> None:
+        for ratings in analysis.ratings.values():
+            for views, families in ((views_of(ratings), FAMILIES), (pairs_of(ratings), ARM_FAMILIES)):
+                for view, family in product(views, families.values()):
+                    _ = [one.result.statistic.value for one in family(view) if isinstance(one.result, Measure)]
+
+    print(f"labels and checks: {loading + timed(lambda: (list(analysis.labels()), analysis.checks()))[1]:.1f} s")
+    print(f"the metrics' values alone: {timed(values)[1]:.1f} s")
+    print(f"the metrics with their intervals: {timed(Analysis(study.data).metrics)[1]:.1f} s")
 
 
 def stored() -> None:
@@ -94,7 +107,7 @@ def stored() -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {"alpha": alpha, "table": table, "tenfold": lambda: table(100_000)}
-    parts["stored"] = stored
+    parts |= {"stages": stages, "stored": stored}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     for name in parser.parse_args().parts or parts:
