@@ -7,6 +7,8 @@ ADVICE = "ZEBRAFISH"
 
 
 def reader_study(design, *, cases=2, open=True, **fields):
+    if design == "parallel":
+        fields.setdefault("seed", 7)  # With the default, each run would have another allocation.
     study = make_study(reader_study={"design": design}, ask_profile=False, **fields)
     for number in range(1, cases + 1):
         for arm in dict.fromkeys(["baseline", study.spec.advice_arm]):

@@ -4,6 +4,7 @@ Each cohort has a sequence of permuted blocks, whose sizes vary so that a block'
 out from the seed one turn at a time, so no list of the arms to come exists to be seen.
 """
 
+from datetime import UTC
 from itertools import count
 
 from django.db import IntegrityError, transaction
@@ -32,8 +33,9 @@ def arm_in_turn(study: Study, cohort: str, number: int) -> str:
     """The arm of a cohort's clinician who starts in that turn, from 1."""
     design = study.spec.reader_study
     assert design is not None
-    # With the slug, since two trials that keep the default seed would otherwise share a sequence.
-    about = ("allocation", study.slug, cohort)
+    about = ["allocation", study.slug, cohort]
+    if not study.spec.seed:  # Anybody who knows the slug could work out the sequence from the default seed.
+        about.append(study.created_at.astimezone(UTC).isoformat(timespec="milliseconds"))
     for block in count():
         pairs = 1 + seeded_number(study, *about, block) % (design.block_size // 2)
         if number <= 2 * pairs:

@@ -1,5 +1,5 @@
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 
 import pytest
@@ -26,9 +26,9 @@ def read_all(member):
     return reads
 
 
-def sequence(cohort="", **fields):
+def sequence(cohort="", made=datetime(2026, 1, 1, tzinfo=UTC), **fields):
     spec = build_spec({"slug": "trial", "questions": [VISIT], "reader_study": {"design": "parallel"}} | fields)
-    study = Study(slug=spec.slug, definition=spec.model_dump(mode="json"))
+    study = Study(slug=spec.slug, definition=spec.model_dump(mode="json"), created_at=made)
     return [allocation.arm_in_turn(study, cohort, turn) for turn in range(1, 81)]
 
 
@@ -38,6 +38,12 @@ def test_blocks_keep_the_arms_even_and_each_seed_trial_and_cohort_has_its_own():
     assert any(leads[turn - 1] for turn in range(4, 81, 4)), "blocks of one size would give their ends away"
     assert sequence() == sequence()
     assert len({tuple(one) for one in (sequence(), sequence("nurses"), sequence(seed=1), sequence(slug="other"))}) == 4
+
+
+def test_the_default_seed_does_not_give_the_sequence_away_and_a_chosen_one_repeats_it():
+    later = datetime(2026, 1, 1, microsecond=1000, tzinfo=UTC)
+    assert sequence() != sequence(made=later)
+    assert sequence(seed=7) == sequence(seed=7, made=later)
 
 
 @pytest.mark.django_db
