@@ -37,6 +37,8 @@ class Design:
     lift: float
     #: The share of reads that are never made.
     missing: float = 0.0
+    #: Half the separation between the classes, without advice.
+    base: float = BASE
 
     @property
     def parallel(self) -> bool:
@@ -51,7 +53,7 @@ def evidence(design: Design, rng: np.random.Generator, studies: int, cases: int,
     of_cases = rng.normal(0, CASE, (studies, cases, 1)) + rng.normal(0, CASE_BY_ARM, (2, studies, cases, 1))
     skill = rng.normal(0, SKILL, (1 + design.parallel, studies, 1, clinicians))
     skill = skill + rng.normal(0, SKILL_BY_ARM, (2, studies, 1, clinicians))
-    return np.asarray(BASE + of_cases + skill + noise + np.reshape([0, design.lift], (2, 1, 1, 1)))
+    return np.asarray(design.base + of_cases + skill + noise + np.reshape([0, design.lift], (2, 1, 1, 1)))
 
 
 def simulate(design: Design, rng: np.random.Generator, studies: int) -> StudyData:
@@ -115,6 +117,7 @@ DESIGNS = [
     Design("sequential", 15, 50, 0.25),
     Design("crossover", 5, 100, 0.45),
     Design("crossover", 15, 50, 0.3),
+    Design("crossover", 5, 100, 0.45, base=1.15),
     Design("crossover", 8, 80, 0.35, missing=0.2),
     Design("parallel", 25, 6, 0.7),
     Design("parallel", 10, 40, 0.6),

@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.coverage import COVERAGE, FALSE_ALARMS
-from benchmarks.reader_designs import AIDED, DESIGNS, Design, simulate, truths, variances
+from benchmarks.reader_designs import AIDED, BASE, DESIGNS, Design, simulate, truths, variances
 from studies.analysis import per_read
 from studies.analysis.comparisons import comparisons_in
 from studies.analysis.marked_reads import figures_of
@@ -39,7 +39,8 @@ Tally = dict[str, Counter[str]]
 def name_of(design: Design) -> str:
     clinicians = f"{design.clinicians} + {design.clinicians}" if design.parallel else design.clinicians
     missing = f", {design.missing:.0%} of reads missing" if design.missing else ""
-    return f"{design.name}, {clinicians} clinicians, {design.cases} cases{missing}"
+    cases = "easy cases" if design.base > BASE else "cases"
+    return f"{design.name}, {clinicians} clinicians, {design.cases} {cases}{missing}"
 
 
 def _between_strata(view: View) -> Iterator[Request]:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import expit, logit, ndtr, ndtri, stdtr, stdtrit
 
 from studies.stats.votes import Floats
 
@@ -20,9 +20,15 @@ def by_t(value: float, variance: float, freedom: float, bounds: tuple[float, flo
 
 
 def by_arcsine(share: float, half_width: float) -> tuple[float, float]:
-    """A symmetric interval for a share, laid on the scale arcsin √p, where a share's variance is the same throughout."""
+    """A symmetric interval for a share, laid on the scale arcsin √p, on which its variance is constant."""
     angle, reach = math.asin(math.sqrt(share)), half_width / (2 * math.sqrt(share * (1 - share)))
     return math.sin(max(angle - reach, 0)) ** 2, math.sin(min(angle + reach, math.pi / 2)) ** 2
+
+
+def by_logit(share: float, half_width: float) -> tuple[float, float]:
+    """The same on the scale of log odds, which is steeper near 0 and 1."""
+    reach = half_width / (share * (1 - share))
+    return float(expit(logit(share) - reach)), float(expit(logit(share) + reach))
 
 
 def wilson(share: float, variance: float, cases: int) -> tuple[float, float]:

@@ -5,19 +5,21 @@ clinicians' dⱼ: the variance is s²/R + max(c, 0), on (R − 1)(1 + R max(c, 0
 
 A share's variance shrinks towards 0 and 1, so a study that came out too high is also too sure of itself. A share's
 interval therefore takes in the one that the same variance gives on the arcsine scale, which reaches further inwards.
+That stays close to the intervals that other programs publish. Near a bound it is not enough, and log odds are used.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from studies.stats.intervals import by_arcsine, by_t, critical
+from studies.stats.intervals import by_arcsine, by_logit, by_t, critical
 from studies.stats.own_figures import OwnFigures, Term
 from studies.stats.statistic import Estimate
 from studies.stats.votes import Floats, Ints, Numbers
 
 METHOD = "obuchowski_rockette"
 NO_VARIANCE = 1e-20
+NEAR_A_BOUND = 0.05
 
 
 def is_crossed(terms: Sequence[Term]) -> bool:
@@ -50,7 +52,8 @@ def obuchowski_rockette(terms: Sequence[Term], cases: Ints, bounds: tuple[float,
     value, variance, freedom = float(values.mean()), float(variance), min(float(freedom), 1e9)
     low, high, p = by_t(value, variance, freedom, bounds)
     if bounds == (0, 1) and 0 < value < 1:
-        skewed = by_arcsine(value, critical(freedom) * variance**0.5)
+        rescaled = by_logit if min(value, 1 - value) < NEAR_A_BOUND else by_arcsine
+        skewed = rescaled(value, critical(freedom) * variance**0.5)
         low, high = min(low, skewed[0]), max(high, skewed[1])
     n = len(np.unique(terms[0].figures.units))
     return Estimate(value, n, low, high, METHOD, p if len(terms) > 1 else None, low, high)

@@ -169,3 +169,12 @@ def test_a_crossed_share_takes_in_the_arcsine_interval():
     assert found.low < low
     mirrored = crossed.obuchowski_rockette([Term(own_means(*long(~right)))], np.arange(40), (0, 1))
     assert (mirrored.low, mirrored.high) == pytest.approx((1 - found.high, 1 - found.low))
+
+
+def test_near_its_ceiling_a_crossed_share_takes_in_the_logit_interval():
+    right = np.ones((100, 4), dtype=bool)
+    right[np.arange(8), [0, 0, 0, 0, 1, 1, 2, 3]] = False
+    own = right.mean(axis=0)
+    found = crossed.obuchowski_rockette([Term(own_means(*long(right)))], np.arange(100), (0, 1))
+    log_odds = stats.t.interval(0.95, 3, np.log(98 / 2), stats.sem(own) / (0.98 * 0.02))[0]
+    assert (found.low, found.high) == pytest.approx((stats.logistic.cdf(log_odds), 1))
