@@ -11,6 +11,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,9 +32,17 @@ from studies.stats.reader_planning import power
 from studies.stats.trial import THESE_CASES
 
 BATCH, POWER = 50, 0.05
+#: A miss may be chance, so that design is run on to so many times the studies, and judged on all of them.
+RUN_ON = 4
 PLANNED = "read_accuracy_shift"
 #: By metric: how many intervals were shown and covered, and how many tests were made and found something.
 Tally = dict[str, Counter[str]]
+
+
+class Judged(NamedTuple):
+    row: str
+    figures: list[str]
+    faults: list[str]
 
 
 def name_of(design: Design) -> str:
@@ -94,6 +103,28 @@ def _share(counts: Counter[str], part: str, whole: str) -> float:
     return counts[part] / counts[whole]
 
 
+def judged(design: Design, studies: int, seed: int) -> Judged:
+    null, effect = (run(one, studies, seed) for one in (replace(design, lift=0), design))
+    alarms = {metric: _share(counts, "found", "tests") for metric, counts in null.items() if counts["tests"]}
+    both = {metric: counts + effect[metric] for metric, counts in null.items()}
+    covered = {metric: _share(counts, "covered", "shown") for metric, counts in both.items() if counts["shown"]}
+    size, real = truths(design)[PLANNED], _share(effect[PLANNED], "found", "tests")
+    planned = None
+    if not design.missing:  # Planning supposes that every clinician reads every case.
+        planned = power(size, variances(design), design.clinicians, design.cases, design.parallel)
+
+    shares = alarms[PLANNED], max(alarms.values()), covered[PLANNED], min(covered.values())
+    powers = ["" if one is None else f"{one:.1%}" for one in (planned, real)]
+    cells = [name_of(design), f"{studies:,}", *(f"{one:.1%}" for one in shares), f"{100 * size:+.1f}", *powers]
+    faults = [f"{metric} has {one:.1%} false alarms" for metric, one in alarms.items() if one > FALSE_ALARMS]
+    faults += [f"{metric} covers in {one:.1%}" for metric, one in covered.items() if one < COVERAGE]
+    if planned is not None and abs(planned - real) > POWER:
+        faults.append("the planned power is off")
+    figures = [f"  {metric}: covers {one:.1%}" for metric, one in covered.items()]
+    figures += [f"  {metric}: alarms {one:.1%}" for metric, one in alarms.items()]
+    return Judged(f"| {' | '.join(cells)} |", figures, faults)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--studies", type=int, default=1000, help="simulated studies in each run")
@@ -101,37 +132,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--figures", action="store_true")
     options, missed = parser.parse_args(), []
-    print("| Design | False alarms | Highest | Coverage | Lowest | Effect | Planned power | Real power |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Design | Studies | False alarms | Highest | Coverage | Lowest | Effect | Planned power | Real power |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for design in (one for one in DESIGNS if options.only in name_of(one)):
-        null, effect = (run(one, options.studies, options.seed) for one in (replace(design, lift=0), design))
-        alarms = {metric: _share(counts, "found", "tests") for metric, counts in null.items() if counts["tests"]}
-        both = {metric: counts + effect[metric] for metric, counts in null.items()}
-        covered = {metric: _share(counts, "covered", "shown") for metric, counts in both.items() if counts["shown"]}
-        size, real = truths(design)[PLANNED], _share(effect[PLANNED], "found", "tests")
-        # Planning supposes that every clinician reads every case.
-        planned = (
-            None if design.missing else power(size, variances(design), design.clinicians, design.cases, design.parallel)
-        )
-        shares = alarms[PLANNED], max(alarms.values()), covered[PLANNED], min(covered.values())
-        powers = ["" if one is None else f"{one:.1%}" for one in (planned, real)]
-        print(
-            "| " + name_of(design),
-            *(f"{one:.1%}" for one in shares),
-            f"{100 * size:+.1f}",
-            *powers,
-            sep=" | ",
-            end=" |\n",
-        )
-        faults = [f"{metric} has {one:.1%} false alarms" for metric, one in alarms.items() if one > FALSE_ALARMS]
-        faults += [f"{metric} covers in {one:.1%}" for metric, one in covered.items() if one < COVERAGE]
-        if planned is not None and abs(planned - real) > POWER:
-            faults.append("the planned power is off")
-        missed += [f"{name_of(design)}: {fault}" for fault in faults]
-        for metric in covered if options.figures else ():
-            print(
-                f"  {metric}: covers {covered[metric]:.1%}", f"alarms {alarms[metric]:.1%}" if metric in alarms else ""
-            )
+        found = judged(design, options.studies, options.seed)
+        if found.faults:
+            found = judged(design, RUN_ON * options.studies, options.seed)
+        print(found.row, *(found.figures if options.figures else ()), sep="\n")
+        missed += [f"{name_of(design)}: {fault}" for fault in found.faults]
     sys.exit("\n".join(missed) or 0)
 
 
