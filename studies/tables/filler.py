@@ -18,14 +18,14 @@ _SUMMARY_WORD = re.compile(
 _FIGURE = re.compile(r"[\d\s.,'’%±()+−-]*(E[+-]?\d+)?")
 _QUALTRICS = {"ResponseId": "Response ID", "StartDate": "Start Date", "RecordedDate": "Recorded Date"}
 _SURVEY_MONKEY = {"Response", "Open-Ended Response"}
-_FORM_STATUS = re.compile(r".+_complete|complete(_\d+)?")
+FORM_STATUS = re.compile(r".+_complete|complete(_\d+)?")
 _CHECKBOX = re.compile(r".+___.+|.+\(choice=.+\)")
 
 
 def further_headings(header: Sequence[str], rows: Sequence[NumberedRow]) -> list[int]:
     """Which of the two rows below the headings are headings too, as Qualtrics and SurveyMonkey write them."""
     for count, (_, cells) in enumerate(rows, 1):
-        if any(cell.startswith('{"ImportId"') for cell in cells):
+        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in cells):
             return [number for number, _ in rows[:count]]
     for number, cells in rows[:1]:
         is_qualtrics = any(_QUALTRICS.get(heading) == cell for heading, cell in zip(header, cells, strict=False))
@@ -78,7 +78,7 @@ class RedcapForms:
         for at, heading in enumerate(header):
             if heading in answers:
                 columns.append(at)
-            elif _FORM_STATUS.fullmatch(plain_name(heading)):
+            elif FORM_STATUS.fullmatch(plain_name(heading)):
                 if any(_CHECKBOX.fullmatch(header[column]) for column in columns):
                     self._forms[at] = columns
                 columns = []

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from studies.files.faults import Ambiguous, quoted
-from studies.kinds import Option
+from studies.kinds import Option, QuestionSpec
 from studies.kinds.options import WHOLE_NUMBER_WITH_POINT
+from studies.kinds.yes_no import YES_NO
 from studies.tables.cells import as_text, structure_in
+from studies.tables.headings import plain_name
 from studies.tables.source import Record, Source
 from studies.tables.spellings import folded
 
@@ -45,6 +47,13 @@ def ticked_in(cell: str, options: Sequence[Option]) -> list[str]:
     if len(names) == 1 and _folded(names[0]) in NOTHING_TICKED and _folded(names[0]) not in known:
         return []
     return list(filter(None, names)) if any(names) else names
+
+
+def ticks_its_option(question: QuestionSpec, option: Option, cell: str) -> bool:
+    """Whether the cell, in a checklist's column for this option, holds the option's wording. A 0 is never a tick."""
+    if question.declared_choices != YES_NO or _folded(cell) in ("", "0"):
+        return False
+    return plain_name(cell) == plain_name(option.shown)
 
 
 def codes_that_are_no_wording(options: Sequence[Option]) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Opening a file as a table, whatever its format, and whatever stands above and between its rows."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -73,6 +74,11 @@ class Table:
             if unstorable or len(joined) > limits.CELL_CHARACTERS:
                 cells = [self._storable(number, name, cell) for name, cell in zip(self.header, cells, strict=True)]
             yield number, cells
+
+    def as_written(self, heading: str) -> str:
+        """Without the number that tells equal headings apart."""
+        first = re.sub(r" \(\d+\)$", "", heading)
+        return first if first in self.header else heading
 
     def _pass_over_further_headings(self) -> None:
         below: list[NumberedRow] = []

@@ -17,7 +17,7 @@ from studies.services.exports import reads
 from studies.services.exports.base import ExportTable, PlacedRow, Selection
 from studies.services.exports.stored_json import stored_as_text
 from studies.tables.formats.base import Column
-from studies.tables.layouts.redcap_fields import DICTIONARY, OUR_VARIABLES
+from studies.tables.layouts.redcap_fields import DICTIONARY, OUR_VARIABLES, checkbox_column
 from studies.text.names import first_free
 
 FORM = "second_read"
@@ -59,7 +59,7 @@ class Field:
             ticks = {"yes": "1", "no": "0"}
             given, codes = value or {}, self.codes or {}
             return {
-                f"{self.name}___{_plain(theirs)}": ticks.get(given.get(code, ""), "") for code, theirs in codes.items()
+                checkbox_column(self.name, theirs): ticks.get(given.get(code, ""), "") for code, theirs in codes.items()
             }
         cell = (value or {}).get(self.part) if self.part else value
         return {self.name: self.codes.get(stored_as_text(cell), "") if self.codes else stored_as_text(cell)}

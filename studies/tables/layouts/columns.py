@@ -1,6 +1,5 @@
 """Matching a file's headings to our column names."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 
 from studies.files.faults import BadFile, listed, quoted
@@ -39,9 +38,8 @@ def match_columns(source: Source, recognise: Callable[[str], str | None], names:
         source.columns[name] = find_heading(source, heading)
     chosen, faults = set(source.columns), []
     for heading in unused_headings(source):
-        first = re.sub(r" \(\d+\)$", "", heading)
         try:
-            name = recognise(first if first in source.table.header else heading)
+            name = recognise(source.table.as_written(heading))
         except BadFile as fault:
             faults.append(fault)
             continue
@@ -68,7 +66,7 @@ def note_unused(source: Source, advice: str = "", ignoring: Callable[[str], bool
     unused = [h for h in unused_headings(source) if not h.startswith("(column ") or source.sample[h]]
     unused = [heading for heading in unused if not ignoring(heading)]
     if unused:
-        source.findings.note(f"Left out: {listed(unused)}. {advice}".strip())
+        source.findings.note(f"Left out: {listed(unused, 200)}. {advice}".strip())
 
 
 def by_synonym(source: Source, synonyms: Mapping[str, str]) -> dict[str, str]:

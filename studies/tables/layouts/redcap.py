@@ -4,66 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from studies.files.faults import Ambiguous, BadFile, listed
+from studies.files.faults import Ambiguous
 from studies.kinds import QuestionSpec
 from studies.kinds.facts import NO_FACTS
 from studies.spec import BASELINE
 from studies.tables.layouts import reads as plain_reads
 from studies.tables.layouts.base import Layout
-from studies.tables.layouts.columns import match_columns, note_unused, unused_headings
-from studies.tables.layouts.redcap_fields import OUR_VARIABLES, role_of
+from studies.tables.layouts.redcap_columns import answer_names, choose_columns, meanings
+from studies.tables.layouts.redcap_fields import MISSING_CODES
+from studies.tables.option_cells import ticks_its_option
 from studies.tables.reading import plain_name
 from studies.tables.source import ItemKey, Record, Source
 
-MEANINGS = {"case": "Case id", "rater": "Rater", "text": "Text of the case", "arm": "Arm", "variant": "Variant"}
-_OWN_COLUMNS = {
-    **dict.fromkeys(("redcap_event_name", "event_name"), "event"),
-    **dict.fromkeys(("redcap_repeat_instance", "repeat_instance"), "instance"),
-}
-_OURS = {*MEANINGS, *OUR_VARIABLES, "record", "event", "instance"}
 _OF_THE_READ = ("case", "arm", "variant", "rater", "rater_type", "repeat", "purpose", "excluded")
-_BOOKKEEPING = re.compile(r"redcap_.+|.+_(complete|timestamp)|complete(_\d+)?|repeat_instrument|survey_timestamp.*")
 #: Double data entry adds the person's number to the record's id.
 _ENTRY = re.compile(r"(.+)--([12])")
-#: REDCap's list of reasons why a value is missing.
-MISSING_CODES = frozenset("NI INV UNK NASK ASKU NAV MSK NAVU NP QS QI TRC UNC DER PINF NINF OTH".split())  # noqa: SIM905
 UNNAMED = "REDCap"
-
-
-def _recognise(source: Source, heading: str) -> str | None:
-    plain = plain_name(heading)
-    if heading in _OURS and heading in source.options.columns:
-        return heading
-    if heading.rpartition("___")[2].upper() in MISSING_CODES and "___" in heading and not _is_option(source, heading):
-        return None
-    named = plain_reads.answer_column(source, heading.removeprefix("answer."))
-    return named or _OWN_COLUMNS.get(plain) or role_of(heading) or None
-
-
-def _is_option(source: Source, heading: str) -> bool:
-    try:
-        return plain_reads.answer_column(source, heading) is not None
-    except BadFile:
-        return False
-
-
-def choose_columns(source: Source) -> None:
-    match_columns(source, lambda heading: _recognise(source, heading), MEANINGS)
-    header = source.table.header
-    first = next((heading for heading in header if plain_name(heading) == "record_id"), header[0])
-    if first in unused_headings(source) and not _BOOKKEEPING.fullmatch(plain_name(first)):
-        source.columns["record" if "case" in source.columns else "case"] = first
-    if "case" not in source.columns:
-        raise BadFile(f"A REDCap export begins with the record's id, and this file with {listed([first])}.")
-    if not _answer_names(source):
-        keys = listed(question.key for question in source.spec.questions) or "none yet"
-        raise BadFile(f"No column is named after a question ({keys}). Import the project's data dictionary first.")
-    source.has_codes = not any(" " in source.columns[name] for name in _answer_names(source))
-    note_unused(source, ignoring=lambda heading: bool(_BOOKKEEPING.fullmatch(plain_name(heading))))
-
-
-def _answer_names(source: Source) -> list[str]:
-    return [name for name in source.columns if name.startswith("answer.")]
 
 
 def _rows(source: Source) -> list[Record]:
@@ -89,13 +45,25 @@ def _rows(source: Source) -> list[Record]:
 def _answers_in(source: Source, record: Record) -> dict[str, str]:
     """By our name for the column."""
     given = {}
-    for name in _answer_names(source):
+    for name in answer_names(source):
         cell, question = record.cells[name], source.spec.question(name.split(".")[1])
         if cell.strip() in MISSING_CODES and not question.is_free_text and not _has_code(question, cell.strip()):
             source.findings.note("A code for missing data, such as UNK, was taken as no answer.", record.row)
         elif cell.strip():
             given[name] = _as_ours(question, cell) if source.has_codes else cell
-    return given
+    return _with_labels_as_ticks(source, given)
+
+
+def _with_labels_as_ticks(source: Source, given: dict[str, str]) -> dict[str, str]:
+    """An export can give a ticked checkbox its label, and leave the others of its field empty."""
+    ticks: dict[str, str] = {}
+    for question in source.spec.questions:
+        parts = {f"answer.{question.key}.{part.code}": part for part in question.declared_parts}
+        worded = [name for name, part in parts.items() if ticks_its_option(question, part, given.get(name, ""))]
+        if worded:
+            ticks |= {name: "no" for name in parts if name in source.columns and name not in given}
+            ticks |= dict.fromkeys(worded, "yes")
+    return given | ticks
 
 
 def _has_code(question: QuestionSpec, code: str) -> bool:
@@ -158,7 +126,9 @@ def items(source: Source) -> Iterator[Record]:
     for record, given in rows:
         cells = {name: record.cells.get(name, "") for name in ("case", "arm", "variant")}
         cells["text"] = record.cells.get("text", "").strip() or texts.get(cells["case"], "")
-        key = ItemKey(cells["case"], cells["arm"] or BASELINE, cells["variant"])
+        if "arm" not in source.columns:
+            del cells["arm"]
+        key = ItemKey(cells["case"], cells.get("arm") or BASELINE, cells["variant"])
         has_reads = bool(given or record.cells.get("failures"))
         if (has_reads and key not in stored) or (cells["text"] and (has_reads or key.case not in answered)):
             found.setdefault(key, Record(record.row, cells, record.headings))
@@ -188,11 +158,6 @@ def reads(source: Source) -> Iterator[Record]:
             yield Record(record.row, read | {"question": key, "part": part, "value": cell}, headings)
         for key, outcome in re.findall(r"([\w-]+): (\w+)", record.cells.get("failures", "")):
             yield Record(record.row, read | {"question": key, "value": "", "outcome": outcome}, record.headings)
-
-
-def meanings(source: Source, heading: str) -> dict[str, str]:
-    answers = {f"answer.{question.key}": f"Answers to “{question.key}”" for question in source.spec.questions}
-    return answers | MEANINGS | {"record": "Record id", "event": "Event", "instance": "Number of the form"}
 
 
 LAYOUT = Layout(

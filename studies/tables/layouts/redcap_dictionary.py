@@ -19,12 +19,14 @@ _NAMES = {plain_name(spelling): name for name, heading in DICTIONARY.items() for
 REQUIRED = ("field_name", "field_type", "field_label")
 _VALIDATION = "text_validation_type_or_show_slider_number"
 IDENTIFYING = ("phone", "email", "ssn", "mrn", "zipcode", "postalcode", "vmrn")
+WITH_CHOICES = ("radio", "dropdown", "select", "checkbox")
 NO_QUESTION = {
     "calc": "calculated",
     "descriptive": "only text to read",
     "file": "a file or a signature",
     "sql": "filled from the database",
 }
+_ACTION_TAG = re.compile(r"(?<!\w)@[A-Z][A-Z_-]+")
 _COMPARISON = re.compile(r"""\(*\s*\[(\w+)\]\s*(=|<>|!=)\s*(?:'([^']*)'|"([^"]*)"|([\w.-]+))\s*\)*""")
 
 
@@ -97,7 +99,10 @@ def _why_no_question(record: Record, is_first: bool) -> str:
         return NO_QUESTION["calc"]
     if len(name) > 60:
         return "a name of over 60 characters"
-    return NO_QUESTION.get(_cell(record, "field_type").lower(), "")
+    field_type = _cell(record, "field_type").lower()
+    if field_type in WITH_CHOICES and not _cell(record, "select_choices_or_calculations"):
+        return "no choices to pick from"
+    return NO_QUESTION.get(field_type, "")
 
 
 def _question(source: Source, record: Record, earlier: dict[str, Question]) -> Question | None:
@@ -107,7 +112,7 @@ def _question(source: Source, record: Record, earlier: dict[str, Question]) -> Q
     question |= {"required": _cell(record, "required_field").lower() in ("y", "yes")}
     if field_type in ("yesno", "truefalse"):
         question["kind"] = "yes_no"
-    elif field_type in ("radio", "dropdown", "select", "checkbox"):
+    elif field_type in WITH_CHOICES:
         if not (options := _options(source, record)):
             return None
         is_yes_no = {one["code"]: one["label"].casefold() for one in options} == {"0": "no", "1": "yes"}
@@ -120,8 +125,12 @@ def _question(source: Source, record: Record, earlier: dict[str, Question]) -> Q
     else:
         source.findings.fault(record.row, record.heading("field_type"), f"{quoted(field_type)} is no type of field.")
         return None
-    if re.search(r"\[[a-z]\w*\]", question["text"]):
-        source.findings.note("The label shows another field's value, which is not carried over. Reword it.", record.row)
+    _note_other_fields_shown(source, record, question)
+    if tags := list(dict.fromkeys(_ACTION_TAG.findall(_cell(record, "field_annotation").upper()))):
+        source.findings.note(f"Action tags are not carried over: {', '.join(tags)}.", record.row)
+    if "@HIDDEN" in tags:
+        source.findings.note("A hidden field becomes an optional question, which raters see.", record.row)
+        question["required"] = False
     if _cell(record, "matrix_ranking").lower() in ("y", "yes"):
         source.findings.note("That a ranking uses each answer only once is not carried over.", record.row)
     if logic := _cell(record, "branching_logic"):
@@ -132,6 +141,13 @@ def _question(source: Source, record: Record, earlier: dict[str, Question]) -> Q
         )
         question["required"] = False
     return question
+
+
+def _note_other_fields_shown(source: Source, record: Record, question: Question) -> None:
+    """`[age]` pipes in a field's value, and `{age}` embeds the field."""
+    shown = " ".join([question["text"], question["hint"], *(one["label"] for one in question.get("options", ()))])
+    if re.search(r"\[[a-z][\w:()-]*\]|\{[a-z][\w:]*\}", shown):
+        source.findings.note("The wording shows another field, which is not carried over. Reword it.", record.row)
 
 
 def _options(source: Source, record: Record) -> list[dict[str, str]]:

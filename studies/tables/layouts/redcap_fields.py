@@ -1,5 +1,7 @@
 """REDCap's conventions, which its dictionary and its export of data share, coming in and going out."""
 
+import re
+
 from studies.tables.reading import plain_name
 
 #: The dictionary's columns: as the API names them, and as the download heads them.
@@ -23,6 +25,8 @@ DICTIONARY = {
     "matrix_ranking": "Matrix Ranking?",
     "field_annotation": "Field Annotation",
 }
+#: REDCap's list of reasons why a value is missing.
+MISSING_CODES = frozenset("NI INV UNK NASK ASKU NAV MSK NAVU NP QS QI TRC UNC DER PINF NINF OTH".split())  # noqa: SIM905
 #: The fields that say what was read and by whom, and so are no questions. The first name is the one that we write.
 _ABOUT_THE_READ = {
     "case": "case_id case case_no case_number vignette_id vignette_no vignette_number item_id",
@@ -44,3 +48,8 @@ _ROLES = {name: role for role, names in _ABOUT_THE_READ.items() for name in name
 def role_of(name: str) -> str:
     """What a field with this variable name or label says of a read; empty for any other."""
     return _ROLES.get(plain_name(name), "")
+
+
+def checkbox_column(field: str, code: str) -> str:
+    """`signs___1`, and for the code -1, `signs____1`."""
+    return f"{field}___{re.sub(r'[^a-z0-9_]', '_', code.lower())}"

@@ -212,3 +212,73 @@ def test_an_import_that_fails_takes_its_questions_back(monkeypatch):
     monkeypatch.setattr("studies.services.imports.hidden.HiddenRows.publish", fail)
     assert runner.run_to_end(queue_import(study, "redcap_dictionary", DICTIONARY)).state == "failed"
     assert [question.key for question in Study.objects.get(pk=study.pk).spec.questions] == ["own"]
+
+
+def from_dictionary(*rows):
+    study = make_study(questions=[])
+    header = "field_name,field_type,field_label,select_choices_or_calculations,required_field,field_annotation"
+    report = import_file(study, "redcap_dictionary", "\n".join([header, "record_id,text,Id,,,", *rows]))
+    return Study.objects.get(pk=study.pk), " ".join(report.notes)
+
+
+def test_a_field_without_choices_is_named_and_stops_nothing():
+    study, notes = from_dictionary("ward,dropdown,Ward,,,", "seen,yesno,Seen?,,,")
+    assert [one.key for one in study.spec.questions] == ["seen"]
+    assert "“ward”: no choices" in notes
+
+
+def test_action_tags_and_embedded_fields_are_named_and_a_hidden_field_is_not_required():
+    study, notes = from_dictionary(
+        "opened,text,Opened at,,y,@HIDDEN @NOW ask zq@example.org",
+        "route,radio,Route,\"1, Oral | 2, Other {route_other}\",y,@HIDECHOICE='1'",
+    )
+    assert [one.required for one in study.spec.questions] == [False, True]
+    for said in ("over: @HIDDEN, @NOW.", "Row 3: A hidden field", "@HIDECHOICE", "Row 4: The wording shows another"):
+        assert said in notes
+
+
+@pytest.mark.parametrize(
+    ("header", "status", "code"),
+    [
+        ("record_id,grade,form_complete", "2", "1"),
+        ("record_id,grade,form_complete", "Complete", "2"),
+        ("Id,Grade,Complete?", "Complete", "2"),
+        ("Id,Grade,Complete?", "2", "1"),
+    ],
+)
+def test_a_forms_status_and_not_the_headings_tells_codes_from_labels(header, status, code):
+    study, _ = from_dictionary('grade,radio,Grade,"1, 0 | 2, 1 | 3, 2",,')
+    import_file(study, "redcap", f"{header}\n7,1,{status}\n")
+    assert exported_rows(study, "reads", "value") == [(code,)]
+
+
+def test_without_a_status_a_cell_that_may_be_a_code_or_a_label_is_asked_about():
+    study, _ = from_dictionary('grade,radio,Grade,"1, 0 | 2, 1 | 3, 2",,')
+    assert try_import(study, "redcap", "record_id,grade\n7,1\n").choice.option == "answers"
+
+
+@pytest.mark.parametrize("cells", [",Unsure,,Complete", "0,1,0,2", "Unchecked,Checked,Unchecked,Complete"])
+def test_a_checkbox_is_ticked_by_its_label_too_and_may_have_a_negative_code(cells):
+    study, _ = from_dictionary('signs,checkbox,Signs,"1, Fever | -1, Unsure | 0, 0",,')
+    import_file(study, "redcap", f"record_id,signs___1,signs____1,signs___0,form_complete\n7,{cells}\n")
+    assert dict(exported_rows(study, "reads", "part", "value")) == {"1": "no", "-1": "yes", "0": "no"}
+
+
+def test_fields_that_share_a_label_are_matched_in_order():
+    study, _ = from_dictionary(
+        "notes,notes,Notes,,,",
+        'left,checkbox,Signs,"1, Red",,',
+        "later,notes,Notes,,,",
+        'right,checkbox,Signs,"1, Red",,',
+    )
+    import_file(study, "redcap", "Id,Notes,Signs (choice=Red),Notes,Signs (choice=Red)\n7,Early,Checked,Late,Unchecked")
+    stored = dict(exported_rows(study, "reads", "question", "value"))
+    assert stored == {"notes": "Early", "left": "yes", "later": "Late", "right": "no"}
+
+
+def test_every_column_left_out_is_named_and_no_arm_is_spoken_of():
+    sums = [f"sum{number}" for number in range(20)]
+    table = f"record_id,redcap_data_access_group,visit,{','.join(sums)}\n7,north,1{',0' * 20}\n"
+    notes = " ".join(import_file(make_study(), "redcap", table).notes)
+    assert all(f"“{name}”" in notes for name in ("redcap_data_access_group", *sums))
+    assert "arm" not in notes
