@@ -25,7 +25,10 @@ from studies.text.extents import Extent
 
 #: Shorter data, such as an id or a model's name, is shown to raters only if someone says so.
 SHORTEST_TEXT = 30
-_ADDRESS = re.compile(r"(https?|s3|gs|azure-blob)://\S+|/data/\S+|data:\S+")
+#: An address, an id or a file's name.
+_NO_PROSE = re.compile(
+    r"(https?|s3|gs|azure-blob)://\S+|/data/.+|(?=.*[\d/:])[!-~]+|.{1,200}\.(jpe?g|png|tiff?|dcm|wav|mp[34]|pdf)", re.I
+)
 _OF_THE_TASK = {
     "annotations": "annotations",
     "completions": "annotations",
@@ -57,10 +60,11 @@ def choose_columns(source: Source) -> None:
     if "case" not in source.columns:
         raise BadFile("The tasks have no id. Say which of their data holds the case.")
     _take_texts(source, [heading for heading in free if heading != source.columns["case"]])
-    if unused := [heading for heading in data if heading not in source.columns.values()]:
+    meta = [heading for heading in header if heading.startswith("meta.")]
+    if unused := [heading for heading in (*data, *meta) if heading not in source.columns.values()]:
         source.findings.note(
-            f"Left out: {listed(unused)}. Short data comes in only if you choose it, since it may be a record number. "
-            "Images and sound are not in the file."
+            f"Left out: {listed(unused, 200)}. Short data and ids come in only if you choose them, since they may "
+            "be record numbers. Images and sound are not in the file."
         )
 
 
@@ -70,7 +74,7 @@ def _take_texts(source: Source, free: list[str]) -> None:
     for heading in sorted(free, key=lambda heading: (heading not in marked, heading != f"{DATA}text")):
         cells, name = source.sample[heading], heading.removeprefix(DATA)
         asked = find_question(source.spec, marked[heading].name) if heading in marked else None
-        is_text = bool(cells) and not _ADDRESS.fullmatch(cells[0].strip()) and structure_in(cells[0]) is None
+        is_text = _is_text(cells) or (heading in marked and bool(cells))
         is_long = is_text and (mean(map(len, cells)) >= SHORTEST_TEXT or name == MAIN_TEXT or len(free) == 1)
         if asked:
             source.columns.setdefault(_column_of(asked.field), heading)
@@ -84,9 +88,12 @@ def _take_texts(source: Source, free: list[str]) -> None:
 def _other_texts(source: Source, free: list[str], heading: str) -> bool:
     samples = (source.sample[other] for other in free if other != heading)
     return "text" in source.columns or any(
-        cells and mean(map(len, cells)) >= SHORTEST_TEXT and not _ADDRESS.fullmatch(cells[0].strip())
-        for cells in samples
+        (_is_text(cells) or _is_chat(cells)) and mean(map(len, cells)) >= SHORTEST_TEXT for cells in samples
     )
+
+
+def _is_text(cells: list[str]) -> bool:
+    return any(not _NO_PROSE.fullmatch(cell.strip()) for cell in cells) and structure_in(cells[0]) is None
 
 
 def _column_of(field: str) -> str:
@@ -197,6 +204,8 @@ def reads(source: Source) -> Iterator[Record]:
                 for name, question in questions.items()
                 for cells in _answer(source, row, project.controls[name], question, annotation, texts)
             ]
+            if not rows and not annotation.is_prediction:
+                source.findings.note("An annotation has no answer that is carried over, and so makes no read.", row)
             rater = annotation.rater[:NAME_LENGTH]
             goes[case, rater] += bool(rows)
             if rows and goes[case, rater] > 1:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from studies.files.faults import BadFile, quoted
+from studies.kinds.spans import SAYS_NOTHING
 from studies.tables.cells import as_text, structure_in
 from studies.tables.source import Record, Source
 
@@ -60,6 +61,7 @@ def tasks_in(source: Source) -> Iterator[Task]:
                     "An annotation began as a copy of a prediction or of another, so it is no independent read.",
                     record.row,
                 )
+            _note_reviews(source, record, given)
             made = Annotation(
                 _annotator(given), False, as_text(given.get("lead_time")), as_text(given.get("created_at"))
             )
@@ -67,9 +69,18 @@ def tasks_in(source: Source) -> Iterator[Task]:
         for given in _objects(record, "predictions"):
             made = Annotation(as_text(given.get("model_version")).strip() or "predictions", True, "", "")
             annotations.append(_filled(source, record, made, given))
+        if len(_objects(record, "predictions")) < len(structure_in(record.cells.get("predictions", "")) or ()):
+            source.findings.note("The export has only the ids of predictions, so they are left out.", record.row)
         if structure_in(record.cells.get("drafts", "")):
             source.findings.note("Drafts, which nobody submitted, are not carried over.", record.row)
         yield Task(record, annotations)
+
+
+def _note_reviews(source: Source, record: Record, annotation: dict[str, Any]) -> None:
+    if annotation.get("last_action") == "rejected":
+        source.findings.note("A reviewer rejected an annotation. It is a read like any other.", record.row)
+    if annotation.get("reviews"):
+        source.findings.note("Reviews of annotations are not carried over.", record.row)
 
 
 def _objects(record: Record, name: str) -> list[dict[str, Any]]:
@@ -89,27 +100,42 @@ def _filled(source: Source, record: Record, annotation: Annotation, given: dict[
     if not isinstance(results, list) or not all(isinstance(result, dict) for result in results):
         raise BadFile("An annotation's result is not a list of objects.", record.row)
     regions: dict[str, Region] = {}
+    # What a control says of a region has the region's id, whatever its shape.
+    region_ids = {as_text(one.get("id")) for one in results if as_text(one.get("type")) not in WHOLE_TASK} - {""}
+    said: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
     # A region's own labels first, since its details may stand before them.
     for result in sorted(results, key=lambda result: result.get("type") != SPANS):
         control, type_, value = as_text(result.get("from_name")), as_text(result.get("type")), result.get("value")
         value = value if isinstance(value, dict) else {}
-        in_a_region = not value.keys().isdisjoint(("start", "x", "points"))
+        in_a_region = as_text(result.get("id")) in region_ids or not value.keys().isdisjoint(("start", "x", "points"))
+        if result.get("meta"):
+            source.findings.note("What was noted under a region's “meta” is not carried over.", record.row)
         ends = as_text(value.get("start")), as_text(value.get("end"))
         if type_ == SPANS and all(end.isascii() and end.isdecimal() and len(end) < 10 for end in ends):
             quote = value["text"] if isinstance(value.get("text"), str) else None
-            labels = _texts(value.get(SPANS))
+            labels = list(map(_span_label, _texts(value.get(SPANS))))
             region = Region(int(ends[0]), int(ends[1]), quote, labels, as_text(result.get("to_name")))
             regions[as_text(result.get("id"))] = region
             annotation.regions[control].append(region)
-        elif type_ in WHOLE_TASK and not in_a_region:
-            if values := _answers(type_, value):
-                annotation.values[control] = type_, values
+        elif type_ in WHOLE_TASK and not in_a_region and result.get("item_index") is None:
+            if (values := _answers(type_, value)) and (type_, values) not in said[control]:
+                said[control].append((type_, values))
         elif type_ in WHOLE_TASK and (owner := regions.get(as_text(result.get("id")))):
             owner.details[control] = type_, _answers(type_, value)
         else:
             named = f" of {quoted(control)}" if control else ""
             source.findings.note(f"Results{named} of the type {quoted(type_)} are not carried over.", record.row)
+    for control, answers in said.items():
+        if len(answers) == 1:
+            annotation.values[control] = answers[0]
+        else:
+            source.findings.note(f"An annotation has several answers to {quoted(control)}. None is kept.", record.row)
     return annotation
+
+
+def _span_label(label: str) -> str:
+    """Marked words that are labelled None are not the answer “Nothing to mark”."""
+    return f"{label.strip()} (label)" if label.strip().casefold() in SAYS_NOTHING else label
 
 
 def _answers(type_: str, value: dict[str, Any]) -> list[str]:

@@ -136,3 +136,54 @@ def test_a_rating_written_with_a_point_is_on_the_same_scale():
     stars = (annotation(who, result("quality", "rating", rating=given)) for who, given in ((1, 2.0), (2, 2)))
     import_file(study, "label_studio", export(*stars))
     assert exported_rows(Study.objects.get(pk=study.pk), "reads", "value") == [("2",), ("2",)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["/scans/knee.jpg", "/data/local-files/?d=left knee.png", "scans/left knee.jpg", "batch7_" + "0f" * 16]
+)
+def test_a_files_name_or_a_long_id_is_not_the_items_text(cell):
+    study, marked = make_study(questions=[]), annotation(1, result("visit", "choices", choices=["Yes"]))
+    report = import_file(study, "label_studio", json.dumps([{"id": 1, "data": {"x": cell}, "annotations": [marked]}]))
+    assert exported_rows(study, "items", "text") == [("",)]
+    assert "Left out: “data.x”" in " ".join(report.notes)
+
+
+def test_reviews_empty_annotations_meta_and_predictions_without_results_are_named():
+    answer = result("visit", "choices", choices=["Yes"]) | {"meta": {"text": ["Unsure"]}}
+    rejected = annotation(1, answer, last_action="rejected", reviews=[{"accepted": False}])
+    [task] = json.loads(export(rejected, annotation(2), predictions=[31]))
+    report = import_file(make_study(questions=[]), "label_studio", json.dumps([task | {"meta": {"ward": "A"}}]))
+    for said in ("rejected", "Reviews", "makes no read", "ids of predictions", "region's “meta”", "“meta.ward”"):
+        assert said in " ".join(report.notes)
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        [result("blur", "rating", rating=1), result("blur", "rating", rating=4)],
+        [result("blur", "rating", rating=1) | {"item_index": 0}],
+        [result("blur", "rating", rating=1, rle=[3]), result("area", "brushlabels", rle=[3]) | {"id": "blur"}],
+    ],
+)
+def test_what_is_said_of_one_piece_of_a_task_is_not_taken_for_the_whole(results):
+    study, whole = make_study(questions=[]), result("visit", "choices", choices=["Yes"])
+    report = import_file(study, "label_studio", export(annotation(1, whole, *results)))
+    assert exported_rows(Study.objects.get(pk=study.pk), "reads", "question") == [("visit",)]
+    assert "“blur”" in " ".join(report.notes)
+
+
+@pytest.mark.parametrize("labels", [["Доза", "Время"], ["+", "++"], ["NA", "n/a"], ["2 мг", "2"]])
+def test_any_wording_can_be_a_label_or_a_choice(labels):
+    study = make_study(questions=[])
+    made = [annotation(n, span("noon", one), result("pick", "choices", choices=[one])) for n, one in enumerate(labels)]
+    import_file(study, "label_studio", export(*made))
+    study = Study.objects.get(pk=study.pk)
+    for question in study.spec.questions:
+        shown = {option.code: option.shown for option in question.options}
+        assert [shown[code] for (code,) in exported_rows(study, "reads", "value", question=question.key)] == labels
+
+
+def test_a_span_labelled_none_is_still_marked():
+    study = make_study(questions=[])
+    import_file(study, "label_studio", export(annotation(1, span("noon", "None"))))
+    assert exported_rows(Study.objects.get(pk=study.pk), "reads", "value", "quote") == [("none_label", "noon")]
