@@ -6,18 +6,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from studies.files.faults import Ambiguous, BadFile, listed, quoted
-from studies.kinds import QuestionSpec
+from studies.kinds import Option, QuestionSpec
 from studies.kinds.yes_no import YES_NO
+from studies.tables import values
 from studies.tables.layouts.base import Layout
 from studies.tables.layouts.columns import find_heading, note_unused, unused_headings
 from studies.tables.layouts.survey_headings import About, Cases, question_in, with_its_part
+from studies.tables.option_cells import ticks_its_option
 from studies.tables.reading import plain_name
-from studies.tables.source import ItemKey, Record, Source
+from studies.tables.source import CellFault, ItemKey, Record, Source
 
 MEANINGS = {"rater": "Rater", "submitted_at": "Time submitted", "status": "Type of response"}
 #: Likeliest first. A response's own id tells its rows apart, where nothing names the person.
 _RATER = (
     r"(rater|reader|reviewer|clinician|participant)(_(id|name|code|number))?",
+    r"(.+_)?your_(.+_)?(rater|reader|reviewer|clinician|participant)_(id|code|number)",
     r"(.+_)?your_(full_|study_)?(name|initials|id|code)|(full_)?name|initials",
     r"(.+_)?e_?mail(_address)?|recipientemail|username",
     r"external(data)?reference",
@@ -26,12 +29,15 @@ _RATER = (
 _SUBMITTED = ("timestamp", "recordeddate", "enddate")
 _TOOLS_OWN = re.compile(
     r"(start|end|recorded)date|ipaddress|progress|duration_in_seconds|finished|responseid|recipient.+|external.*reference"
-    r"|location.+|distributionchannel|userlanguage"
+    r"|location.+|distributionchannel|userlanguage|responseset"
 )
+#: Beside a choice, Qualtrics puts what was typed under "Other", and the order in which the options were shown.
+_BESIDE_A_CHOICE = re.compile(r".+_(TEXT|DO(_\d+)?)")
 #: Qualtrics' previews, tests and spam, by their codes and their names.
 _NO_RESPONSE = re.compile(r"[128]|9|12|17|.*(preview|spam|test).*", re.I)
 #: What Qualtrics can write for a question that was seen and not answered.
 SEEN = "-99"
+_NUMBERS = re.compile(r"[-\d.,]+|NA")
 
 
 class Column(NamedTuple):
@@ -51,10 +57,12 @@ def choose_columns(source: Source) -> None:
     source.columns = {name: find_heading(source, heading) for name, heading in chosen.items()}
     free = unused_headings(source)
     own = {plain_name(heading): heading for heading in free}
-    if source.table.wordings and "status" in own:
+    if (source.table.wordings or "responseid" in own) and "status" in own:
         source.columns.setdefault("status", own["status"])
     if when := [own[name] for name in _SUBMITTED if name in own]:
         source.columns.setdefault("submitted_at", when[0])
+    if "responseset" in own:  # In Qualtrics' older files, Name is the same word for everyone who had an open link.
+        free = [heading for heading in free if heading != own.get("name")]
     if "rater" not in source.columns and (rater := _raters_column(source, free)):
         source.columns["rater"] = rater
     free = [one for one in unused_headings(source) if not _TOOLS_OWN.fullmatch(plain_name(one))]
@@ -75,7 +83,7 @@ def _raters_column(source: Source, free: list[str]) -> str:
     most = max(map(len, source.sample.values()))
     for pattern in _RATER:
         for heading in free:
-            names = heading, source.table.wordings.get(heading, "")
+            names = _spellings(source, heading)
             is_filled = 2 * len(source.sample[heading]) > most
             if is_filled and any(re.fullmatch(pattern, plain_name(name)) for name in names):
                 return heading
@@ -83,13 +91,9 @@ def _raters_column(source: Source, free: list[str]) -> str:
 
 
 def _spellings(source: Source, heading: str) -> list[str]:
-    """Its wording, and then its heading, without the number that tells equal headings apart."""
-    first = re.sub(r" \(\d+\)$", "", heading)
-    return [
-        name
-        for name in (source.table.wordings.get(heading), first if first in source.table.header else heading)
-        if name
-    ]
+    """Its wording, and then its heading."""
+    wording = source.table.wordings.get(heading, "").replace(" - Selected Choice", "")
+    return [name for name in (wording, source.table.as_written(heading)) if name]
 
 
 def _answer_columns(source: Source, free: list[str]) -> dict[str, Column]:
@@ -104,7 +108,7 @@ def _answer_columns(source: Source, free: list[str]) -> dict[str, Column]:
         items = next((named for rest in rests if (named := cases.named_in(rest)) is not None), None)
         if about is None and items and len(questions) == 1:
             about = _of_the_only_question(questions[0], rests)
-        if about is None:
+        if about is None or (about.question.declared_choices and _BESIDE_A_CHOICE.fullmatch(heading)):
             continue
         if items is None:
             caseless[about.question.key, about.part].append(heading)
@@ -158,7 +162,16 @@ def _refuse_doubtful_numbers(source: Source, finished: str) -> None:
     columns: dict[str, Column] = source.known["columns"]
     if not (finished and source.sample[finished] and all(cell.strip() in "01" for cell in source.sample[finished])):
         return
-    if source.options.answers != "codes" and any(column.question.declared_choices for column in columns.values()):
+    # A checklist's column for one option has 1 for a tick. An older file has 1 under Finished even beside choice text.
+    cells = [
+        cell.strip()
+        for heading, column in columns.items()
+        if column.question.declared_choices and not (column.part and column.question.declared_choices == YES_NO)
+        for cell in source.sample[heading]
+    ]
+    if not cells or not all(_NUMBERS.fullmatch(cell) for cell in cells):
+        return
+    if source.options.answers != "codes":
         raise Ambiguous(
             "The file has Qualtrics' numbers in place of the choices' text, and they may not be this study's codes. "
             "To be safe, export it again with “Use choice text”.",
@@ -185,14 +198,25 @@ def reads(source: Source) -> Iterator[Record]:
         if by_item and not rater:
             rater = f"Respondent {number}"
             source.findings.note("Nothing names the rater, so the row is “Respondent” with its number.", record.row)
+        submitted_at = _time_of(source, record) if by_item else ""
         for item, answers in by_item.items():
             goes[rater, item] += 1
             if goes[rater, item] > 1:
                 source.findings.note(f"{quoted(rater)} has answered these cases before. This is a repeat.", record.row)
             read = item._asdict() | {"rater": rater, "repeat": str(goes[rater, item])}
-            read["submitted_at"] = record.cells.get("submitted_at", "")
+            read["submitted_at"] = submitted_at
             for heading, answer in answers:
                 yield Record(record.row, read | answer, {**record.headings, "value": heading})
+
+
+def _time_of(source: Source, record: Record) -> str:
+    """Google may write it in the owner's language, or with a zone such as BST, which names several."""
+    try:
+        values.moment(source, record, "submitted_at")
+    except CellFault:
+        source.findings.note("The time's zone or notation isn't certain, so the reads have no time.", record.row)
+        return ""
+    return record.cells.get("submitted_at", "")
 
 
 def _answers(columns: dict[str, Column], record: Record) -> Iterator[tuple[str, Column, str]]:
@@ -203,7 +227,7 @@ def _answers(columns: dict[str, Column], record: Record) -> Iterator[tuple[str, 
         heading
         for heading, cell in cells.items()
         for part in columns[heading].question.declared_parts
-        if part.code == columns[heading].part and _is_ticked(columns[heading].question, cell, part.shown)
+        if part.code == columns[heading].part and _is_ticked(columns[heading].question, part, cell)
     }
     begun = {(columns[heading].item, columns[heading].question.key) for heading in ticked}
     for heading, column in columns.items():
@@ -213,8 +237,8 @@ def _answers(columns: dict[str, Column], record: Record) -> Iterator[tuple[str, 
             yield heading, column, "no"
 
 
-def _is_ticked(question: QuestionSpec, cell: str, wording: str) -> bool:
-    return question.declared_choices == YES_NO and (plain_name(cell) == plain_name(wording) or cell.strip() == "1")
+def _is_ticked(question: QuestionSpec, option: Option, cell: str) -> bool:
+    return ticks_its_option(question, option, cell) or (question.declared_choices == YES_NO and cell.strip() == "1")
 
 
 LAYOUT = Layout(

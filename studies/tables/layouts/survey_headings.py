@@ -14,6 +14,7 @@ _CASE_WORDS = "case|vignette|item|scenario|patient|fall|caso|cas"
 #: In a plain name: `case_12`, `case12`, `vignette_no_12`.
 _NAMED_CASE = re.compile(rf"(?:^|_)(?:{_CASE_WORDS})_?(?:(?:no|number|id)_)?([^_]*\d[^_]*)")
 _CASE_WORD = re.compile(rf"^(?:{_CASE_WORDS})(?:_|(?=\d))")
+_SHORTEST_CUT = 20
 
 
 class About(NamedTuple):
@@ -27,7 +28,7 @@ def question_in(heading: str, questions: Sequence[QuestionSpec]) -> About | None
     """The question whose wording or key stands in the heading; of several, the one that takes up most of it."""
     plain, found = plain_name(heading), []
     for question in questions:
-        for name in (question.text, question.key):
+        for name in (question.text, _as_cut_in(heading, question.text), question.key):
             if (rest := _without(plain, plain_name(name))) is not None:
                 found.append((len(rest), question, rest))
                 break
@@ -35,6 +36,15 @@ def question_in(heading: str, questions: Sequence[QuestionSpec]) -> About | None
     if not found or (len(found) > 1 and found[0][0] == found[1][0]):
         return None
     return with_its_part(found[0][1], found[0][2])
+
+
+def _as_cut_in(heading: str, wording: str) -> str:
+    """As much of the wording as the heading has before "...", where Qualtrics has cut a long one short."""
+    if "..." not in heading:
+        return ""
+    before, whole = plain_name(heading.rpartition("...")[0]), plain_name(wording)
+    ends = (before[at:] for at in range(len(before) - _SHORTEST_CUT + 1))
+    return next((end for end in ends if whole.startswith(end)), "")
 
 
 def with_its_part(question: QuestionSpec, rest: str) -> About:

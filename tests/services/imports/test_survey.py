@@ -111,3 +111,51 @@ def test_qualtrics_with_a_column_added_by_hand():
     table = qualtrics([("Q1", f"Case 1: {SEEN}")], ["IP Address", "", "True", "R_1", "Yes"])
     import_file(study, "survey", table.replace("\r\n", ",checked\r\n"))
     assert reads(study, "case", "value") == ["1 yes"]
+
+
+def test_an_older_qualtrics_file_with_choice_text_a_long_wording_and_a_box_for_other():
+    long = "Which of these signs would you look for first, if this patient came to your clinic on an ordinary day?"
+    study = study_of(questions=[QUESTIONS[0], QUESTIONS[1] | {"text": long}])
+    cut = f"Case 1: {long[:88]}..."
+    table = sheet(
+        ["ResponseID", "Finished", "Status", "Q1", "Q2_1", "Q2_2", "Q2_2_TEXT"],
+        ["ResponseID", "Finished", "Status", f"Case 1: {SEEN}", f"{cut}-Fever", f"{cut}-Rash", f"{cut}-Rash"],
+        ["{'ImportId': 'x'}"] * 7,
+        ["R_1", "1", "0", "No", "", "1", "On the arms"],
+    )
+    assert "Left out: “Q2_2_TEXT”." in import_file(study, "survey", table).notes
+    assert reads(study) == ["1 R_1 signs fever no", "1 R_1 signs rash yes", "1 R_1 visit no"]
+
+
+def test_the_oldest_qualtrics_file_keeps_anonymous_people_apart_and_passes_over_previews():
+    study = study_of()
+    table = sheet(
+        ["V1", "V2", "V3", "V7", "V8", "V10", "Q1"],
+        ["ResponseID", "ResponseSet", "Name", "Status", "StartDate", "Finished", f"Case 1: {SEEN}"],
+        *(
+            [response, "Default", "Anonymous", status, "2025-04-23 16:30:00", "1", answer]
+            for response, status, answer in (("R_0", "1", "No"), ("R_1", "0", "Yes"), ("R_2", "0", "No"))
+        ),
+    )
+    import_file(study, "survey", table)
+    assert reads(study, "rater", "repeat", "value") == ["R_1 1 yes", "R_2 1 no"]
+
+
+def test_qualtrics_columns_beside_a_choice_are_left_out():
+    study, asked = study_of(), "2 - Which signs?"
+    columns = [
+        ("1_Q2", f"{asked} - Selected Choice"),
+        ("1_Q2_2_TEXT", f"{asked} - Rash - Text"),
+        ("1_Q2_DO", f"{asked} - Display Order"),
+    ]
+    table = qualtrics(columns, ["IP Address", "", "True", "R_1", "Fever,Rash", "On the arms", "Rash|Fever"])
+    assert "Left out: “1_Q2_2_TEXT”, “1_Q2_DO”." in import_file(study, "survey", table).notes
+    assert reads(study) == ["2 R_1 signs fever yes", "2 R_1 signs rash yes"]
+
+
+@pytest.mark.parametrize("time", ["2025/04/23 4:30:00 PM BST", "2025/04/23 4:30:00 午後 GMT+9"])
+def test_a_time_that_is_not_certain_is_named_and_stops_no_answer(time):
+    study = study_of()
+    table = sheet(["Timestamp", "Type your own reader code:", "Case 1 visit"], [time, "K4", "Yes"])
+    assert "the reads have no time" in " ".join(import_file(study, "survey", table).notes)
+    assert exported_rows(study, "reads", "rater", "value", "submitted_at") == [("K4", "yes", "")]
