@@ -19,7 +19,7 @@ _FIGURE = re.compile(r"[\d\s.,'’%±()+−-]*(E[+-]?\d+)?")
 _QUALTRICS = {"ResponseId": "Response ID", "StartDate": "Start Date", "RecordedDate": "Recorded Date"}
 _SURVEY_MONKEY = {"Response", "Open-Ended Response"}
 FORM_STATUS = re.compile(r".+_complete|complete(_\d+)?")
-_CHECKBOX = re.compile(r".+___.+|.+\(choice=.+\)")
+_CHECKBOX = re.compile(r".+___.+|.+\(choice=.+\)", re.IGNORECASE)
 
 
 def further_headings(header: Sequence[str], rows: Sequence[NumberedRow]) -> list[int]:
@@ -82,6 +82,10 @@ class RedcapForms:
                 if any(_CHECKBOX.fullmatch(header[column]) for column in columns):
                     self._forms[at] = columns
                 columns = []
+        statuses = [at for at, heading in enumerate(header) if FORM_STATUS.fullmatch(plain_name(heading))]
+        if len(statuses) == 1 and not self._forms and any(_CHECKBOX.fullmatch(header[column]) for column in columns):
+            # A report can put the only form's status before its fields.
+            self._forms[statuses[0]] = [at for at, heading in enumerate(header) if heading in answers]
 
     def __bool__(self) -> bool:
         return bool(self._forms)

@@ -92,6 +92,7 @@ def _objects(record: Record, name: str) -> list[dict[str, Any]]:
 def _annotator(annotation: dict[str, Any]) -> str:
     who = annotation.get("completed_by", annotation.get("created_username"))
     name = as_text((who.get("email") or who.get("id")) if isinstance(who, dict) else who).strip()
+    name = name.removesuffix(".0")
     return f"Annotator {name}".strip() if name.isdecimal() or not name else name
 
 
@@ -110,7 +111,7 @@ def _filled(source: Source, record: Record, annotation: Annotation, given: dict[
         in_a_region = as_text(result.get("id")) in region_ids or not value.keys().isdisjoint(("start", "x", "points"))
         if result.get("meta"):
             source.findings.note("What was noted under a region's “meta” is not carried over.", record.row)
-        ends = as_text(value.get("start")), as_text(value.get("end"))
+        ends = [as_text(value.get(name)).removesuffix(".0") for name in ("start", "end")]
         if type_ == SPANS and all(end.isascii() and end.isdecimal() and len(end) < 10 for end in ends):
             quote = value["text"] if isinstance(value.get("text"), str) else None
             labels = list(map(_span_label, _texts(value.get(SPANS))))

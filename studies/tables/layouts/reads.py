@@ -61,7 +61,7 @@ SYNONYMS = {
 }
 _LONG_SYNONYMS = {"question": "question_key variable field", "value": "answer response label rating"}
 _READ_NAMES = {plain_name(name): name for name in OF_THE_READ}
-_WORDED_PART = re.compile(r"(.+?)(?: ?\(choice=(.+)\)| \[(.+)\]|___(.+))")
+_WORDED_PART = re.compile(r"(.+?)(?: ?\(choice=(.+)\)| \[(.+)\]|___(.+))", re.IGNORECASE)
 _REDCAP_INSTANCE = ("redcap_repeat_instance", "repeat_instance")
 # Stands in for an item while headings are guessed: any plausible sentence number or option letter passes.
 _ANY_ITEM = ItemFacts(options=tuple(Option(code=code) for code in "abcdefghijklmnopqrstuvwxyz"), sentences=999)

@@ -187,3 +187,10 @@ def test_a_span_labelled_none_is_still_marked():
     study = make_study(questions=[])
     import_file(study, "label_studio", export(annotation(1, span("noon", "None"))))
     assert exported_rows(Study.objects.get(pk=study.pk), "reads", "value", "quote") == [("none_label", "noon")]
+
+
+def test_offsets_and_an_annotators_id_may_be_written_with_a_point():
+    study, marked = make_study(questions=[]), span("noon")
+    marked["value"] |= {name: float(marked["value"][name]) for name in ("start", "end")}
+    import_file(study, "label_studio", export(annotation(1.0, marked)))
+    assert exported_rows(Study.objects.get(pk=study.pk), "reads", "rater", "quote") == [("Annotator 1", "noon")]

@@ -282,3 +282,16 @@ def test_every_column_left_out_is_named_and_no_arm_is_spoken_of():
     notes = " ".join(import_file(make_study(), "redcap", table).notes)
     assert all(f"“{name}”" in notes for name in ("redcap_data_access_group", *sums))
     assert "arm" not in notes
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "record_id,form_complete,signs___1\n7,2,0\n8,0,0\n",
+        "ID,SIGNS (CHOICE=FEVER),COMPLETE?\n7,Unchecked,Complete\n8,Unchecked,Incomplete\n",
+    ],
+)
+def test_an_unopened_form_is_no_read_with_its_status_first_or_its_headings_in_capitals(table):
+    study, _ = from_dictionary('signs,checkbox,Signs,"1, Fever",,')
+    import_file(study, "redcap", table)
+    assert exported_rows(study, "reads", "case", "value") == [("7", "no")]
