@@ -27,6 +27,11 @@ class Choice(BaseModel):
         self.sets = {value: self.sets.get(value, {self.option: value}) for value in self.order}
         return self
 
+    @property
+    def answers(self) -> list[tuple[str, str]]:
+        """For templates, where `values.items` would find an answer called "items"."""
+        return list(self.values.items())
+
     def for_the_command(self) -> str:
         """The question, and a line for each answer that begins with its flags."""
         flags = {value: _flags(options) for value, options in self.sets.items()}

@@ -51,3 +51,13 @@ def test_label_studios_data_can_be_left_out_or_kept_as_an_attribute(client, work
     assert [field.name for field in saved().spec.fields] == ["summary"]
     assert exported_rows(saved(), "items", "attr.author") == [("llama",)]
     assert exported_rows(saved(), "reads", "quote") == [("noon",)]
+
+
+def test_the_page_asks_what_a_records_events_are(client, work):
+    send(client, upload(client, DICTIONARY, "redcap_dictionary"), "import")
+    work()
+    page = upload(client, "record_id,redcap_event_name,visit\n1,first,1\n1,second,0\n", "redcap")
+    assert "Other items of the case" in page.text
+    send(client, answer(client, page, "items"), "import")
+    work()
+    assert exported_rows(saved(), "reads", "variant", "value") == [("first", "yes"), ("second", "no")]
