@@ -22,6 +22,7 @@ from studies.spec.steps import AnyStep
 from studies.spec.steps.written_answers import WrittenAnswers
 from studies.text.sentences.splitting import split_sentences
 
+MOST_QUESTIONS = 200
 BASELINE = "baseline"
 RESERVED_NAMES = ("clinicians", "models")
 
@@ -139,7 +140,7 @@ class StudySpec(Settings):
     p_adjust: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
 
     fields: tuple[FieldSpec, ...] = Field(default=(), max_length=50)
-    questions: tuple[AnyQuestion, ...] = Field(max_length=200)
+    questions: tuple[AnyQuestion, ...] = Field(max_length=MOST_QUESTIONS)
     arms: tuple[ArmSpec, ...] = ()
     models: tuple[ModelSpec, ...] = ()
     model_presets: tuple[ModelPreset, ...] = ()

@@ -13,6 +13,7 @@ from studies.services.common.locks import lock_study
 from studies.services.setup.definition import change_study, update_study
 from studies.spec import StudySpec, revised
 from studies.spec.saving import refuse_unsound
+from studies.spec.study import MOST_QUESTIONS
 from studies.tables.layouts.base import Additions
 from studies.tables.report import Counts, Report
 
@@ -28,6 +29,11 @@ def with_additions(study: Study, additions: Additions, report: Report) -> Study:
         return study
     before = study.spec
     questions, fields = [*before.questions, *additions.questions], [*before.fields, *additions.fields]
+    if len(questions) > MOST_QUESTIONS:
+        raise BadFile(
+            f"The study would have {len(questions):,} questions, and the limit is {MOST_QUESTIONS}. "
+            "Take those that raters don't answer out of the file."
+        )
     try:
         spec = revised(before, questions=questions, fields=fields)
         refuse_unsound(spec, before)

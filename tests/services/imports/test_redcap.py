@@ -295,3 +295,9 @@ def test_an_unopened_form_is_no_read_with_its_status_first_or_its_headings_in_ca
     study, _ = from_dictionary('signs,checkbox,Signs,"1, Fever",,')
     import_file(study, "redcap", table)
     assert exported_rows(study, "reads", "case", "value") == [("7", "no")]
+
+
+def test_a_dictionary_with_too_many_fields_is_refused_with_what_to_do():
+    table = "field_name,field_type,field_label\n" + "".join(f"f{number},text,\n" for number in range(202))
+    refusal = try_import(make_study(questions=[]), "redcap_dictionary", table).refusal()
+    assert "201 questions, and the limit is 200. Take" in refusal
