@@ -18,7 +18,8 @@ RELIABLE, TENTATIVE = 0.8, 0.667
 MODERATE = 0.4
 #: Raw agreement from which a low alpha means that one answer dominates.
 MOSTLY_ALIKE = 0.85
-RAW = "percent_agreement"
+#: By each measure of raw agreement, what two clinicians do when they agree.
+RAW = {"percent_agreement": "give the same answer", "first_choice_agreement": "have the same first choice"}
 MOST_CHECKS_NAMED = 2
 
 
@@ -46,7 +47,7 @@ def trust_of(board: Board, contents: Sequence[Content]) -> Trust:
     """It is about every question and arm, and goes by the question on which clinicians agree least."""
     grave = [found for found in checks.found_in(board) if found.severity != "note"]
     coefficients = [metric for metric, term in METRICS.items() if term.is_reliability]
-    rows = board.metric_rows(metric__in=[*coefficients, RAW], rater=CLINICIANS, versus="", stratum="", part="")
+    rows = board.metric_rows(metric__in=[*coefficients, *RAW], rater=CLINICIANS, versus="", stratum="", part="")
     rows = [row for row in rows if not _is_of_aided_reads(board, row)]
     measured = _agreements(board, rows)
     weakest = min(measured, key=lambda one: one.strength, default=None)
@@ -79,11 +80,11 @@ def _agreements(board: Board, rows: list[MetricRow]) -> list[Agreement]:
     found = []
     for question in board.choices.questions:
         own = defined(row for row in rows if row.question == question.key)
-        alphas = {row.arm: row for row in own if row.metric != RAW}
+        alphas = {row.arm: row for row in own if row.metric not in RAW}
         arms = [arm for arm in board.choices.arms if arm in alphas]  # The pool comes last.
         if arms:
             arm = arms[-1] if len(arms) > 2 and "" in arms else arms[0]
-            raw = next((row for row in own if (row.metric, row.arm) == (RAW, arm)), None)
+            raw = next((row for row in own if row.metric in RAW and row.arm == arm), None)
             found.append(Agreement(question, alphas[arm], raw))
     return [one for one in found if one.question.show_if is None] or found
 
@@ -95,7 +96,9 @@ def _by_agreement(weakest: Agreement) -> tuple[Level, str]:
     is_open = alpha.ci_low is None or (alpha.ci_low < MODERATE and (alpha.ci_high or 0) >= RELIABLE)
     if is_open:
         is_alike = weakest.strength >= TENTATIVE or (raw is not None and (raw.estimate or 0) >= MOSTLY_ALIKE)
-        so_far = "mostly agree" if is_alike else "often disagree"
+        so_far = "agree only moderately" if weakest.strength >= MODERATE else "often disagree"
+        if is_alike:
+            so_far = "mostly agree"
         return "unknown", f"It takes more reads to tell. So far, clinicians {so_far}."
     if weakest.strength >= TENTATIVE:
         return "fair", "Probably: clinicians mostly agree with each other."
@@ -107,21 +110,21 @@ def _by_agreement(weakest: Agreement) -> tuple[Level, str]:
 
 
 def _agreement_in_words(weakest: Agreement, measured: int, questions: int) -> Sentence:
-    scale = " on a scale where 0 is chance and 1 is perfect."
+    scale = ", where 0 is no better than chance and 1 is perfect."
     start = f"On “{weakest.question.wording}”, " if questions > 1 else ""
     if measured > 1:
         start += "where agreement is lowest, "
     if weakest.raw is None:
-        return capital(f"{start}the clinicians agree at "), Number(weakest.alpha), scale
-    same = capital(f"{start}two clinicians give the same answer "), Number(weakest.raw), " of the time, which is "
-    return *same, Number(weakest.alpha), scale
+        return capital(f"{start}the clinicians' agreement scores "), Number(weakest.alpha), scale
+    same = capital(f"{start}two clinicians {RAW[weakest.raw.metric]} "), Number(weakest.raw), " of the time."
+    return *same, " That agreement scores ", Number(weakest.alpha), scale
 
 
 def _why_not_measured(board: Board, rows: list[MetricRow]) -> tuple[str, list[Sentence]]:
-    unanimous = [row for row in rows if row.metric == RAW and row.estimate == 1]
+    unanimous = [row for row in rows if row.metric in RAW and row.estimate == 1]
     if unanimous:
         said = (
-            "Two clinicians give the same answer ",
+            f"Two clinicians {RAW[unanimous[-1].metric]} ",
             Number(unanimous[-1]),
             " of the time, but the answers never vary.",
         )

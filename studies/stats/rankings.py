@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from studies.stats.votes import Bools, Floats
+from studies.stats.imagined import within_panel
+from studies.stats.statistic import NO_PAIRS, Statistic, divide, stack
+from studies.stats.votes import Bools, Floats, Votes
 
 
 def places(ranks: Mapping[str, int], options: int) -> tuple[dict[str, float], float]:
@@ -39,3 +41,24 @@ def kendalls_w(products: Floats, given: Bools) -> Floats:
     spread = np.einsum("uab,ua,ub->u", products, marks, marks)
     most = reads * np.einsum("uaa,ua->u", products, marks)
     return np.asarray(spread / np.where((reads > 1) & (most > 0), most, np.nan))
+
+
+def first_choice_alpha(firsts: Votes, alike: Floats, agreeing: Floats) -> Statistic:
+    """Krippendorff's alpha (2011) on what each read puts first: 1 − (n − 1) Σ o_ck δ_ck / Σ n_c n_k δ_ck.
+
+    A value of `firsts` is a first place, which tied options share, and δ is 1 − `alike`. `agreeing` is each item's sum
+    of that likeness over the ordered pairs of its reads. Without ties this is the nominal alpha of the first choices.
+    """
+
+    def formula(sums: Floats) -> Floats:
+        shares = sums[2:] / sums[0]
+        return 1 - divide((sums[0] - 1) * sums[1] / sums[0] ** 2, 1 - (shares * (alike @ shares)).sum(axis=0))
+
+    def build(votes: Votes, pairs: Floats) -> Statistic:
+        terms = stack([votes.reads, votes.reads - pairs / np.maximum(votes.reads - 1, 1), votes.counts])
+        return Statistic(terms, formula, votes.reads > 1, NO_PAIRS, bounds=(-1, 1), mass=votes.reads)
+
+    def imagined(votes: Votes) -> Statistic:
+        return build(votes, (votes.counts * (alike @ votes.counts - alike.diagonal()[:, None])).sum(axis=0))
+
+    return within_panel(build(firsts, agreeing), imagined, firsts)

@@ -96,6 +96,30 @@ def test_the_verdict_on_the_labels_follows_their_agreement(as_role, clinicians, 
     assert re.search(verdict, part(as_role(study).get(url("results", study)), "trust"))
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("abcd" * 15, "abcd" * 15, "Yes: clinicians agree well"),
+        ("abcd" * 15, "abcd" * 9 + "badc" * 6, "With care: clinicians agree only moderately"),
+        ("abcd" * 15, "abcd" * 5 + "badc" * 10, "Not one by one"),
+        # Nine in ten first choices match, but no more than chance gives where one diagnosis dominates.
+        ("a" * 76 + "b" * 4, "b" * 4 + "a" * 76, "agree on the common answer"),
+        ("abcd", "abcc", "It takes more reads to tell"),
+        ("aaaa", "aaaa", "every item got the same answer"),
+    ],
+)
+def test_rankings_are_judged_by_their_first_choices_beyond_chance(as_role, first, second, verdict):
+    study = make_study(questions=[{"key": "dx", "kind": "ranking", "options": list("abcdz"), "top": 2}])
+    for case, firsts in enumerate(zip(first, second, strict=True)):
+        item = make_item(study, f"c{case}")
+        for rater, code in zip("AB", firsts, strict=True):
+            make_read(item, rater, {"dx": {code: "1", "z": "2"}})
+    metrics.refresh_metrics(study)
+    said = part(as_role(study).get(url("results", study)), "trust")
+    assert verdict in said
+    assert said.count("have the same first choice") == 1
+
+
 def test_a_parent_shows_its_childs_finding_and_whether_to_trust_it(as_role):
     parent = make_study(cases=1)
     children.ensure_child(parent, "side", {"title": "The side task", "questions": [URGENT_VISIT]}, None)

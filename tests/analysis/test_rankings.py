@@ -2,11 +2,13 @@
 
 import random
 
+import krippendorff
 import numpy as np
 import pytest
 from scipy import stats
 
 from studies.analysis.data import ItemRow
+from studies.analysis.lists import rank_reads
 from studies.kinds import ItemFacts, Option, ranks
 from studies.stats import rankings
 from tests.analysis.frames import analyse, one
@@ -111,3 +113,37 @@ def test_a_clinicians_own_figure_counts_a_read_without_a_ranking_as_the_panels_d
     late = [{"case": "2", "rater": "A", "question": "dx", "outcome": "abstained"}]
     rows = analyse(ranked("1", "A", "a"), late, questions=[DX], items=keyed({"1": "a", "2": "a"})).metrics()
     assert [one(rows, "top_k_accuracy", who, part="1").estimate for who in ("clinicians", "A")] == [0.5, 0.5]
+
+
+def first_choice_alpha(firsts):
+    """`firsts` has each rater's first places, case by case, with a dot for no read."""
+    reads = [
+        ranked(str(case), rater, f"{first} z")
+        for rater, own in firsts.items()
+        for case, first in enumerate(own)
+        if first != "."
+    ]
+    return one(analyse(*reads, questions=[DX], reads_per_item=len(firsts)).metrics(), "first_choice_alpha")
+
+
+def test_alpha_on_first_choices_gives_krippendorffs_own_example():
+    """Computing Krippendorff's Alpha-Reliability (2011), example C."""
+    row = first_choice_alpha({"A": "abccbadab...", "B": "abccbbdabe.c", "C": ".cccbcdbbea.", "D": "abccbddabea."})
+    assert (row.estimate, row.n) == (pytest.approx(0.743, abs=5e-4), 11)
+    assert row.ci_low < row.estimate < row.ci_high
+
+
+def test_alpha_on_first_choices_counts_a_tie_in_part():
+    places, chance = ["a", "b", "c", "ab"], random.Random(3)
+    codes = [[chance.choice([case % 4, chance.randrange(4)]) for case in range(40)] for _ in "ABC"]
+    distance = np.array([[0, 1, 1, 0.5], [1, 0, 1, 0.5], [1, 1, 0, 1], [0.5, 0.5, 1, 0]])
+    wanted = krippendorff.alpha(codes, level_of_measurement=lambda *_, **__: distance)
+    firsts = {rater: [places[code] for code in own] for rater, own in zip("ABC", codes, strict=True)}
+    assert first_choice_alpha(firsts).estimate == pytest.approx(wanted)
+
+
+def test_rare_first_choices_agree_only_where_they_are_the_same(monkeypatch):
+    firsts = {"A": "ab" * 20 + "cdefghij", "B": "ab" * 20 + "cdefklmn"}
+    exact = first_choice_alpha(firsts).estimate
+    monkeypatch.setattr(rank_reads, "MOST_FIRSTS", 2)
+    assert first_choice_alpha(firsts).estimate == pytest.approx(exact, abs=0.001)

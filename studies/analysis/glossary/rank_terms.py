@@ -21,6 +21,11 @@ TERMS = {
     "first_choice_agreement": Term(
         "Same first choice", "How often two reads of an item put the same option first. A tie counts in part.", "share"
     ),
+    "first_choice_alpha": Term(
+        "Same first choice, beyond chance",
+        "Krippendorff's alpha on the option that each read puts first: 0 is chance, and 1 is perfect.",
+        is_reliability=True,
+    ),
     "ranked_first": Term("Ranked first", "How often it has the first place. A tie shares that place out.", "share"),
     "mean_rank": Term("Mean place", "Its mean place, from 1. A tie has the mean of the places that it takes.", "score"),
     "ranked_above": Term(

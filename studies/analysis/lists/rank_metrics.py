@@ -19,7 +19,7 @@ from studies.kinds import ranks
 from studies.stats import rankings
 from studies.stats.estimation import Measure
 from studies.stats.statistic import NO_PAIRS, NOTHING_SHARED, mean_of
-from studies.stats.votes import EMPTY, Bools, Floats, Ints
+from studies.stats.votes import EMPTY, Bools, Floats, Ints, Scale, Votes
 
 NO_KEY = "No item that it ranked has a key."
 
@@ -183,6 +183,10 @@ def _agreement(view: View, side: Side) -> Iterator[Request]:
     agreeing = np.einsum("uab,ua,ub->u", reads.same_first(side.name)[view.rows], given * 1.0, given * 1.0) - counts
     statistic = mean_of(agreeing / np.maximum(counts * (counts - 1), 1), counts > 1, "share", NO_PAIRS)
     yield view.request("first_choice_agreement", statistic, side, note=note)
+
+    codes, alike = reads.first_places(side.name)
+    firsts = Votes.from_matrix(Scale(tuple(map(str, range(len(alike))))), np.where(given, codes[view.rows], EMPTY))
+    yield view.request("first_choice_alpha", rankings.first_choice_alpha(firsts, alike, agreeing), side, note=note)
 
 
 def _by_rival(view: View, side: Side) -> Iterator[Request]:

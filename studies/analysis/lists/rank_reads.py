@@ -1,7 +1,7 @@
 """Each side's rankings of each item, and what they are scored against. It is worked out once for all views."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -22,6 +22,8 @@ from studies.stats.votes import EMPTY, Floats, Ints
 #: With more authors or options, a row for each would be no use to anyone.
 MOST_RIVALS = 20
 USUAL_DEPTHS = (1, 3, 5, 10)
+#: Rarer first places than so many are taken never to meet by chance. Together they would in under 1% of pairs.
+MOST_FIRSTS = 100
 
 
 class RankReads:
@@ -49,6 +51,7 @@ class RankReads:
         self._ballots = _ballots(ratings)
         self._labels: dict[tuple[int, int], Ranks] = {}
         self._known: dict[tuple[object, ...], Floats] = {}
+        self._first_places: dict[str, tuple[Ints, Floats]] = {}
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -79,12 +82,23 @@ class RankReads:
 
     def same_first(self, name: str) -> Floats:
         """Items by slots by slots: the options that two reads both put first, as a share of the larger first place."""
+        return self._by_pair(("same first", name), name, lambda item, reads: _alike(list(map(ranks.firsts, reads))))
 
-        def shared(item: int, reads: list[Ranks]) -> Floats:
-            firsts = list(map(ranks.firsts, reads))
-            return np.array([[len(one & other) / max(len(one), len(other)) for other in firsts] for one in firsts])
+    def first_places(self, name: str) -> tuple[Ints, Floats]:
+        """Items by slots, a code for what a read puts first; and how alike any two codes are, as in `same_first`.
 
-        return self._by_pair(("same first", name), name, shared)
+        The last code stands for all of the rarer first places.
+        """
+        if name not in self._first_places:
+            table = [[frozenset(ranks.firsts(read) if read else ()) for read in row] for row in self.tables[name]]
+            counts = Counter(first for row in table for first in row if first)
+            common = sorted(counts, key=lambda first: (-counts[first], sorted(first)))[:MOST_FIRSTS]
+            known = {frozenset[str](): EMPTY} | {first: code for code, first in enumerate(common)}
+            codes = np.array([[known.get(first, len(common)) for first in row] for row in table])
+            alike = np.zeros((len(common) + 1, len(common) + 1))
+            alike[:-1, :-1] = _alike(common)
+            self._first_places[name] = codes, alike
+        return self._first_places[name]
 
     @cached_property
     def rivals(self) -> dict[str, dict[int, list[str]]]:
@@ -131,6 +145,10 @@ class RankReads:
                 if len(slots := [slot for slot, read in enumerate(row) if read]) > 1:
                     found[item][np.ix_(slots, slots)] = measure(item, [row[slot] for slot in slots])
         return self._known[key]
+
+
+def _alike(firsts: Sequence[Set[str]]) -> Floats:
+    return np.array([[len(one & other) / max(len(one), len(other)) for other in firsts] for one in firsts])
 
 
 def _ballots(ratings: Ratings) -> dict[int, list[tuple[int | None, Ranks]]]:

@@ -23,10 +23,11 @@ AXES: dict[str, tuple[str, list[float]]] = {
 ABOUT_KEY = (
     "A tie counts as if its options were put in a random order, so hedging gains nothing. A model's failure is a miss."
 )
+ASKS_KEY = "How often is the right answer at the top of the list, or near it?"
 ABOUT_CLINICIANS = "The right answer here is the one that the clinicians, taken together, put first."
 ABOUT_AGREEMENT = (
-    "Kendall's W is 1 where an item's rankings are the same. By chance it is about 0.5 for two rankings, and 0.33 for "
-    "three."
+    "Beyond chance, 0 is no better than chance and 1 is perfect. Kendall's W is 1 where an item's rankings are the "
+    "same. By chance it is about 0.5 for two rankings, and 0.33 for three."
 )
 #: From a row: the name of its line, and that of its column.
 Place = Callable[[MetricRow, Ranking], tuple[str, str]]
@@ -62,24 +63,18 @@ def build(board: Board) -> Content | None:
             "alike",
             "How alike the rankings are",
             "Rater",
-            rows("first_choice_agreement", "kendalls_w"),
+            rows("first_choice_agreement", "first_choice_alpha", "kendalls_w"),
             _by_metric,
             ABOUT_AGREEMENT,
         ),
         _block(board, "each", "Each clinician", "Clinician", rows(TOP_K, people=True), _by_depth),
     ]
     said = {question.key: list(_in_short(board, question)) for question in questions}
-    trust = [
-        (f"On “{one.wording}”, two clinicians have the same first choice in ", Number(row), " of cases.")
-        for one in questions
-        for row in defined(board.rows("first_choice_agreement", one, rater=CLINICIANS))
-    ]
     leads = [finding for findings in said.values() for finding in findings]
     return Content(
         [block for block in blocks if block.table.groups],
         in_short={key: [finding.sentence for finding in findings] for key, findings in said.items()},
         finding=leads[0] if leads else None,
-        trust=trust,
     )
 
 
@@ -109,7 +104,7 @@ def _by_arm(board: Board, row: MetricRow, question: Ranking) -> tuple[str, str]:
 
 
 def _by_metric(row: MetricRow, question: Ranking) -> tuple[str, str]:
-    return name_of(row.rater), "Kendall's W" if row.metric == "kendalls_w" else "Same first choice"
+    return name_of(row.rater), formatting.term(row.metric).title
 
 
 def _block(board: Board, key: str, title: str, head: str, found: Found, place: Place, about: str = "") -> Block:
@@ -138,7 +133,7 @@ def _in_short(board: Board, question: Ranking) -> Iterator[Finding]:
         return defined(board.rows(metric, question, **wanted))
 
     if own := known(TOP_K, rater=CLINICIANS):
-        yield Finding(_found("A clinician put the right answer", own), "key")
+        yield Finding(_found("A clinician put the right answer", own), "key", asks=ASKS_KEY)
     if firsts := known("ranked_first", rater=CLINICIANS):
         best = highest(firsts)
         name = formatting.option_name(question, best.part)
