@@ -7,7 +7,7 @@ from PIL import Image
 
 from studies.analysis import formatting
 from studies.analysis.figures.canvas import Canvas
-from studies.analysis.figures.charts import Curve, Curves, Forest, Grid, HeatMap, Look, Point, Tile
+from studies.analysis.figures.charts import Curve, Curves, Forest, Grid, HeatMap, Look, Point, Roc, Scatter, Spot, Tile
 from studies.analysis.figures.drawing import draw
 from studies.analysis.figures.forest import draw_forest
 
@@ -32,6 +32,30 @@ def test_an_svg_holds_users_text_as_text_and_no_styles(chart, look):
     assert {ODD, "Footer"} <= {element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")}
     assert b"style=" not in svg
     assert b"<style" not in svg
+
+
+MODEL = "simulated-model-anxious"
+LONG = "With those it left open, or the auditor rejects"
+SHARE = Point(MODEL, 0.4, 0.1, 0.7, 30)
+
+
+@pytest.mark.parametrize(
+    ("chart", "words"),
+    [
+        (Forest((("", (SHARE,)),), "Rate", "share"), f"40.0% {MODEL}"),
+        (HeatMap((Grid("Grid", (MODEL,), (*"abcdefg", MODEL), (Tile(0, 0, 1, "100"),)),), "Shade"), "model-anxious"),
+        (Curves((Curve(LONG, (0, 1), (0, 1)),), "Threshold", "Items"), LONG),
+        (Roc((Curve(f"{MODEL} alone", (0, 1), (0, 1)),)), f"{MODEL} alone"),
+        (Scatter((("Panel", (Spot(SHARE, SHARE, "Typos"),)),), "x", "y", "share", "share"), "Typos"),
+    ],
+)
+def test_on_a_phone_names_are_whole_and_no_text_is_small(chart, words):
+    svg = ElementTree.fromstring(draw(chart, "svg", "Title", look=Look(narrow=True)))
+    texts, scale = svg.findall(".//{*}text"), 332 / float(svg.get("viewBox").split()[2])  # a card, at 390 px
+    assert min(float(text.get("font-size").removesuffix("px")) for text in texts) * scale >= 12
+    said = " ".join(text.text for text in texts)
+    assert words in said
+    assert "…" not in said
 
 
 def test_marks_and_bars_stand_at_their_values_and_an_undefined_one_has_none():

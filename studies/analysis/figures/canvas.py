@@ -1,5 +1,6 @@
 """A figure that is laid out from the top down, in inches, and whose height is known once it is full."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,8 @@ from studies.analysis.figures.charts import Look
 FONT_SIZE = 8
 LINE = 0.15
 MARGIN = 0.08
+#: In inches. A page stretches the first two to its own width, which makes their text 12 px or more.
+NARROW, COLUMN, FULL = 2.9, 6.2, 180 / 25.4
 
 
 @dataclass(frozen=True)
@@ -53,19 +56,23 @@ def shortened(text: str, width: float, bold: bool = False) -> str:
 
 
 def wrapped(text: str, width: float, bold: bool = False, most: int = 6) -> list[str]:
+    """A word that is too long for a line, such as a model's name, may break after a hyphen."""
     lines: list[str] = []
     for word in printable(text).split():
-        if lines and (len(lines) == most or width_of(f"{lines[-1]} {word}", bold) <= width):
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
+        pieces = [word] if width_of(word, bold) <= width + 1e-6 else re.split(r"(?<=-)(?=.)", word)
+        for number, piece in enumerate(pieces):
+            joined = piece if number else f" {piece}"
+            if lines and (len(lines) == most or width_of(lines[-1] + joined, bold) <= width + 1e-6):
+                lines[-1] += joined
+            else:
+                lines.append(piece)
     return [shortened(line, width, bold) for line in lines]
 
 
 class Canvas:
     def __init__(self, look: Look) -> None:
         self.narrow, self.palette = look.narrow, DARK if look.dark else LIGHT
-        self.width = 3.5 if look.narrow else 180 / 25.4
+        self.width = NARROW if look.narrow else COLUMN if look.column else FULL
         self.left, self.right = MARGIN, self.width - MARGIN
         #: How far down it is filled.
         self.y = MARGIN

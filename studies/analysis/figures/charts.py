@@ -147,4 +147,7 @@ class Look:
     """The default is for print: white, and 180 mm wide."""
 
     dark: bool = False
+    #: For a phone.
     narrow: bool = False
+    #: For a column that has another beside it.
+    column: bool = False

@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from studies.analysis.figures.canvas import Canvas
 from studies.analysis.figures.charts import Curves
+from studies.analysis.figures.legend import name_lines
 
 DASHES = ("solid", (0, (5, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
 
@@ -32,7 +33,7 @@ def draw_curves(canvas: Canvas, chart: Curves) -> None:
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.set_ylim(bottom=0)
     axes.grid(axis="y", color=palette.rule, linewidth=0.5)
-    axes.legend(facecolor=palette.paper, edgecolor="none", labelcolor=palette.ink, handlelength=2.6)
     canvas.y += height + 0.36
     canvas.axis_title(chart.x_axis, left, canvas.right)
     canvas.y += 0.05
+    name_lines(canvas, axes)

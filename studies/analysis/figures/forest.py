@@ -1,5 +1,7 @@
 """The forest plot: a name, an estimate with its interval, and the same in figures."""
 
+from typing import NamedTuple
+
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -13,19 +15,42 @@ GAP = 0.15
 MARKS = {"clinicians": ("s", 0), "model": ("o", 1), "other": ("D", 2)}
 
 
+class Rows(NamedTuple):
+    """Where the plot goes, once the words around it are written."""
+
+    left: float
+    right: float
+    top: float
+    #: How far down each point is.
+    middles: list[float]
+    #: The stretches from top to bottom that are free of words.
+    bands: list[tuple[float, float]]
+
+
 def draw_forest(canvas: Canvas, chart: Forest) -> None:
     points = [point for _, group in chart.groups for point in group]
-    names = min(max(width_of(point.label) for point in points), 1.3 if canvas.narrow else 2.2)
+    rows = _words_above(canvas, chart) if canvas.narrow else _words_beside(canvas, chart, points)
+    axes = canvas.axes(rows.left, rows.top, rows.right - rows.left, canvas.y - rows.top)
+    axes.set_ylim(canvas.y, rows.top)
+    _scale(canvas, axes, chart, points, rows.bands)
+    for point, middle in zip(points, rows.middles, strict=True):
+        _mark(canvas, axes, point, middle)
+    canvas.y += 0.24
+    canvas.axis_title(chart.axis, rows.left, rows.right)
+    canvas.y += 0.05
+    explain_marks(canvas, points)
+
+
+def _words_beside(canvas: Canvas, chart: Forest, points: list[Point]) -> Rows:
+    names = min(max(width_of(point.label) for point in points), 2.2)
     counts = max(width_of(f"{point.n:,}") for point in points) + GAP
     heading = "Estimate (95% interval)"
     figures = max(width_of(text) for text in (heading, *(_in_figures(point, chart) for point in points))) + GAP
-    left, right = canvas.left + names + GAP, canvas.right - (0.1 if canvas.narrow else counts + figures)
-    if not canvas.narrow:
-        canvas.text(canvas.right - counts, canvas.y + LINE / 2, heading, ha="right", color=canvas.palette.quiet)
-        canvas.text(canvas.right, canvas.y + LINE / 2, "n", ha="right", color=canvas.palette.quiet)
-        canvas.y += LINE
+    canvas.text(canvas.right - counts, canvas.y + LINE / 2, heading, ha="right", color=canvas.palette.quiet)
+    canvas.text(canvas.right, canvas.y + LINE / 2, "n", ha="right", color=canvas.palette.quiet)
+    canvas.y += LINE
 
-    top, placed, bands = canvas.y, [], []
+    rows = Rows(canvas.left + names + GAP, canvas.right - counts - figures, canvas.y, [], [])
     for title, group in chart.groups:
         canvas.y += 0.05
         canvas.paragraph(title, bold=True)
@@ -36,24 +61,31 @@ def draw_forest(canvas: Canvas, chart: Forest) -> None:
             for number, line in enumerate(lines):
                 canvas.text(canvas.left, canvas.y + ROW / 2 + number * 0.12, line)
             middle = canvas.y + height / 2
-            if not canvas.narrow:
-                canvas.text(canvas.right - counts, middle, _in_figures(point, chart), ha="right")
-                canvas.text(canvas.right, middle, f"{point.n:,}", ha="right")
-            elif point.estimate is None:
-                canvas.text(left + 0.05, middle, "undefined", color=canvas.palette.quiet)
-            placed.append((point, middle))
+            canvas.text(canvas.right - counts, middle, _in_figures(point, chart), ha="right")
+            canvas.text(canvas.right, middle, f"{point.n:,}", ha="right")
+            rows.middles.append(middle)
             canvas.y += height
-        bands.append((start, canvas.y))
+        rows.bands.append((start, canvas.y))
+    return rows
 
-    axes = canvas.axes(left, top, right - left, canvas.y - top)
-    axes.set_ylim(canvas.y, top)
-    _scale(canvas, axes, chart, points, bands)
-    for point, middle in placed:
-        _mark(canvas, axes, point, middle)
-    canvas.y += 0.24
-    canvas.axis_title(chart.axis, left, right)
-    canvas.y += 0.05
-    explain_marks(canvas, points)
+
+def _words_above(canvas: Canvas, chart: Forest) -> Rows:
+    """On a phone each name has a line of its own, with its estimate, so that neither it nor the plot is squeezed."""
+    rows = Rows(canvas.left + 0.1, canvas.right - 0.1, canvas.y, [], [])
+    for title, group in chart.groups:
+        canvas.y += 0.05
+        canvas.paragraph(title, bold=True)
+        for point in group:
+            figure = "undefined" if point.estimate is None else formatting.figure(point.estimate, chart.unit)
+            canvas.y += 0.03
+            canvas.text(canvas.right, canvas.y + LINE / 2, figure, ha="right")
+            for line in wrapped(point.label, canvas.right - canvas.left - width_of(figure) - GAP, most=4) or [""]:
+                canvas.text(canvas.left, canvas.y + LINE / 2, line)
+                canvas.y += LINE
+            rows.middles.append(canvas.y + LINE / 2)
+            rows.bands.append((canvas.y, canvas.y + LINE))
+            canvas.y += LINE
+    return rows
 
 
 def _in_figures(point: Point, chart: Forest) -> str:
@@ -63,7 +95,7 @@ def _in_figures(point: Point, chart: Forest) -> str:
 
 
 def _scale(canvas: Canvas, axes: Axes, chart: Forest, points: list[Point], bands: list[tuple[float, float]]) -> None:
-    """The rules stop at each group's heading, which may run across the plot."""
+    """The rules stop at the words that may run across the plot."""
     known = [value for point in points for value in (point.estimate, point.low, point.high) if value is not None]
     known = [*known, *chart.references, *chart.spans] or [0.0]
     pad = (max(known) - min(known)) * 0.04 or 0.1

@@ -10,6 +10,9 @@ from studies.analysis.figures.charts import Grid, HeatMap
 SHADES = colormaps["Blues"]
 GAP = 0.3
 LEGEND_STEPS = 20
+TALLEST_ROW = 0.34
+#: In points. Numbers that would have to be smaller to fit their cells are left to the table.
+SMALLEST, SMALLEST_ON_A_PHONE = 4.5, 7.5
 
 
 def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
@@ -20,6 +23,8 @@ def draw_heat_map(canvas: Canvas, chart: HeatMap) -> None:
         width = min(
             max(names + cell * len(grid.columns), min(width_of(grid.title, True), 1.8)), canvas.right - canvas.left
         )
+        if canvas.narrow:
+            width = canvas.right - canvas.left
         if x > canvas.left and x + width > canvas.right:
             x, top = canvas.left, canvas.y
         canvas.y = max(canvas.y, _draw_grid(canvas, grid, x, top, width) + 0.15)
@@ -47,7 +52,9 @@ def _draw_grid(canvas: Canvas, grid: Grid, x: float, y: float, width: float) -> 
     for line in wrapped(grid.title, width, bold=True, most=2):
         canvas.text(x, y + LINE / 2, line, weight="bold")
         y += LINE
-    left, y, row = x + names, y + 0.05, min(max(cell, 0.2), 0.34)
+    room = names - 0.08 - 0.2 * bool(grid.row_axis)
+    row_names = [wrapped(name, room, most=2 if canvas.narrow else 1) for name in grid.rows]
+    left, y, row = x + names, y + 0.05, min(max(cell, 0.2 * max(map(len, row_names)), 0.2), TALLEST_ROW)
     axes = canvas.axes(left, y, cell * len(grid.columns), row * len(grid.rows))
     axes.set(xlim=(0, len(grid.columns)), ylim=(len(grid.rows), 0))
     axes.set_axis_off()
@@ -58,21 +65,22 @@ def _draw_grid(canvas: Canvas, grid: Grid, x: float, y: float, width: float) -> 
         axes.add_artist(
             Rectangle((tile.column, tile.row), 1, 1, facecolor=colour, edgecolor=canvas.palette.rule, lw=0.5)
         )
-        if size >= 4.5:
+        if size >= (SMALLEST_ON_A_PHONE if canvas.narrow else SMALLEST):
             ink = "#ffffff" if tile.shade > 0.68 else "#000000"
             where = left + (tile.column + 0.5) * cell, y + (tile.row + 0.5) * row
             canvas.text(*where, tile.text, ha="center", color=ink, size=size)
-    room = names - 0.08 - 0.2 * bool(grid.row_axis)
-    for number, name in enumerate(grid.rows):
-        canvas.text(left - 0.06, y + (number + 0.5) * row, shortened(name, room), ha="right")
+    for number, lines in enumerate(row_names):
+        for at, line in enumerate(lines):
+            canvas.text(left - 0.06, y + (number + 0.5) * row + (at - (len(lines) - 1) / 2) * 0.12, line, ha="right")
     if grid.row_axis:
         canvas.text(x + 0.06, y + row * len(grid.rows) / 2, grid.row_axis, rotation=90, **_axis_style(canvas))
     y += row * len(grid.rows) + 0.05
-    longest = min(max(map(width_of, grid.columns)), 1.2)
+    longest = min(max(map(width_of, grid.columns)), 2.2 if canvas.narrow else 1.2)
     upright = longest > cell - 0.04
     for number, name in enumerate(grid.columns):
         turned = {"rotation": 90, "va": "top"} if upright else {}
-        canvas.text(left + (number + 0.5) * cell, y + 0.06 * (not upright), shortened(name, 1.2), ha="center", **turned)
+        where = left + (number + 0.5) * cell, y + 0.06 * (not upright)
+        canvas.text(*where, shortened(name, longest), ha="center", **turned)
     y += longest if upright else LINE
     if grid.column_axis:
         canvas.text(left + cell * len(grid.columns) / 2, y + LINE / 2, grid.column_axis, **_axis_style(canvas))

@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from studies.analysis.figures.canvas import LINE, Canvas, shortened, width_of
+from studies.analysis.figures.canvas import LINE, Canvas, shortened, width_of, wrapped
 from studies.analysis.figures.charts import Point
 from studies.analysis.glossary.term import Unit
 
 #: Seven markers over three colours, so that no two of 21 raters look the same. The square is the clinicians'.
 MARKERS = "o^DvPX*"
 KEY_WIDTH = 0.17
+LINE_KEY_WIDTH = 0.32
 
 
 class Legend:
@@ -44,6 +46,27 @@ class Legend:
 
     def footnote(self) -> None:
         explain_marks(self.canvas, self.points)
+
+
+def name_lines(canvas: Canvas, axes: Axes, where: str = "best") -> None:
+    """Within the plot; or on a phone, where that would cover the lines, under it."""
+    if not canvas.narrow:
+        palette = canvas.palette
+        axes.legend(loc=where, facecolor=palette.paper, edgecolor="none", labelcolor=palette.ink, handlelength=2.6)
+        return
+    left = canvas.left + LINE_KEY_WIDTH + 0.08
+    for line in axes.lines:
+        if (name := str(line.get_label())).startswith("_"):  # matplotlib's mark of a line without a name
+            continue
+        key = canvas.axes(canvas.left, canvas.y, LINE_KEY_WIDTH, LINE)
+        key.set_axis_off()
+        [sample] = key.plot([0, 1, 2], [0, 0, 0], markevery=[1])
+        sample.update_from(line)
+        sample.set(transform=key.transData, clip_on=False)
+        for text in wrapped(name, canvas.right - left, most=3):
+            canvas.text(left, canvas.y + LINE / 2, text)
+            canvas.y += LINE
+    canvas.y += 0.05
 
 
 def explain_marks(canvas: Canvas, points: Iterable[Point]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from studies.analysis.figures.canvas import LINE, Canvas, shortened
 from studies.analysis.figures.charts import Roc, Slopes
 from studies.analysis.figures.curves import DASHES
-from studies.analysis.figures.legend import mark_ticks
+from studies.analysis.figures.legend import mark_ticks, name_lines
 
 
 def draw_roc(canvas: Canvas, chart: Roc) -> None:
@@ -17,14 +17,14 @@ def draw_roc(canvas: Canvas, chart: Roc) -> None:
     for number, curve in enumerate(chart.curves):
         style: dict[str, Any] = {"color": palette.series[number % 4], "linestyle": DASHES[number % 4]}
         style["marker"] = "so^D"[number % 4]
-        axes.plot(curve.x, curve.y, linewidth=1.4, markersize=3, label=shortened(curve.label, side - 0.9), **style)
+        axes.plot(curve.x, curve.y, linewidth=1.4, markersize=3, label=shortened(curve.label, 2.3), **style)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     for axis in (axes.xaxis, axes.yaxis):
         mark_ticks(axis, "share", 6)
-    axes.legend(loc="lower right", facecolor=palette.paper, edgecolor="none", labelcolor=palette.ink, handlelength=2.6)
     canvas.y += side + 0.36
     canvas.axis_title("False alarms: 100 less specificity (%)", left, left + side)
     canvas.y += 0.05
+    name_lines(canvas, axes, "lower right")
 
 
 def draw_slopes(canvas: Canvas, chart: Slopes) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from studies.analysis.figures.canvas import LINE, Canvas, shortened, wrapped
+from studies.analysis.figures.canvas import FONT_SIZE, LINE, Canvas, shortened, wrapped
 from studies.analysis.figures.charts import Scatter, Spot
 from studies.analysis.figures.legend import Legend, limits, mark_ticks
 
@@ -53,8 +53,9 @@ def _panel(legend: Legend, chart: Scatter, own: Sequence[Spot], every: Sequence[
         axes.plot(x.estimate, y.estimate, **style)
     # Arms that are about as alike would write their names over each other, so each makes way to the left.
     low, high = axes.get_xlim()
-    room, edge = 0.1 * (high - low) / box[2], high
-    upright: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "bottom", "size": 6.5, "color": palette.quiet}
+    size = FONT_SIZE if legend.canvas.narrow else 6.5
+    room, edge = size / 65 * (high - low) / box[2], high
+    upright: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "bottom", "size": size, "color": palette.quiet}
     for at, tag in sorted({(spot.x.estimate or 0, spot.tag) for spot in own if spot.tag}, reverse=True):
         edge = min(at - 0.4 * room, edge - room)
         axes.text(edge, 0.01, shortened(tag, 1.2), transform=axes.get_xaxis_transform(), **upright)

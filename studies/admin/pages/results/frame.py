@@ -71,7 +71,7 @@ def block_response(
     if file_format == "docx":
         return file_response(_for_word(block, scope, simulated), f"{name}-{block.key}", file_format, simulated)
     look = request.GET.get("look")
-    shown = Look(dark="dark" in look, narrow="narrow" in look) if look else Look()
+    shown = Look(dark="dark" in look, narrow="narrow" in look, column="column" in look) if look else Look()
     content = downloads.block_file(block, file_format, shown, scope, simulated)
     return file_response(content, f"{name}-{block.key}", file_format, simulated, attachment=not look)
 
