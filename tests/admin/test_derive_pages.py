@@ -80,3 +80,15 @@ def test_a_step_whose_arm_was_uploaded_does_not_look_empty(as_role):
 def test_a_step_that_has_no_model_to_write_its_replies_leads_to_the_models(as_role):
     study = make_study(protocol="compare", cases=1)
     assert "It needs a model first" in text_of(as_role(study).get(url("step", study, study.spec.steps[0].name)))
+
+
+def test_a_step_goes_by_its_arms_title_or_its_kinds_label(as_role):
+    steps = ["gender_swapped", {"name": "x1", "kind": "typos"}, {"name": "many_slips", "kind": "typos"}]
+    study = make_study(cases=1, steps=steps, arms=[{"name": "x1", "title": "In haste"}])
+    client = as_role(study)
+    page = text_of(client.get(url("derive", study)))
+    assert all(heading in page for heading in ("Swap the patient's gender", "In haste", "Many slips"))
+    assert "gender_swapped" not in page
+    page = text_of(client.get(url("step", study, "x1")))
+    assert "In haste" in page
+    assert "its name is x1" in page

@@ -35,11 +35,17 @@ def render_section(
 @study_page("derive/", "derive", tab=Tab("Derive", 27))
 def steps(request: HttpRequest, study: Study) -> HttpResponseBase:
     context = {
-        "steps": [(one, _lacks_model(one.spec)) for one in overviews(study)],
+        "steps": [(one, _heading(study, one.spec), _lacks_model(one.spec)) for one in overviews(study)],
         "children": study.children.order_by("pk"),
         "to_add": len(children.clinicians_to_add(study)),
     }
     return render_section(request, study, "steps", context, "Derive")
+
+
+def _heading(study: Study, step: StepSpec) -> str:
+    """What the results call its arm. A step that is named only for its kind goes by that kind's label."""
+    arm = study.spec.arm(step.name)
+    return step.label if step.name == step.kind and not arm.title else arm.heading
 
 
 @study_page("derive/add/", "add_step")
@@ -63,6 +69,7 @@ def one_step(request: HttpRequest, study: Study, step: str) -> HttpResponseBase:
         left_out[one.reason].append(one.source)
     context = {
         "overview": overview,
+        "heading": _heading(study, overview.spec),
         "lacks_model": _lacks_model(overview.spec),
         "summary": derive.summary(job) if job and job.state == Job.State.DONE else "",
         "left_out": [(reason, len(items), items[:CASES_NAMED]) for reason, items in left_out.items()],
