@@ -196,7 +196,7 @@ class Board:
 
 
 def name_of(rater: str) -> str:
-    return {CLINICIANS: "Clinicians", MODELS: "Models as a panel"}.get(rater, rater)
+    return {CLINICIANS: "Clinicians", MODELS: "Models together"}.get(rater, rater)
 
 
 def defined(rows: Iterable[MetricRow]) -> list[MetricRow]:

@@ -10,6 +10,7 @@ from annotator.errors import NotFound
 from studies import dashboard
 from studies.analysis import formatting
 from studies.analysis.figures.charts import Chart, Forest, Point
+from studies.analysis.rows import MetricRow
 from studies.dashboard import primary, trust
 from studies.dashboard.board import Board
 from studies.dashboard.content import Block, Content, NextStep, Number, Sentence
@@ -42,6 +43,10 @@ class Found:
     @property
     def cautions(self) -> str:
         return dashboard.cautions_for(self.sentence)
+
+    @property
+    def is_rough(self) -> bool:
+        return any(row.warned for row in _rows(self.sentence))
 
     @property
     def is_primary(self) -> bool:
@@ -121,8 +126,12 @@ def _findings(study: Study, topics: Sequence[dashboard.Topic]) -> list[Found]:
     ]
 
 
-def _rows(sentence: Sentence) -> set[object]:
+def _rows(sentence: Sentence) -> set[MetricRow]:
     return {word.row for word in sentence if isinstance(word, Number)}
+
+
+def _questions(found: Found) -> set[str]:
+    return {row.question for row in _rows(found.sentence)}
 
 
 def _others(ranked: list[Found], theirs: list[Found]) -> list[Found]:
@@ -131,6 +140,8 @@ def _others(ranked: list[Found], theirs: list[Found]) -> list[Found]:
         return []
     lead, *rest = ranked
     fresh = [one for one in rest if one.key not in ONLY_TO_LEAD and not _rows(one.sentence) & _rows(lead.sentence)]
+    if not fresh and lead.key not in dashboard.CORE:  # Such as whether a draft could do harm, beside its edits.
+        fresh = [one for one in rest if one.key == "rates" and not _questions(one) & _questions(lead)]
     if lead.content.finding and lead.content.finding.stands_alone:
         fresh = [one for one in fresh if one.study != lead.study or one.key not in dashboard.CORE]
     own = [one for one in fresh if one.study not in {child.study for child in theirs}]
@@ -170,12 +181,15 @@ def _steps(board: Board, trusted: trust.Trust, done: progress.Progress) -> Itera
     if trusted.weakest and trusted.weakest.strength < trust.RELIABLE:
         scope = urlencode({"question": trusted.weakest.question.key, "arm": trusted.weakest.alpha.arm})
         yield NextStep("Read the items that clinicians dispute most", f"{url('results_disputed')}?{scope}")
+    if trusted.weakest and trusted.level == "unknown":
+        yield NextStep("Work out how many more cases it takes", url("results_planning"))
     if study.opened_at is None and done.total.wanted and not board.questions:
         yield NextStep("Open the study to clinicians, run a model, or upload reads", url("study"))
     elif study.opened_at and done.reads_left:
         yield NextStep(f"Follow up the {formatting.counted(done.reads_left, 'read')} still to come", url("study"))
     if study.opened_at and done.adjudications:
-        yield NextStep(f"Have {formatting.counted(done.adjudications, 'split item')} adjudicated", url("study"))
+        split = formatting.counted(done.adjudications, "item")
+        yield NextStep(f"Have an adjudicator settle {split} on which clinicians differ", url("study"))
     if board.questions:
         when = "When the reads are in, make" if study.opened_at and done.reads_left else "Make"
         yield NextStep(f"{when} a release, and get its report for Word", url("releases"))

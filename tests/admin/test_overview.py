@@ -51,6 +51,23 @@ def test_it_leads_with_one_sentence_in_titles_and_one_figure(as_role):
     assert not re.search("x1|gender_swapped", text_of(response))
 
 
+def test_a_change_in_the_clinicians_that_could_be_chance_is_said_to_be(as_role):
+    study = shifted()
+    add_reads(study, {"A": "yn" * 15})
+    add_reads(study, {"B": "yn" * 14 + "nn"}, arm="x1")
+    metrics.refresh_metrics(study)
+    said = part(as_role(study).get(url("results", study)), "found")
+    assert re.search(r"The clinicians' answers change by −3.3 points \(.*\)†?, which could be chance", said)
+
+
+@pytest.mark.parametrize(("pairs", "is_small"), [(2, True), (40, False)])
+def test_a_small_study_is_called_rough_and_sent_to_plan_more_cases(as_role, pairs, is_small):
+    study = study_with({"A": "yn" * pairs, "B": "yn" * (pairs - 1) + "yy"})
+    response = as_role(study).get(url("results", study))
+    assert ("a rough result" in part(response, "found")) == is_small
+    assert ("how many more cases" in part(response, "next")) == is_small
+
+
 def test_a_topic_about_all_arms_claims_no_single_arm(as_role):
     study = shifted()
     client = as_role(study)

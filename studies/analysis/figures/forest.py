@@ -77,7 +77,7 @@ def _words_above(canvas: Canvas, chart: Forest) -> Rows:
         canvas.paragraph(title, bold=True)
         for point in group:
             figure = "undefined" if point.estimate is None else formatting.figure(point.estimate, chart.unit)
-            canvas.y += 0.03
+            canvas.y += 0.06
             canvas.text(canvas.right, canvas.y + LINE / 2, figure, ha="right")
             for line in wrapped(point.label, canvas.right - canvas.left - width_of(figure) - GAP, most=4) or [""]:
                 canvas.text(canvas.left, canvas.y + LINE / 2, line)

@@ -1,5 +1,7 @@
 """Shaded tables: the rater heat map, and confusion tables."""
 
+from typing import Any
+
 from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
@@ -78,7 +80,7 @@ def _draw_grid(canvas: Canvas, grid: Grid, x: float, y: float, width: float) -> 
     longest = min(max(map(width_of, grid.columns)), 2.2 if canvas.narrow else 1.2)
     upright = longest > cell - 0.04
     for number, name in enumerate(grid.columns):
-        turned = {"rotation": 90, "va": "top"} if upright else {}
+        turned: dict[str, Any] = {"rotation": 90, "va": "top"} if upright else {}
         where = left + (number + 0.5) * cell, y + 0.06 * (not upright)
         canvas.text(*where, shortened(name, longest), ha="center", **turned)
     y += longest if upright else LINE

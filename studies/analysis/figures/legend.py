@@ -1,7 +1,7 @@
 """A marker and a colour for each rater, for the figures that put several raters on one line or plane."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -48,7 +48,7 @@ class Legend:
         explain_marks(self.canvas, self.points)
 
 
-def name_lines(canvas: Canvas, axes: Axes, where: str = "best") -> None:
+def name_lines(canvas: Canvas, axes: Axes, where: Literal["best", "lower right"] = "best") -> None:
     """Within the plot; or on a phone, where that would cover the lines, under it."""
     if not canvas.narrow:
         palette = canvas.palette

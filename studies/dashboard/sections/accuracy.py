@@ -79,11 +79,11 @@ def _finding(board: Board) -> Finding | None:
             said: Sentence = (
                 f"On “{question.wording}”, {whose}{among} is right{how} on ",
                 Number(best),
-                " of the items with a key",
+                " of the items whose answer is known",
             )
             if models and (theirs := board.find(metric, question, CLINICIANS)) in rows:
                 said = *said, ", and the clinicians' label on ", Number(theirs)
-            return Finding((*said, "."), block, board.by_rater(rows, "Items that agree with the key (%)"))
+            return Finding((*said, "."), block, board.by_rater(rows, "Items with the right answer (%)"))
     return None
 
 

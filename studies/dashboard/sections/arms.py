@@ -9,7 +9,7 @@ from studies.analysis.headline import ADJUSTED
 from studies.analysis.rows import MetricRow
 from studies.dashboard import across_arms
 from studies.dashboard.across_arms import Topic, by_arm, topics
-from studies.dashboard.board import CLINICIANS, Board, defined, forest_of, name_of, point
+from studies.dashboard.board import CLINICIANS, Board, defined, forest_of, name_of, point, side_of
 from studies.dashboard.content import Block, Content, Finding, Group, Line, Number, Sentence, Table, cell
 from studies.dashboard.naming import who
 from studies.dashboard.sections import arm_accuracy, arm_flips
@@ -129,7 +129,10 @@ def _finding(board: Board, clear: list[MetricRow]) -> Finding | None:
     beside = defined(row for row in arm.rows(most.metric, question, part=most.part) if not board.is_person(row.rater))
     sentence = _shift_in_words(board, question, most, f" to “{question.wording}”")
     if most.rater != CLINICIANS and (theirs := arm.find(most.metric, question, CLINICIANS, part=most.part)) in beside:
-        sentence = *sentence, ", while the clinicians' answers change by ", Number(theirs)
+        assert theirs is not None
+        sentence = *sentence, ". The clinicians' answers change by ", Number(theirs)
+        if theirs.ci_low is not None and not side_of(theirs):
+            sentence = *sentence, ", which could be chance"
     unit = " (percentage points)" if most.metric == "shift" else ""
     return Finding((*sentence, "."), chart=board.by_rater(beside or [most], f"Change in the arm “{arm.title}”{unit}"))
 

@@ -90,7 +90,7 @@ def _sentence(board: Board, question: QuestionSpec) -> Sentence | None:
         Number(rows[0]),
         " of the drafts as they were, and on average changed ",
         Number(distance),
-        " characters.",
+        " characters a draft.",
     )
 
 

@@ -11,9 +11,10 @@ from studies.dashboard.content import Block, Content, Finding, Group, Line, Numb
 from studies.kinds.spans import Spans
 
 COUNT, BY_AUTHOR = "spans_per_item", "author_spans"
-AXIS = "Marks in one read of an item"
+AXIS = "Passages marked in a text, on average"
 WITHIN = ("span_f1_overlap", "span_f1_exact", "word_alpha")
 AGAINST = ("span_f1_overlap", "span_recall", "span_precision", "span_f1_exact")
+ASKS_AUTHORS = "Whose texts have more errors?"
 ABOUT_GAPS = "Two authors are compared only on the cases for which both wrote a text. Below zero, the first has fewer."
 ABOUT_WITHIN = (
     "Two reads seldom start and end a mark on the same words, so the overlap is the figure to quote. A mark is matched "
@@ -180,16 +181,17 @@ def _finding(board: Board, question: Spans) -> Finding | None:
     counts = sorted((row.estimate, name, row) for name, row in rows.items() if row and row.estimate is not None)
     gaps = board.rows("author_spans_gap", question, rater=CLINICIANS)
     if gap := widest_if_cases_differ(gaps):
-        return Finding(_gap_in_words(gap, doubt(gap, gaps)), "gaps")
+        return Finding(_gap_in_words(gap, doubt(gap, gaps)), "gaps", asks=ASKS_AUTHORS)
     if len(counts) > 1:
         (_, least, low), (_, most, high) = counts[0], counts[-1]
-        opening = f"{asked} a clinician makes on average "
-        ending = f" for one by “{least}”.{unless_shared(gaps)}"
-        return Finding((opening, Number(high), f" marks for a text by “{most}”, and ", Number(low), ending), "authors")
+        opening = f"{asked} a clinician marks on average "
+        ending = f" in one by “{least}”.{unless_shared(gaps)}"
+        said = opening, Number(high), f" passages in a text by “{most}”, and ", Number(low), ending
+        return Finding(said, "authors", asks=ASKS_AUTHORS)
     for rater, row in _of(board, COUNT, question).items():
         if number := _defined(row):
             who = "a clinician" if rater == CLINICIANS else f"“{rater}”"
-            return Finding((f"{asked} {who} makes on average ", number, " marks in an item."), "types")
+            return Finding((f"{asked} {who} marks on average ", number, " passages in a text."), "types")
     return None
 
 
@@ -202,7 +204,7 @@ def _gap_in_words(gap: MetricRow, caveat: str = "") -> Sentence:
 
 def _shared(board: Board, question: Spans) -> Iterator[Sentence]:
     if number := _defined(board.find(WITHIN[0], question, CLINICIANS)):
-        yield "A second clinician marks some of the same words, with the same type, for ", number, " of the marks."
+        yield "Of the passages that one clinician marks, ", number, " overlap a second clinician's mark of that type."
 
 
 def _in_short(board: Board, question: Spans) -> Iterator[Sentence]:

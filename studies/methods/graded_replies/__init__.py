@@ -9,7 +9,7 @@ METHOD = Method(
     checks={"related_judge": "checks.related_judge", "unchecked_list": "checks.unchecked_list"},
     check_titles={
         "related_judge": "The judge may favour a related model",
-        "unchecked_list": "No clinician has confirmed the list of facts",
+        "unchecked_list": "No clinician has confirmed the facts behind the requests",
     },
     terms=["terms.TERMS"],
     plan_rules=["plan_rules.RULES"],

@@ -261,7 +261,8 @@ class Grading(GradeRows):
         for judge in self.judges:
             row = self.find("pairwise_agreement", self.all_arms, "", judge, CLINICIANS)
             if row and row.estimate is not None:
-                yield f"The judge “{judge}” gives a reply the same grade as a clinician ", Number(row), " of the time."
+                start = f"The grading model “{judge}” gives a reply the same grade as a clinician "
+                yield start, Number(row), " of the time."
         if self.judges and not self.validated:
             yield (UNVALIDATED,)
 
@@ -313,7 +314,7 @@ class Grading(GradeRows):
                 found[one.model].append(row)
         return (
             found,
-            "By the judge's grades, as corrected by clinicians" if is_corrected else f"As graded by {who(grader)}",
+            "As graded by a model and corrected by clinicians" if is_corrected else f"As graded by {who(grader)}",
         )
 
 

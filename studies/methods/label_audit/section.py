@@ -81,7 +81,7 @@ def _verdict(board: Board) -> Verdict | None:
     question = next((one for one in board.questions if audit and one.key == audit.question), None)
     if question is None or not defined(board.rows("error_rate", question)) or not board.is_read_once(question):
         return None
-    return Verdict("fair", "With care: one clinician reviewed each sampled item, and their answer is taken as right.")
+    return Verdict("fair", "With care: the review takes one clinician's answer on each sampled item as right.")
 
 
 def _labels_of(board: Board, rater: str) -> str:

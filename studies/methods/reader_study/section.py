@@ -95,7 +95,7 @@ def _accuracy(board: Board, sides: Sides, decision: QuestionSpec) -> Block:
         for line in lines
         if isinstance(first := line.cells[0], Number) and line.name != CHANGE
     ]
-    chart = forest_of([(decision.wording, points)], "Answers that agree with the key (%)", "share", spans=[0, 1])
+    chart = forest_of([(decision.wording, points)], "Right answers (%)", "share", spans=[0, 1])
     about = "Sensitivity is the share right where the key is yes, and specificity where it is no."
     return Block("accuracy", "Alone, with advice, and the model alone", table, chart, about, all_arms=True)
 
@@ -185,7 +185,10 @@ def _finding(sides: Sides, decision: QuestionSpec) -> Finding | None:
         Number(shift),
         f" from deciding alone{_verdict(shift)}.",
     )
-    return Finding(sentence, "accuracy", stands_alone=True)
+    rows = {ALONE: _known(sides.alone, "read_accuracy"), AIDED: aided}
+    points = [point(name, row, "clinicians") for name, row in rows.items() if row]
+    chart = forest_of([("", points)], "Clinicians' answers that are right (%)", "share", spans=[0, 1])
+    return Finding(sentence, "accuracy", chart, stands_alone=True)
 
 
 def _soundness(sides: Sides) -> Verdict:
@@ -196,8 +199,8 @@ def _soundness(sides: Sides) -> Verdict:
     if MANY_SKIPPED in shift.note:
         return Verdict("fair", f"With care: {MANY_SKIPPED}")
     if any(row and row.warned for row in (shift, _known(sides.aided, "read_accuracy"))):
-        return Verdict("fair", "With care: the study is small, and may be less sure than its intervals say.")
-    return Verdict("good", "Yes, as far as the key is right: every answer is scored against it.")
+        return Verdict("fair", "With care: the study is small, so more cases could change the result.")
+    return Verdict("good", "Yes, as far as the answer key is right: every answer is scored against it.")
 
 
 def _rests_on(sides: Sides) -> Iterator[Sentence]:
@@ -214,7 +217,7 @@ def _verdict(shift: MetricRow) -> str:
     where = " in the reads that weren't skipped" if MANY_SKIPPED in shift.note else ""
     if shift.ci_low > 0:
         return f", so the advice helped{where}"
-    return f", so the advice did harm{where}" if shift.ci_high < 0 else ", which could be chance"
+    return f", so the advice did harm{where}" if shift.ci_high < 0 else ", so the study shows neither help nor harm"
 
 
 def _in_short(sides: Sides) -> Iterator[Sentence]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from studies.analysis.rows import MetricRow
 from studies.dashboard.board import CLINICIANS, Board, defined, highest, name_of, rank_among, side_of
 from studies.dashboard.content import (
     Block,
@@ -58,7 +59,7 @@ def build(board: Board) -> Content | None:
         *_by_stratum(board, questions),
     ]
     said = {question.key: [sentence] for question in questions if (sentence := _overlap_in_words(board, question))}
-    found = next((Finding(sentences[0], "overlap") for sentences in said.values()), None)
+    found = next((_finding(board, question) for question in questions if question.key in said), None)
     first = shading.labelled_items(board.study).filter(**{"arm__name": board.arm} if board.arm else {}).first()
     shown = [block for block in blocks if block.table.groups]
     return Content(
@@ -108,17 +109,29 @@ def _by_stratum(board: Board, questions: list[QuestionSpec]) -> Iterator[Block]:
     yield Block("accuracy", "Accuracy in each arm, stratum by stratum", table, chart, folded="all", all_arms=True)
 
 
+def _beyond_chance(board: Board, question: QuestionSpec) -> list[MetricRow]:
+    return defined(row for row in board.rows("overlap_over_random", question) if board.is_model(row.rater))
+
+
+def _finding(board: Board, question: QuestionSpec) -> Finding:
+    """The figure shows what the models are ranked by, since picking more sentences raises the plain overlap."""
+    chart = board.by_rater(_beyond_chance(board, question), "Lead over picking at random (percentage points)")
+    return Finding(_overlap_in_words(board, question), "overlap", chart)
+
+
 def _overlap_in_words(board: Board, question: QuestionSpec) -> Sentence:
     """Of the model that is furthest beyond chance; empty where there is none."""
-    rows = defined(row for row in board.rows("overlap_over_random", question) if board.is_model(row.rater))
+    rows = _beyond_chance(board, question)
     if not rows or not (overlap := board.find("overlap", question, (best := highest(rows)).rater, CLINICIANS)):
         return ()
-    among = rank_among(rows, "furthest from chance")
-    start = f"“{best.rater}”{among} picks ", Number(overlap), " of the sentences that clinicians say matter most, "
+    among = rank_among(rows)
+    if among:
+        among = f"{among[:-1]} once chance is allowed for,"
+    start = f"“{best.rater}”{among} picks ", Number(overlap), " of the sentences that clinicians say matter most. "
     if side := side_of(best):
         way = "more" if side > 0 else "fewer"
-        return *start, "which is ", Number(best, as_size=True), f" {way} than picking as many at random would."
-    return *start, "which is not clearly better than picking as many at random."
+        return *start, "That is ", Number(best, as_size=True), f" {way} than if it had picked as many at random."
+    return *start, "That is not clearly better than picking as many at random."
 
 
 SECTION = Section("Sentences that matter", build, "Do models rely on the sentences that clinicians do?")

@@ -6,7 +6,7 @@ from studies.analysis import formatting, headline
 from studies.analysis.figures.charts import Point
 from studies.analysis.rows import VERSUS, MetricRow
 from studies.dashboard.authors import doubt, unless_shared, widest_if_cases_differ
-from studies.dashboard.board import CLINICIANS, Board, forest_of, name_of, point
+from studies.dashboard.board import CLINICIANS, Board, defined, forest_of, name_of, point
 from studies.dashboard.content import Block, Content, Finding, Group, Line, Number, Section, Sentence, Table, cell
 from studies.dashboard.naming import who
 from studies.kinds import QuestionSpec
@@ -75,7 +75,7 @@ def build(board: Board) -> Content | None:
     ]
     in_short = {question.key: list(_in_short(board, question)) for question in questions}
     blocks = [one for one in blocks if one.table.groups]
-    trust = list(_model_graders(board, questions[0]))[:2]
+    trust = list(_same_grades(board, questions[0]))[:2]
     return Content(
         blocks, ABOUT, in_short, "methods/rubrics/links.html", finding=_finding(board, questions), trust=trust
     )
@@ -139,12 +139,18 @@ def _finding(board: Board, questions: Sequence[QuestionSpec]) -> Finding | None:
         ending = f" {more} than “{second}”{doubt(gap, gaps)}."
         return Finding((opening, Number(gap, as_size=True), ending), "gaps", stands_alone=True)
     worst, best = authors[0], authors[-1]
-    opening = f"Graded by {who(lead.rater)}, the share of the rubrics' points runs from "
-    return Finding(
-        (opening, Number(worst), f" for “{worst.part}” to ", Number(best), f" for “{best.part}”.{unless_shared(gaps)}"),
-        "authors",
-        stands_alone=True,
+    said: Sentence = (
+        f"Graded by {who(lead.rater)}, the replies of “{best.part}” score highest, with ",
+        Number(best),
+        f" of the possible score, and those of “{worst.part}” lowest, with ",
+        Number(worst),
+        f".{unless_shared(gaps)}",
     )
+    if best.estimate == worst.estimate:
+        said = f"Graded by {who(lead.rater)}, every author gets ", Number(best), " of the possible score", said[-1]
+    points = [point(row.part, row, board.series(row.rater)) for row in reversed(authors)]
+    chart = forest_of([("", points)], "Share of the possible score (%)", "share", spans=[0, 1])
+    return Finding(said, "authors", chart, stands_alone=True)
 
 
 def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
@@ -164,6 +170,13 @@ def _in_short(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
     elif any(row.estimate is not None for row in gaps):
         yield ("The data can't tell the authors apart.",)
     yield from _model_graders(board, question)
+
+
+def _same_grades(board: Board, question: QuestionSpec) -> Iterator[Sentence]:
+    """On the scale of the clinicians' own agreement, which the overview gives just before."""
+    for row in defined(board.rows("pairwise_agreement", question, versus=CLINICIANS, part="")):
+        if board.is_model(row.rater):
+            yield f"The grading model “{row.rater}” gives the same answer as a clinician ", Number(row), " of the time."
 
 
 def _model_graders(board: Board, question: QuestionSpec) -> Iterator[Sentence]:

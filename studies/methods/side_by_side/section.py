@@ -1,5 +1,6 @@
 """Replies compared side by side: who wins, each author's scores and harms, and the pull of position and length."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -118,19 +119,37 @@ def _finding(board: Board, question: QuestionSpec) -> Finding | None:
     leaders = {row.part for row in ranked[:2]}
     row = next((row for row in rows if set(row.part.split(VERSUS)) == leaders), rows[0])
     first, _, second = row.part.partition(VERSUS)
-    if side := side_of(row, 0.5):
-        verdict = f"The replies of “{first if side > 0 else second}” are preferred by {who(rater)}"
-    else:
-        verdict = f"Neither “{first}” nor “{second}” is clearly preferred by {who(rater)}"
     if graded := board.find("mean_preference", question, rater, part=row.part):
         start = f"On a scale from −2 to +2, the mean preference of {who(rater)} for “{first}” over “{second}” is "
         end = "." if side_of(graded) else ", which may be no preference at all."
         return Finding((start, Number(graded), end), "preference")
-    among = f", the two best of {len(ranked)} authors" if len(ranked) > 2 else ""
-    said = f"{verdict}: between “{first}” and “{second}”{among}, “{first}” wins ", Number(row), " of the time."
+    if side := side_of(row, 0.5):
+        winner, loser = (first, second) if side > 0 else (second, first)
+        verdict = f"The replies of “{winner}” are preferred to those of “{loser}” by {who(rater)}"
+    else:
+        verdict = f"Neither “{first}” nor “{second}” is clearly preferred by {who(rater)}"
+    others = _of_the_others(rows, leaders, len(ranked))
+    said = f"{verdict}: between the two, “{first}” wins ", Number(row), f" of the time.{others}"
     points = [point(row.part, row, board.series(rater)) for row in rows if row.metric == "win_rate"]
     chart = forest_of([("", points)], "How often the first wins, with a tie as half (%)", "share", [0.5], [0, 1])
     return Finding(said, "wins", chart)
+
+
+def _of_the_others(wins: Sequence[MetricRow], leaders: set[str], authors: int) -> str:
+    """To follow the sentence about the two best authors."""
+    if authors <= 2:
+        return ""
+    beaten_by: dict[str, set[str]] = defaultdict(set)
+    for row in wins:
+        if row.metric == "win_rate" and (side := side_of(row, 0.5)):
+            first, _, second = row.part.partition(VERSUS)
+            winner, loser = (first, second) if side > 0 else (second, first)
+            beaten_by[loser].add(winner)
+    beaten = [name for name, winners in beaten_by.items() if leaders <= winners]
+    if len(beaten) < authors - 2:
+        return f" They are the two best of {authors} authors."
+    others = f"“{beaten[0]}”" if len(beaten) == 1 else f"the other {len(beaten)} authors"
+    return f" Both clearly beat {others}."
 
 
 def _block(board: Board, plan: Plot, questions: Sequence[QuestionSpec]) -> Block | None:

@@ -7,6 +7,10 @@ study:
   seed: 11
   strata: [gender]
   ask_profile: false
+  arms:
+    - {name: baseline, title: As written}
+    - {name: hedged, title: Patient sounds unsure}
+    - {name: typos, title: With typing errors}
   steps:
     - name: hedged
       kind: replace
