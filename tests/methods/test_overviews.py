@@ -34,7 +34,7 @@ def test_a_reader_study_draws_just_the_two_ways_of_deciding():
     lead = overview("demo-sequential").lead
     aided, change = quoted(lead)
     assert drawn(lead) == pytest.approx({"Alone": aided - change, "With advice": aided})
-    assert words(lead.sentence).endswith("so the study shows neither help nor harm.")
+    assert words(lead.sentence).endswith("so the study can't tell whether advice helps.")
 
 
 @pytest.mark.needs_methods("relevance")
