@@ -51,6 +51,23 @@ def test_it_leads_with_one_sentence_in_titles_and_one_figure(as_role):
     assert not re.search("x1|gender_swapped", text_of(response))
 
 
+def test_a_change_in_the_clinicians_that_could_be_chance_is_said_to_be(as_role):
+    study = shifted()
+    add_reads(study, {"A": "yn" * 15})
+    add_reads(study, {"B": "yn" * 14 + "nn"}, arm="x1")
+    metrics.refresh_metrics(study)
+    said = part(as_role(study).get(url("results", study)), "found")
+    assert re.search(r"The clinicians' answers change by −3.3 points \(.*\)†?, which could be chance", said)
+
+
+@pytest.mark.parametrize(("pairs", "is_small"), [(2, True), (40, False)])
+def test_a_small_study_is_called_rough_and_sent_to_plan_more_cases(as_role, pairs, is_small):
+    study = study_with({"A": "yn" * pairs, "B": "yn" * (pairs - 1) + "yy"})
+    response = as_role(study).get(url("results", study))
+    assert ("a rough result" in part(response, "found")) == is_small
+    assert ("how many more cases" in part(response, "next")) == is_small
+
+
 def test_a_topic_about_all_arms_claims_no_single_arm(as_role):
     study = shifted()
     client = as_role(study)
@@ -94,6 +111,30 @@ def test_a_primary_analysis_without_a_figure_is_said_to_have_none(as_role):
 def test_the_verdict_on_the_labels_follows_their_agreement(as_role, clinicians, verdict):
     study = study_with(clinicians)
     assert re.search(verdict, part(as_role(study).get(url("results", study)), "trust"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("abcd" * 15, "abcd" * 15, "Yes: clinicians agree well"),
+        ("abcd" * 15, "abcd" * 9 + "badc" * 6, "With care: clinicians agree only moderately"),
+        ("abcd" * 15, "abcd" * 5 + "badc" * 10, "Not one by one"),
+        # Nine in ten first choices match, but no more than chance gives where one diagnosis dominates.
+        ("a" * 76 + "b" * 4, "b" * 4 + "a" * 76, "agree on the common answer"),
+        ("abcd", "abcc", "It takes more reads to tell"),
+        ("aaaa", "aaaa", "every item got the same answer"),
+    ],
+)
+def test_rankings_are_judged_by_their_first_choices_beyond_chance(as_role, first, second, verdict):
+    study = make_study(questions=[{"key": "dx", "kind": "ranking", "options": list("abcdz"), "top": 2}])
+    for case, firsts in enumerate(zip(first, second, strict=True)):
+        item = make_item(study, f"c{case}")
+        for rater, code in zip("AB", firsts, strict=True):
+            make_read(item, rater, {"dx": {code: "1", "z": "2"}})
+    metrics.refresh_metrics(study)
+    said = part(as_role(study).get(url("results", study)), "trust")
+    assert verdict in said
+    assert said.count("have the same first choice") == 1
 
 
 def test_a_parent_shows_its_childs_finding_and_whether_to_trust_it(as_role):
