@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from studies.analysis import formatting
-from studies.analysis.rows import WARNING, MetricRow
+from studies.analysis.rows import MetricRow
 from studies.models import Membership
 from studies.services.assignment.clinician_tests import KeyScore
 from studies.services.people.roster import Agreement, OtherRecord, Record
@@ -85,7 +85,7 @@ def _figure(row: MetricRow | None) -> Figure | None:
     count = f"n = {row.n:,}"
     if row.estimate is None:
         return Figure("Undefined", row.note, count)
-    warning = row.note.partition(WARNING)[2].strip().capitalize()
+    warning = row.warning.capitalize()
     return Figure(formatting.figure(row.estimate, "share"), _interval(row.ci_low, row.ci_high), count, warning)
 
 

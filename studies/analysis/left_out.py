@@ -132,7 +132,7 @@ class Missing:
         if np.isnan(low) or np.isnan(high):
             return self.note
         span = " to ".join(formatting.figure(value, "share") for value in (low, high))
-        return f"{self.note} With them it could be {span}."
+        return f"{self.note} With them the estimate could be {span}."
 
 
 def _extreme(known: Statistic, supposed: Sequence[Statistic], missing: Bools, weights: Floats, sign: int) -> Statistic:

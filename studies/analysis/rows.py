@@ -37,6 +37,11 @@ class MetricRow(NamedTuple):
         return WARNING in self.note
 
     @property
+    def warning(self) -> str:
+        """The first one, without a capital. Empty if it has none."""
+        return self.note.split(WARNING)[1].strip() if self.warned else ""
+
+    @property
     def has_wider_interval(self) -> bool:
         """Whether the interval for clinicians in general is another than its own, as it is with fixed clinicians."""
         general = self.ci_low_raters, self.ci_high_raters

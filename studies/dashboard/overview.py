@@ -45,8 +45,9 @@ class Found:
         return dashboard.cautions_for(self.sentence)
 
     @property
-    def is_rough(self) -> bool:
-        return any(row.warned for row in _rows(self.sentence))
+    def why_rough(self) -> str:
+        """The warning of the first of its figures that has one."""
+        return next((word.row.warning for word in self.sentence if isinstance(word, Number) and word.row.warned), "")
 
     @property
     def is_primary(self) -> bool:
@@ -97,7 +98,7 @@ def overview_of(board: Board, children: Sequence[Board] = ()) -> Overview:
         trusted.reasons.append((f"So far {reads} are in, so the figures will still move.",))
 
     steps = [step for _, _, content in topics[labelled] for step in content.next_steps]
-    steps += _steps(boards[labelled], trusted, done)
+    steps += _steps(boards[labelled], trusted, done, is_rough=bool(lead and lead.why_rough))
     return Overview(
         topics[board.study],
         lead,
@@ -169,7 +170,7 @@ def _cropped(chart: Chart, sentence: Sentence) -> Chart:
     return replace(chart, groups=tuple((title, points) for _, title, points in sorted(kept, key=lambda one: one[0])))
 
 
-def _steps(board: Board, trusted: trust.Trust, done: progress.Progress) -> Iterator[NextStep]:
+def _steps(board: Board, trusted: trust.Trust, done: progress.Progress, is_rough: bool) -> Iterator[NextStep]:
     study = board.study
 
     def url(page: str) -> str:
@@ -181,8 +182,8 @@ def _steps(board: Board, trusted: trust.Trust, done: progress.Progress) -> Itera
     if trusted.weakest and trusted.weakest.strength < trust.RELIABLE:
         scope = urlencode({"question": trusted.weakest.question.key, "arm": trusted.weakest.alpha.arm})
         yield NextStep("Read the items that clinicians dispute most", f"{url('results_disputed')}?{scope}")
-    if trusted.weakest and trusted.level == "unknown":
-        yield NextStep("Work out how many more cases it takes", url("results_planning"))
+    if is_rough or (trusted.weakest and trusted.level == "unknown"):
+        yield NextStep("Work out how many more cases a firm result needs", url("results_planning"))
     if study.opened_at is None and done.total.wanted and not board.questions:
         yield NextStep("Open the study to clinicians, run a model, or upload reads", url("study"))
     elif study.opened_at and done.reads_left:
@@ -191,5 +192,5 @@ def _steps(board: Board, trusted: trust.Trust, done: progress.Progress) -> Itera
         split = formatting.counted(done.adjudications, "item")
         yield NextStep(f"Have an adjudicator settle {split} on which clinicians differ", url("study"))
     if board.questions:
-        when = "When the reads are in, make" if study.opened_at and done.reads_left else "Make"
-        yield NextStep(f"{when} a release, and get its report for Word", url("releases"))
+        when = "When the reads are in, freeze" if study.opened_at and done.reads_left else "Freeze"
+        yield NextStep(f"{when} the results as a release, with a report for Word", url("releases"))

@@ -238,12 +238,6 @@ CORRECTIONS = [
     Correction(
         "0.2.0",
         "metrics",
-        "Rankings have an agreement on the first choice that allows for chance. The row is new.",
-        lambda row, evidence: row.key["metric"] == "first_choice_alpha" and row.given is None,
-    ),
-    Correction(
-        "0.2.0",
-        "metrics",
         "Intervals and p-values take the clinicians as a sample too, and hold in small and in stratified samples.",
         _is_inferred_anew,
         INFERENCE,

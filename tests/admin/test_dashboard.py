@@ -59,7 +59,7 @@ def test_figures_match_independent_ones_and_come_with_interval_and_n(as_role):
     ("answers", "claim"),
     [
         ("ny" * 20, "less often than a second clinician does"),
-        ("yn" * 20, "“m” agrees with a clinician neither clearly more nor less often"),
+        ("yn" * 20, "“m” isn't clearly better or worse than a second clinician"),
     ],
 )
 def test_the_opening_sentences_follow_the_interval(as_role, answers, claim):

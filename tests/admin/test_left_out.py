@@ -28,8 +28,8 @@ def test_a_model_that_fails_is_not_shown_as_the_best(client):
     text = text_of(response)
     assert "“shy” gives the clinicians' label on 50.0%" in text
     assert "That leaves out 4 items with no answer from shy." in text
-    assert "“bold”, the closest of 2 models, gives the clinicians' label on 75.0%" in text
-    assert not re.search("“shy”, the closest|is (for )?“shy”", text)
+    assert "“bold”, the most clinician-like of 2 models, gives the clinicians' label on 75.0%" in text
+    assert not re.search("“shy”, the most|is (for )?“shy”", text)
     assert text.index("Label against label") < text.index("One read against one read")
     assert Page(response).cell("no_label", "shy")["estimate"] == "0.5"
 
@@ -41,10 +41,8 @@ def test_skipped_and_stuck_items_stand_beside_under_triage(client):
     for _ in range(2):
         submits.skip(member, claims.claim(member), "Too hard.")
     text = text_of(dashboard(client, study))
-    assert (
-        "That leaves out 2 items without the clinicians' label (2 skipped). With them it could be 0.0% to 33.3%."
-        in text
-    )
+    counted = "That leaves out 2 items without the clinicians' label (2 skipped)."
+    assert f"{counted} With them the estimate could be 0.0% to 33.3%." in text
     assert "no clinician left who can read them: 2 items" in text
     assert "2 items that clinicians skipped have no label" in text
 

@@ -64,6 +64,7 @@ def test_a_change_in_the_clinicians_that_could_be_chance_is_said_to_be(as_role):
 def test_a_small_study_is_called_rough_and_sent_to_plan_more_cases(as_role, pairs, is_small):
     study = study_with({"A": "yn" * pairs, "B": "yn" * (pairs - 1) + "yy"})
     response = as_role(study).get(url("results", study))
+    assert ("a rough result: with only 4 cases, the interval" in part(response, "found")) == is_small
     assert ("a rough result" in part(response, "found")) == is_small
     assert ("how many more cases" in part(response, "next")) == is_small
 
@@ -149,7 +150,7 @@ def test_a_parent_shows_its_childs_finding_and_whether_to_trust_it(as_role):
     assert "don't include its latest reads" in text_of(client.get(url("results", parent)))
     metrics.refresh_metrics(child)
     response = client.get(url("results", parent))
-    assert "child study “The side task”" in part(response, "found")
+    assert "follow-on study, “The side task”" in part(response, "found")
     assert "the answer is “Yes” in 75.0%" in part(response, "found")
     assert "same answer 100.0%" in part(response, "trust")
     assert client.get(Page(response).images[0]).status_code == 200

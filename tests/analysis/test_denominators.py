@@ -77,8 +77,8 @@ def test_skipped_items_are_counted_and_bound_each_safety_figure():
     assert figures(rows, "m", "under_triage", "under_triage_at_least") == [0, 0]
     assert one(rows, "under_triage_at_most", "m").estimate == pytest.approx(1 / 3)
     counted = "Leaves out 5 items without the clinicians' label (4 skipped, 1 stuck or not yet read)."
-    assert f"{counted} With them it could be 0.0% to 33.3%." in one(rows, "under_triage", "m").note
-    assert f"{counted} With them it could be 66.7% to 100.0%." in one(rows, "sensitivity", "m").note
+    assert f"{counted} With them the estimate could be 0.0% to 33.3%." in one(rows, "under_triage", "m").note
+    assert f"{counted} With them the estimate could be 66.7% to 100.0%." in one(rows, "sensitivity", "m").note
 
 
 def test_clinicians_who_skip_keyed_items_have_bounds_of_their_own():

@@ -27,7 +27,7 @@ def test_skips_on_wrong_advice_are_counted_beside_the_reliance_on_it():
     misled, shift = one(rows, "followed_wrong_advice"), one(rows, "read_accuracy_shift")
     assert misled.estimate == 1
     assert formatting.left_out(misled.note) == (
-        "That leaves out 10 reads that clinicians skipped. With them it could be 33.3% to 100.0%."
+        "That leaves out 10 reads that clinicians skipped. With them the estimate could be 33.3% to 100.0%."
     )
     assert "skipped" not in one(rows, "followed_right_advice").note
     assert "10 reads that clinicians skipped" in one(rows, "read_accuracy", question="visit_after").note

@@ -70,7 +70,7 @@ def name_lines(canvas: Canvas, axes: Axes, where: Literal["best", "lower right"]
 
 
 def explain_marks(canvas: Canvas, points: Iterable[Point]) -> None:
-    hollow = " A hollow mark has a warning: see the table." if any(point.warned for point in points) else ""
+    hollow = " A hollow mark is a rough figure." if any(point.warned for point in points) else ""
     canvas.paragraph(f"Bars are 95% intervals.{hollow}", quiet=True)
 
 

@@ -105,7 +105,7 @@ def _skips_note(view: View, own: OwnFigures, skips: Ints) -> str:
     unknown = skips.sum() if view.weights is None else skips @ view.weights
     hits, among = own.weights @ own.scores, own.weights.sum() + unknown
     span = " to ".join(formatting.figure(float(count / among), "share") for count in (hits, hits + unknown))
-    return f"{lost_reads.note({lost_reads.SKIPPED: int(skips.sum())})} With them it could be {span}."
+    return f"{lost_reads.note({lost_reads.SKIPPED: int(skips.sum())})} With them the estimate could be {span}."
 
 
 def _column(ratings: Ratings, reads: Marked, name: str) -> Texts:

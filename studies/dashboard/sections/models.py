@@ -65,7 +65,7 @@ def _finding(board: Board, question: QuestionSpec) -> Finding | None:
         return defined(row for row in rows if board.is_model(row.rater))
 
     def opening(rows: list[MetricRow]) -> str:
-        among = rank_among(rows, "closest")
+        among = rank_among(rows, "most clinician-like")
         return f"On “{question.wording}”, the model “{highest(rows).rater}”{among}"
 
     if _without_labels(board, question, CLINICIANS) and (rows := of_models("accuracy")):
@@ -77,11 +77,8 @@ def _finding(board: Board, question: QuestionSpec) -> Finding | None:
             way = "more" if side > 0 else "less"
             said = start, Number(best, as_size=True), f" {way} often than a second clinician does."
         else:
-            said = (
-                f"{start}neither clearly more nor less often than a second clinician does: the gap is ",
-                Number(best),
-                ".",
-            )
+            unclear = "isn't clearly better or worse than a second clinician at agreeing with a clinician"
+            said = f"{opening(rows)} {unclear}: the gap is ", Number(best), "."
         axis = "Agreement with a clinician, minus that between two clinicians (percentage points)"
         return Finding(said, "reads", board.by_rater(rows, axis))
     if rows := of_models("pairwise_agreement"):

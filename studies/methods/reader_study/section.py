@@ -216,8 +216,10 @@ def _verdict(shift: MetricRow) -> str:
         return ""
     where = " in the reads that weren't skipped" if MANY_SKIPPED in shift.note else ""
     if shift.ci_low > 0:
-        return f", so the advice helped{where}"
-    return f", so the advice did harm{where}" if shift.ci_high < 0 else ", so the study can't tell whether advice helps"
+        return f", so the advice {'seems to have helped' if shift.warned else 'helped'}{where}"
+    if shift.ci_high < 0:
+        return f", so the advice {'seems to have done' if shift.warned else 'did'} harm{where}"
+    return ", so the study can't tell whether advice helps"
 
 
 def _in_short(sides: Sides) -> Iterator[Sentence]:

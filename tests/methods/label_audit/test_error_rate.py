@@ -70,4 +70,4 @@ def test_an_error_rate_is_bounded_by_the_sampled_labels_that_clinicians_could_no
     reads += [said(n, "5", "5") for n in range(6)] + [said(n, "1", "9") for n in range(6, 10)]
     analysis = analyse(*reads, questions=[{"key": "visit", "kind": "quantity"}], reads_per_item=2, sample="random")
     note = one(analysis.metrics([requests]), "error_rate", "old").note
-    assert "(4 split or unanswered). With them it could be 0.0% to 40.0%." in note
+    assert "(4 split or unanswered). With them the estimate could be 0.0% to 40.0%." in note
