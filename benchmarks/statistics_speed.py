@@ -9,7 +9,7 @@ time goes. `stored` takes the same study through the command and SQLite, start-u
 import argparse
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -25,7 +25,7 @@ from studies.analysis.metrics import FAMILIES
 from studies.analysis.metrics.between_arms import ARM_FAMILIES
 from studies.analysis.pairs import pairs_of
 from studies.analysis.results import Analysis
-from studies.analysis.slices import views_of
+from studies.analysis.slices import Request, views_of
 from studies.spec import dump_spec
 from studies.stats.alpha import krippendorff_alpha
 from studies.stats.estimation import Measure, estimate
@@ -80,11 +80,15 @@ def stages() -> None:
     study = simulate_study(2000, **DESIGN)
     analysis, loading = timed(lambda: Analysis(study.data))
 
-    def values() -> None:
+    def requests() -> Iterator[Request]:
         for ratings in analysis.ratings.values():
-            for views, families in ((views_of(ratings), FAMILIES), (pairs_of(ratings), ARM_FAMILIES)):
-                for view, family in product(views, families.values()):
-                    _ = [one.result.statistic.value for one in family(view) if isinstance(one.result, Measure)]
+            for view, family in product(views_of(ratings), FAMILIES.values()):
+                yield from family(view)
+            for pairs, arm_family in product(pairs_of(ratings), ARM_FAMILIES.values()):
+                yield from arm_family(pairs)
+
+    def values() -> list[float]:
+        return [one.result.statistic.value for one in requests() if isinstance(one.result, Measure)]
 
     print(f"labels and checks: {loading + timed(lambda: (list(analysis.labels()), analysis.checks()))[1]:.1f} s")
     print(f"the metrics' values alone: {timed(values)[1]:.1f} s")

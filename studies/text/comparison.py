@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 WORD = re.compile(r"[^\W_]+")
@@ -120,16 +122,19 @@ def tightened(changes: list[Change]) -> list[Change]:
 
 def _in_common(first: list[str], second: list[str], n: int) -> int:
     """How many n-grams the two share. One that is repeated counts as often as both have it."""
-    one, other = _grams(first, n), _grams(second, n)
-    return sum(min(one[gram], other[gram]) for gram in one.keys() & other.keys())
+    # A variant has most of its n-grams just where its baseline does, and only the others need be looked for.
+    differing = [(one, other) for one, other in zip_longest(_grams(first, n), _grams(second, n)) if one != other]
+    in_place = max(_gram_count(first, n), _gram_count(second, n)) - len(differing)
+    elsewhere = Counter(one for one, _ in differing) & Counter(other for _, other in differing)
+    return in_place + elsewhere.total()
 
 
 def _gram_count(tokens: list[str], n: int) -> int:
     return max(len(tokens) - n + 1, 0)
 
 
-def _grams(tokens: list[str], n: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(tokens[start:] for start in range(n)), strict=False))
+def _grams(tokens: list[str], n: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
 def _numbered(first: list[str], second: list[str]) -> tuple[list[int], list[int]]:
