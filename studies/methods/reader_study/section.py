@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from studies.analysis.figures.charts import Curve, Roc, Slopes
 from studies.analysis.formatting import MANY_SKIPPED, counted
 from studies.analysis.rows import MetricRow
-from studies.dashboard.board import Board, forest_of, point
+from studies.dashboard.board import Board, forest_of, point, side_of
 from studies.dashboard.content import (
     Block,
     Content,
@@ -214,12 +214,12 @@ def _rests_on(sides: Sides) -> Iterator[Sentence]:
 def _verdict(shift: MetricRow) -> str:
     if shift.ci_low is None or shift.ci_high is None:
         return ""
+    if not (side := side_of(shift)):
+        return ", so the study can't tell whether advice helps"
     where = " in the reads that weren't skipped" if MANY_SKIPPED in shift.note else ""
-    if shift.ci_low > 0:
+    if side > 0:
         return f", so the advice {'seems to have helped' if shift.warned else 'helped'}{where}"
-    if shift.ci_high < 0:
-        return f", so the advice {'seems to have done' if shift.warned else 'did'} harm{where}"
-    return ", so the study can't tell whether advice helps"
+    return f", so the advice {'seems to have done' if shift.warned else 'did'} harm{where}"
 
 
 def _in_short(sides: Sides) -> Iterator[Sentence]:
