@@ -71,19 +71,21 @@ class RedcapForms:
 
     NOTE = "REDCap's zeros for a form that nobody filled in were passed over ({status} says it is incomplete)."
 
-    def __init__(self, header: Sequence[str], answers: Collection[str]) -> None:
+    def __init__(self, header: Sequence[str], answers: Collection[str], checkboxes: Collection[str] = ()) -> None:
+        """`checkboxes` are the headings that are known to be of one, however they are spelt."""
         self._header = header
+        self._checkboxes = {at for at, one in enumerate(header) if one in checkboxes or _CHECKBOX.fullmatch(one)}
         self._forms: dict[int, list[int]] = {}
         columns: list[int] = []
         for at, heading in enumerate(header):
             if heading in answers:
                 columns.append(at)
             elif FORM_STATUS.fullmatch(plain_name(heading)):
-                if any(_CHECKBOX.fullmatch(header[column]) for column in columns):
+                if self._checkboxes.intersection(columns):
                     self._forms[at] = columns
                 columns = []
         statuses = [at for at, heading in enumerate(header) if FORM_STATUS.fullmatch(plain_name(heading))]
-        if len(statuses) == 1 and not self._forms and any(_CHECKBOX.fullmatch(header[column]) for column in columns):
+        if len(statuses) == 1 and not self._forms and self._checkboxes.intersection(columns):
             # A report can put the only form's status before its fields.
             self._forms[statuses[0]] = [at for at, heading in enumerate(header) if heading in answers]
 
@@ -99,4 +101,4 @@ class RedcapForms:
                     yield self.NOTE.format(status=self._header[status]), given
 
     def _is_unticked(self, at: int, cell: str) -> bool:
-        return cell.strip().lower() in ("0", "0.0", "unchecked") and bool(_CHECKBOX.fullmatch(self._header[at]))
+        return cell.strip().lower() in ("0", "0.0", "unchecked") and at in self._checkboxes

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from annotator.errors import Invalid
 from studies.files.faults import Ambiguous, BadFile, listed, quoted
@@ -226,11 +226,11 @@ def _renumbered(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         yield record
 
 
-def filled_rows(source: Source, keep_blank: bool = False) -> Iterator[Record]:
+def filled_rows(source: Source, keep_blank: bool = False, checkboxes: Collection[str] = ()) -> Iterator[Record]:
     """Without footnotes, and without the zeros that REDCap writes for a form that nobody opened."""
     header = source.table.header
     names = {source.columns[name]: name for name in _named(source, "answer")}
-    forms = RedcapForms(header, names)
+    forms = RedcapForms(header, names, checkboxes)
     for record, cells in source.rows():
         if "rater" in source.columns and not any(map(str.strip, cells[1:])):
             source.findings.note("A row with nothing but its first cell was passed over.", record.row)

@@ -10,7 +10,7 @@ from studies.kinds.facts import NO_FACTS
 from studies.spec import BASELINE
 from studies.tables.layouts import reads as plain_reads
 from studies.tables.layouts.base import Layout
-from studies.tables.layouts.redcap_columns import answer_names, choose_columns, meanings
+from studies.tables.layouts.redcap_columns import answer_names, checkbox_headings, choose_columns, meanings
 from studies.tables.layouts.redcap_fields import MISSING_CODES
 from studies.tables.option_cells import ticks_its_option
 from studies.tables.reading import plain_name
@@ -25,7 +25,7 @@ UNNAMED = "REDCap"
 def _rows(source: Source) -> list[Record]:
     """Each with its case and its rater. What stands only in a record's first row goes for its other rows too."""
     rows, known = [], dict[tuple[str, ...], dict[str, str]]()
-    for record in plain_reads.filled_rows(source, keep_blank=True):
+    for record in plain_reads.filled_rows(source, keep_blank=True, checkboxes=checkbox_headings(source)):
         cells = record.cells
         own_id = cells.get("record", cells["case"]).strip()
         for name in ("case", "arm", "variant", "rater"):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from studies.files.faults import BadFile, listed
+from studies.kinds.yes_no import YES_NO
 from studies.tables.filler import FORM_STATUS
 from studies.tables.layouts.columns import find_heading, match_columns, note_unused, unused_headings
 from studies.tables.layouts.reads import answer_column
@@ -43,6 +44,12 @@ def choose_columns(source: Source) -> None:
 
 def answer_names(source: Source) -> list[str]:
     return [name for name in source.columns if name.startswith("answer.")]
+
+
+def checkbox_headings(source: Source) -> list[str]:
+    checklists = [question for question in source.spec.questions if question.declared_choices == YES_NO]
+    names = (f"answer.{question.key}.{part.code}" for question in checklists for part in question.declared_parts)
+    return [source.columns[name] for name in names if name in source.columns]
 
 
 def _recognise(source: Source, heading: str) -> str | None:

@@ -301,3 +301,13 @@ def test_a_dictionary_with_too_many_fields_is_refused_with_what_to_do():
     table = "field_name,field_type,field_label\n" + "".join(f"f{number},text,\n" for number in range(202))
     refusal = try_import(make_study(questions=[]), "redcap_dictionary", table).refusal()
     assert "201 questions, and the limit is 200. Take" in refusal
+
+
+@pytest.mark.parametrize("headings", ["Signs 1,Signs b", "signs.1,signs.b", "Signs [Fever],Signs [Rash]"])
+def test_an_unopened_form_is_no_read_however_its_checkboxes_are_headed(headings):
+    def reads_of(data):
+        study, _ = with_dictionary()
+        import_file(study, "redcap", data)
+        return exported_rows(study, "reads", "case", "rater", "question", "part", "value")
+
+    assert reads_of(DATA.replace("signs___1,signs___b", headings)) == reads_of(DATA)
